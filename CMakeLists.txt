@@ -1,0 +1,53 @@
+cmake_minimum_required(VERSION 3.20)
+project(vivace VERSION 0.1.0 LANGUAGES C)
+
+option(VIVACE_TOOLS "Build the vivace command and the analysis library" ON)
+option(VIVACE_TESTS "Build the tests" OFF)
+option(VIVACE_BENCH "Build the benchmarks" OFF)
+set(VIVACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include_directories(include src)
+add_compile_definitions(_GNU_SOURCE VIVACE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections)
+if(VIVACE_SANITIZE)
+  add_compile_options(-fsanitize=${VIVACE_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${VIVACE_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src/base)
+
+if(VIVACE_TOOLS)
+  include(cmake/Dependencies.cmake)
+  # Each folder adds its own sources to the library.
+  add_library(vivace-trace STATIC $<TARGET_OBJECTS:vivace-base>)
+  target_link_libraries(vivace-trace PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+  add_subdirectory(src/model)
+  add_subdirectory(src/import)
+  add_subdirectory(src/cli)
+endif()
+
+if(VIVACE_TESTS)
+  add_subdirectory(tests)
+endif()
+
+if(VIVACE_BENCH)
+  add_subdirectory(bench)
+endif()

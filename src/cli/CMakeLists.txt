@@ -1,0 +1,3 @@
+add_executable(vivace main.c messages.c)
+target_link_libraries(vivace PRIVATE vivace-trace)
+install(TARGETS vivace)

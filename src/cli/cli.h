@@ -1,0 +1,30 @@
+// What the commands share.
+#pragma once
+
+#include "base/compiler.h"
+
+typedef enum {
+  VV_EXIT_OK,
+  VV_EXIT_FINDING,      // a regression or a failed check
+  VV_EXIT_USAGE,        // bad usage or unreadable input
+  VV_EXIT_NO_EVIDENCE,  // nothing to go on either way
+} vv_exit_code;
+
+// Print "vivace: MESSAGE" and "vivace: warning: MESSAGE" on standard error.
+vv_exit_code vv_cli_fail(const char *format, ...) VV_PRINTF(1);  // returns VV_EXIT_USAGE
+void vv_cli_warn(const char *format, ...) VV_PRINTF(1);
+
+// Reports the option that getopt_long, given an option string that starts with ':', just refused
+// with `result`. argv[0] is the command's name.
+vv_exit_code vv_cli_bad_option(int result, char **argv);
+
+// Loads a file, or standard input for "-", and prints its warnings; or prints why not and returns
+// NULL.
+struct vv_trace *vv_cli_open_trace(const char *path);
+
+// Each command is `vv_exit_code vv_command_NAME(int argc, char **argv)`, with its name in argv[0].
+#define BUILT_IN(name, summary) vv_exit_code vv_command_##name(int argc, char **argv);
+#define EXTERNAL(name, summary)
+#include "cli/commands.def"
+#undef BUILT_IN
+#undef EXTERNAL

@@ -1,0 +1,115 @@
+#include "model/trace.h"
+
+#define SLICE_COLUMNS(X) X(ts) X(dur) X(name) X(category) X(track) X(parent) X(depth) X(args)
+#define SCHED_COLUMNS(X) \
+  X(ts) X(dur) X(utid) X(end_state) X(priority) X(cpu) X(prev_utid) X(prev_state)
+#define COUNTER_COLUMNS(X) X(ts) X(value) X(track)
+
+#define RESIZE(column) \
+  table->column = vv_pages_resize(table->column, capacity, sizeof *table->column);
+#define RELEASE(column) vv_pages_free(table->column);
+
+struct vv_derived {
+  struct vv_derived *older;
+  const vv_derivation *derivation;
+  bool complete;
+  _Alignas(max_align_t) char value[];
+};
+
+// 0 if there is room already.
+static uint32_t needed_capacity(uint32_t count, uint32_t capacity, size_t extra) {
+  if (capacity - count >= extra) return 0;
+  size_t needed = count + VV_MAX(extra, count / 2);
+  if (needed >= VV_NONE) vv_out_of_memory();
+  return (uint32_t)needed;
+}
+
+void vv_slices_reserve(vv_slices *table, size_t extra) {
+  uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
+  if (!capacity) return;
+  SLICE_COLUMNS(RESIZE)
+  if (table->clocks) RESIZE(clocks)
+  table->capacity = capacity;
+}
+
+void vv_sched_reserve(vv_sched *table, size_t extra) {
+  uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
+  if (!capacity) return;
+  SCHED_COLUMNS(RESIZE)
+  table->capacity = capacity;
+}
+
+void vv_task_events_reserve(vv_task_events *table, size_t extra) {
+  uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
+  if (!capacity) return;
+  RESIZE(rows)
+  table->capacity = capacity;
+}
+
+void vv_counters_reserve(vv_counters *table, size_t extra) {
+  uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
+  if (!capacity) return;
+  COUNTER_COLUMNS(RESIZE)
+  table->capacity = capacity;
+}
+
+static void free_slices(vv_slices *table) { SLICE_COLUMNS(RELEASE) RELEASE(clocks) }
+static void free_sched(vv_sched *table) { SCHED_COLUMNS(RELEASE) }
+static void free_counters(vv_counters *table){COUNTER_COLUMNS(RELEASE)}
+
+vv_trace *vv_trace_new(void) {
+  vv_trace *trace = vv_alloc(1, sizeof *trace);
+  vv_vec_push(
+      &trace->processes,
+      (vv_process){
+          .start_ts = VV_NO_TIME, .end_ts = VV_NO_TIME, .parent_upid = VV_NONE, .uid = VV_NONE});
+  vv_vec_push(&trace->threads,
+              (vv_thread){.start_ts = VV_NO_TIME, .end_ts = VV_NO_TIME, .is_main = true});
+  return trace;
+}
+
+void vv_trace_close(vv_trace *trace) {
+  if (!trace) return;
+  while (trace->derived) {
+    struct vv_derived *derived = trace->derived;
+    trace->derived = derived->older;
+    derived->derivation->release(derived->value);
+    free(derived);
+  }
+  vv_strings_free(&trace->strings);
+  vv_args_free(&trace->args);
+  vv_vec_free(&trace->processes);
+  vv_vec_free(&trace->threads);
+  vv_vec_free(&trace->tracks);
+  free_slices(&trace->slices);
+  free_sched(&trace->sched);
+  vv_pages_free(trace->task_events.rows);
+  free_counters(&trace->counters);
+  vv_vec_free(&trace->flows);
+  vv_vec_free(&trace->metadata);
+  vv_vec_free(&trace->packages);
+  vv_stats_free(&trace->stats);
+  free(trace);
+}
+
+const void *vv_trace_derive(vv_trace *trace, const vv_derivation *derivation) {
+  // One that ran out of memory stays in the list, incomplete, until the trace is closed.
+  for (struct vv_derived *derived = trace->derived; derived; derived = derived->older) {
+    if (derived->derivation == derivation && derived->complete) return derived->value;
+  }
+  struct vv_derived *derived = vv_alloc(1, sizeof *derived + derivation->size);
+  derived->older = trace->derived;
+  derived->derivation = derivation;
+  trace->derived = derived;
+  derivation->build(trace, derived->value);
+  derived->complete = true;
+  return derived->value;
+}
+
+const vv_metadata *vv_trace_metadata(const vv_trace *trace, const char *name) {
+  vv_string wanted = vv_trace_find(trace, name);
+  for (size_t row = trace->metadata.count; row-- > 0;) {
+    if (trace->metadata.items[row].name == wanted) return &trace->metadata.items[row];
+  }
+  return NULL;
+}

@@ -1,0 +1,61 @@
+// A loaded trace. Only the importer changes it; the first use of a derived table builds that, so
+// one thread at a time may use a trace.
+#pragma once
+
+#include "model/tables.h"
+#include "vivace/trace.h"
+
+// Something worked out from the tables and kept for as long as the trace. Its address is its name.
+typedef struct {
+  size_t size;
+  void (*build)(vv_trace *trace, void *derived);  // gets zeroed memory
+  void (*release)(void *derived);                 // must cope with a half-built one
+} vv_derivation;
+
+struct vv_trace {
+  vv_strings strings;
+  vv_args args;
+  VV_VEC(vv_process) processes;
+  VV_VEC(vv_thread) threads;
+  VV_VEC(vv_track) tracks;
+  vv_slices slices;
+  vv_sched sched;
+  vv_task_events task_events;
+  vv_counters counters;
+  VV_VEC(vv_flow) flows;
+  VV_VEC(vv_metadata) metadata;
+  VV_VEC(vv_package) packages;
+  vv_stats stats;
+  int64_t start_ts, end_ts;  // both 0 if there are no events
+  struct vv_derived *derived;
+};
+
+// An empty trace, with only the idle task.
+vv_trace *vv_trace_new(void);
+
+// Builds it on first use. A builder may use other derivations and intern strings.
+const void *vv_trace_derive(vv_trace *trace, const vv_derivation *derivation);
+
+const vv_thread_states *vv_trace_thread_states(vv_trace *trace);
+
+// The last row with this name, or NULL.
+const vv_metadata *vv_trace_metadata(const vv_trace *trace, const char *name);
+
+VV_INLINE vv_text vv_trace_text(const vv_trace *trace, vv_string string) {
+  return vv_strings_text(&trace->strings, string);
+}
+
+// 0 if the trace has no such string.
+VV_INLINE vv_string vv_trace_find(const vv_trace *trace, const char *string) {
+  return vv_strings_find(&trace->strings, vv_text_of(string));
+}
+
+VV_INLINE vv_string vv_trace_intern(vv_trace *trace, const char *string) {
+  return vv_strings_intern(&trace->strings, vv_text_of(string));
+}
+
+// Each makes room for `extra` more rows.
+void vv_slices_reserve(vv_slices *table, size_t extra);
+void vv_sched_reserve(vv_sched *table, size_t extra);
+void vv_task_events_reserve(vv_task_events *table, size_t extra);
+void vv_counters_reserve(vv_counters *table, size_t extra);

@@ -1,0 +1,270 @@
+// Field numbers of the kernel's events.
+#pragma once
+
+// FtraceEventBundle
+enum {
+  VV_BUNDLE_CPU = 1,
+  VV_BUNDLE_EVENT = 2,
+  VV_BUNDLE_LOST_EVENTS = 3,
+  VV_BUNDLE_COMPACT_SCHED = 4,
+  VV_BUNDLE_FTRACE_CLOCK = 5,
+  VV_BUNDLE_FTRACE_TIMESTAMP = 6,
+  VV_BUNDLE_BOOT_TIMESTAMP = 7,
+  VV_BUNDLE_LAST_READ_EVENT_TIMESTAMP = 9,
+  VV_BUNDLE_PREVIOUS_BUNDLE_END_TIMESTAMP = 10,
+  VV_BUNDLE_GENERIC_EVENT_DESCRIPTORS = 11,
+};
+
+// Values of FtraceEventBundle.ftrace_clock
+enum {
+  VV_FTRACE_CLOCK_BOOT = 0,
+  VV_FTRACE_CLOCK_UNKNOWN = 1,
+  VV_FTRACE_CLOCK_GLOBAL = 2,
+  VV_FTRACE_CLOCK_LOCAL = 3,
+  VV_FTRACE_CLOCK_MONO_RAW = 4,
+};
+
+// FtraceEventBundle.CompactSched
+enum {
+  VV_COMPACT_SWITCH_TIMESTAMP = 1,
+  VV_COMPACT_SWITCH_PREV_STATE = 2,
+  VV_COMPACT_SWITCH_NEXT_PID = 3,
+  VV_COMPACT_SWITCH_NEXT_PRIO = 4,
+  VV_COMPACT_INTERN_TABLE = 5,
+  VV_COMPACT_SWITCH_NEXT_COMM_INDEX = 6,
+  VV_COMPACT_WAKING_TIMESTAMP = 7,
+  VV_COMPACT_WAKING_PID = 8,
+  VV_COMPACT_WAKING_TARGET_CPU = 9,
+  VV_COMPACT_WAKING_PRIO = 10,
+  VV_COMPACT_WAKING_COMM_INDEX = 11,
+  VV_COMPACT_WAKING_COMMON_FLAGS = 12,
+};
+
+// FtraceEvent
+enum {
+  VV_FTRACE_TIMESTAMP = 1,
+  VV_FTRACE_PID = 2,
+  VV_FTRACE_PRINT = 3,
+  VV_FTRACE_SCHED_SWITCH = 4,
+  VV_FTRACE_COMMON_FLAGS = 5,
+  VV_FTRACE_CPU_FREQUENCY = 11,
+  VV_FTRACE_CPU_IDLE = 13,
+  VV_FTRACE_SCHED_WAKEUP = 17,
+  VV_FTRACE_SCHED_BLOCKED_REASON = 18,
+  VV_FTRACE_SCHED_WAKING = 20,
+  VV_FTRACE_SOFTIRQ_ENTRY = 24,
+  VV_FTRACE_SOFTIRQ_EXIT = 25,
+  VV_FTRACE_IRQ_HANDLER_ENTRY = 36,
+  VV_FTRACE_IRQ_HANDLER_EXIT = 37,
+  VV_FTRACE_BINDER_TRANSACTION = 50,
+  VV_FTRACE_BINDER_TRANSACTION_RECEIVED = 51,
+  VV_FTRACE_BINDER_LOCK = 53,
+  VV_FTRACE_BINDER_LOCKED = 54,
+  VV_FTRACE_BINDER_UNLOCK = 55,
+  VV_FTRACE_WORKQUEUE_EXECUTE_END = 57,
+  VV_FTRACE_WORKQUEUE_EXECUTE_START = 58,
+  VV_FTRACE_TASK_NEWTASK = 235,
+  VV_FTRACE_TASK_RENAME = 236,
+  VV_FTRACE_SCHED_PROCESS_EXIT = 238,
+  VV_FTRACE_SCHED_PROCESS_FREE = 240,
+  VV_FTRACE_BINDER_TRANSACTION_ALLOC_BUF = 323,
+  VV_FTRACE_ZERO = 331,
+  VV_FTRACE_SDE_MARK = 333,
+  VV_FTRACE_DPU_MARK = 348,
+  VV_FTRACE_G2D_MARK = 349,
+  VV_FTRACE_MALI_MARK = 350,
+  VV_FTRACE_LWIS_MARK = 467,
+  VV_FTRACE_SAMSUNG_MARK = 484,
+  VV_FTRACE_BINDER_COMMAND = 485,
+  VV_FTRACE_BINDER_RETURN = 486,
+};
+
+// print
+enum {
+  VV_PRINT_BUF = 2,
+};
+
+// sched_switch
+enum {
+  VV_SWITCH_PREV_COMM = 1,
+  VV_SWITCH_PREV_PID = 2,
+  VV_SWITCH_PREV_PRIO = 3,
+  VV_SWITCH_PREV_STATE = 4,
+  VV_SWITCH_NEXT_COMM = 5,
+  VV_SWITCH_NEXT_PID = 6,
+  VV_SWITCH_NEXT_PRIO = 7,
+};
+
+// sched_waking and sched_wakeup
+enum {
+  VV_WAKING_COMM = 1,
+  VV_WAKING_PID = 2,
+  VV_WAKING_PRIO = 3,
+  VV_WAKING_SUCCESS = 4,
+  VV_WAKING_TARGET_CPU = 5,
+};
+
+// sched_blocked_reason
+enum {
+  VV_BLOCKED_PID = 1,
+  VV_BLOCKED_CALLER = 2,
+  VV_BLOCKED_IO_WAIT = 3,
+};
+
+// cpu_frequency and cpu_idle
+enum {
+  VV_CPU_POWER_STATE = 1,
+  VV_CPU_POWER_CPU_ID = 2,
+};
+
+// task_newtask
+enum {
+  VV_NEWTASK_PID = 1,
+  VV_NEWTASK_COMM = 2,
+  VV_NEWTASK_CLONE_FLAGS = 3,
+  VV_NEWTASK_OOM_SCORE_ADJ = 4,
+};
+
+// task_rename
+enum {
+  VV_RENAME_PID = 1,
+  VV_RENAME_OLDCOMM = 2,
+  VV_RENAME_NEWCOMM = 3,
+  VV_RENAME_OOM_SCORE_ADJ = 4,
+};
+
+// sched_process_free
+enum {
+  VV_PROCESS_FREE_COMM = 1,
+  VV_PROCESS_FREE_PID = 2,
+  VV_PROCESS_FREE_PRIO = 3,
+};
+
+// binder_transaction
+enum {
+  VV_BINDER_DEBUG_ID = 1,
+  VV_BINDER_TARGET_NODE = 2,
+  VV_BINDER_TO_PROC = 3,
+  VV_BINDER_TO_THREAD = 4,
+  VV_BINDER_REPLY = 5,
+  VV_BINDER_CODE = 6,
+  VV_BINDER_FLAGS = 7,
+};
+
+// binder_transaction_received
+enum {
+  VV_BINDER_RECEIVED_DEBUG_ID = 1,
+};
+
+// binder_transaction_alloc_buf
+enum {
+  VV_BINDER_BUFFER_DATA_SIZE = 1,
+  VV_BINDER_BUFFER_DEBUG_ID = 2,
+  VV_BINDER_BUFFER_OFFSETS_SIZE = 3,
+};
+
+// binder_command and binder_return
+enum {
+  VV_BINDER_PROTOCOL_CMD = 1,
+};
+
+// workqueue_execute_start and workqueue_execute_end
+enum {
+  VV_WORKQUEUE_WORK = 1,
+  VV_WORKQUEUE_FUNCTION = 2,
+};
+
+// irq_handler_entry
+enum {
+  VV_IRQ_ENTRY_IRQ = 1,
+  VV_IRQ_ENTRY_NAME = 2,
+};
+
+// irq_handler_exit
+enum {
+  VV_IRQ_EXIT_IRQ = 1,
+  VV_IRQ_EXIT_RET = 2,
+};
+
+// softirq_entry and softirq_exit
+enum {
+  VV_SOFTIRQ_VEC = 1,
+};
+
+// The event called 0, which some kernels write in place of atrace text
+enum {
+  VV_ZERO_FLAG = 1,
+  VV_ZERO_NAME = 2,
+  VV_ZERO_PID = 3,
+  VV_ZERO_VALUE = 4,
+};
+
+// tracing_mark_write of the sde display driver
+enum {
+  VV_SDE_MARK_PID = 1,
+  VV_SDE_MARK_NAME = 2,
+  VV_SDE_MARK_TYPE = 3,
+  VV_SDE_MARK_VALUE = 4,
+  VV_SDE_MARK_BEGIN = 5,
+};
+
+// tracing_mark_write of the dpu and g2d drivers
+enum {
+  VV_DPU_MARK_PID = 1,
+  VV_DPU_MARK_NAME = 4,
+  VV_DPU_MARK_TYPE = 5,
+  VV_DPU_MARK_VALUE = 6,
+};
+
+// tracing_mark_write of the mali driver
+enum {
+  VV_MALI_MARK_NAME = 1,
+  VV_MALI_MARK_PID = 2,
+  VV_MALI_MARK_TYPE = 3,
+  VV_MALI_MARK_VALUE = 4,
+};
+
+// tracing_mark_write of the lwis driver
+enum {
+  VV_LWIS_MARK_DEVICE = 1,
+  VV_LWIS_MARK_TYPE = 2,
+  VV_LWIS_MARK_PID = 3,
+  VV_LWIS_MARK_NAME = 4,
+  VV_LWIS_MARK_VALUE = 5,
+};
+
+// tracing_mark_write of Samsung's kernels
+enum {
+  VV_SAMSUNG_MARK_PID = 1,
+  VV_SAMSUNG_MARK_NAME = 2,
+  VV_SAMSUNG_MARK_BEGIN = 3,
+  VV_SAMSUNG_MARK_TYPE = 4,
+  VV_SAMSUNG_MARK_VALUE = 5,
+};
+
+// FtraceStats
+enum {
+  VV_FTRACE_STATS_PHASE = 1,
+  VV_FTRACE_STATS_CPU_STATS = 2,
+  VV_FTRACE_STATS_ATRACE_ERRORS = 5,
+  VV_FTRACE_STATS_UNKNOWN_EVENTS = 6,
+  VV_FTRACE_STATS_FAILED_EVENTS = 7,
+  VV_FTRACE_STATS_PRESERVE_FTRACE_BUFFER = 8,
+};
+
+// Values of FtraceStats.phase
+enum {
+  VV_FTRACE_PHASE_START = 1,
+  VV_FTRACE_PHASE_END = 2,
+};
+
+// FtraceCpuStats
+enum {
+  VV_CPU_STATS_CPU = 1,
+  VV_CPU_STATS_ENTRIES = 2,
+  VV_CPU_STATS_OVERRUN = 3,
+  VV_CPU_STATS_COMMIT_OVERRUN = 4,
+  VV_CPU_STATS_BYTES_READ = 5,
+  VV_CPU_STATS_DROPPED_EVENTS = 8,
+  VV_CPU_STATS_READ_EVENTS = 9,
+};

@@ -1,0 +1,1 @@
+vivace_unit_tests(model vivace-trace)

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Run by `./dev lint [--fix] [FILE...]`. With no file it checks every one that git does not ignore.
+set -euo pipefail
+
+fix=false
+if [ "${1:-}" = --fix ]; then
+  fix=true
+  shift
+fi
+mapfile -t all_files < <(git ls-files --cached --others --exclude-standard -- "$@")
+
+# on PATTERN COMMAND...: runs the command on the files whose paths match, if there are any.
+on() {
+  local file matching=()
+  for file in "${all_files[@]}"; do
+    if [[ -f $file && $file =~ $1 ]]; then matching+=("$file"); fi
+  done
+  [ ${#matching[@]} = 0 ] || "${@:2}" "${matching[@]}"
+}
+
+tidy() {
+  printf '%s\0' "$@" | xargs -0 -n 4 -P "$(nproc)" clang-tidy --quiet -p build/lint 2>&1 |
+    sed -e '/ generated\.$/d' -e '/ Processing file /d'
+}
+
+if $fix; then
+  on '\.(c|h|cc)$' clang-format -i
+  on '\.py$' ruff check --quiet --fix
+  on '\.py$' ruff format --quiet
+fi
+on '\.(c|h|cc)$' clang-format --dry-run --Werror
+on '\.py$' ruff format --quiet --check
+on '\.py$' ruff check --quiet
+on '^(bench|tools|python|examples)/.*\.py$' mypy --no-error-summary
+on '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
+on '\.c$' tidy
+echo "lint: clean"
