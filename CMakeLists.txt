@@ -41,6 +41,7 @@ if(VIVACE_TOOLS)
   target_link_libraries(vivace-trace PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
   add_subdirectory(src/model)
   add_subdirectory(src/import)
+  add_subdirectory(src/analysis)
   add_subdirectory(src/cli)
 endif()
 

@@ -1,0 +1,45 @@
+// Android activity launches, from the markers that each version of the system writes.
+#pragma once
+
+#include "model/trace.h"
+
+// `android_startups`, where ts_end is ts + dur.
+typedef struct {
+  int64_t id, ts, dur, dur_without_trampoline;
+  vv_string package;
+  vv_string type;                         // cold, warm, hot, or 0 if nothing tells
+  uint32_t first_process, process_count;  // its rows in `processes`
+} vv_startup;
+
+// `android_startup_processes`: one that resumed an activity during the launch.
+// `android_startup_threads` is every thread of these.
+typedef struct {
+  uint32_t startup;  // an index into `rows`, not an id
+  uint32_t upid;
+  vv_string type;
+} vv_startup_process;
+
+typedef VV_VEC(vv_startup) vv_startup_list;
+
+// A launch that began, but lacks a marker that a startup needs.
+typedef struct {
+  int64_t ts;
+  vv_string package;  // or 0
+  const char *missing;
+} vv_incomplete_launch;
+
+typedef struct {
+  vv_startup_list rows;  // in order of time
+  VV_VEC(vv_startup_process) processes;
+
+  // Beyond Perfetto's tables: launches through a trampoline that it drops on Android 10 to 12.
+  // Their processes are in `other_processes`.
+  vv_startup_list others;
+  VV_VEC(vv_startup_process) other_processes;
+  VV_VEC(vv_incomplete_launch) incomplete;
+} vv_startups;
+
+const vv_startups *vv_trace_startups(vv_trace *trace);
+
+// Whether a process runs the package's code, by the package list or else by its name.
+bool vv_process_runs_package(vv_trace *trace, uint32_t upid, vv_string package);
