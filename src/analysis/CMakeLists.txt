@@ -1,2 +1,3 @@
 target_sources(vivace-trace PRIVATE
-  cpu_time.c groups.c markers.c packages.c self_time.c time_in_state.c)
+  binder.c contention.c cpu_time.c frames.c groups.c markers.c packages.c self_time.c startups.c
+  time_in_state.c)

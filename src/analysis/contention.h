@@ -1,6 +1,5 @@
-// Waits for Java monitors, from the slices that ART writes:
-//   monitor contention with owner NAME (TID) at METHOD(FILE:LINE) waiters=N blocking from
-//   METHOD(...)
+// Waits for Java monitors, from the slices that ART writes: "monitor contention with owner NAME
+// (TID) at METHOD(FILE:LINE) waiters=N blocking from METHOD(FILE:LINE)".
 #pragma once
 
 #include "model/trace.h"
@@ -17,6 +16,9 @@ typedef struct {
   vv_string blocking_method, short_blocking_method, blocking_src;
   vv_string blocked_method, short_blocked_method, blocked_src;
   vv_string lock_name;
+  // Before Android 14 the number after the owner's name is not its tid, which only the child slice
+  // has. This is the owner by the best evidence, or VV_NONE.
+  uint32_t owner_utid;
 } vv_contention;
 
 // Both lists are in order of slice.

@@ -20,6 +20,14 @@ void vv_groups_free(vv_groups *groups) {
   *groups = (vv_groups){0};
 }
 
+static int compare_slices(const void *a, const void *b) {
+  return VV_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+const void *vv_find_by_slice(const void *items, size_t count, size_t item_size, uint32_t slice) {
+  return count ? bsearch(&slice, items, count, item_size, compare_slices) : NULL;
+}
+
 static void release(void *derived) { vv_groups_free(derived); }
 
 static void group_slices(vv_trace *trace, void *derived) {

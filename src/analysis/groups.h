@@ -49,6 +49,11 @@ VV_INLINE vv_rows vv_rows_skip(vv_rows rows, uint32_t count) {
   return (vv_rows){rows.items + count, rows.count - count};
 }
 
+// In a list whose items begin with a slice and are in its order, one with this slice, or NULL.
+#define VV_FIND_BY_SLICE(list, slice) \
+  vv_find_by_slice((list)->items, (list)->count, sizeof *(list)->items, slice)
+const void *vv_find_by_slice(const void *items, size_t count, size_t item_size, uint32_t slice);
+
 // The thread that a slice is on, or VV_NONE.
 VV_INLINE uint32_t vv_slice_utid(const vv_trace *trace, uint32_t slice) {
   return trace->tracks.items[trace->slices.track[slice]].utid;

@@ -20,6 +20,7 @@ typedef struct {
 } vv_startup_process;
 
 typedef VV_VEC(vv_startup) vv_startup_list;
+typedef VV_VEC(vv_startup_process) vv_startup_processes;
 
 // A launch that began, but lacks a marker that a startup needs.
 typedef struct {
@@ -30,12 +31,12 @@ typedef struct {
 
 typedef struct {
   vv_startup_list rows;  // in order of time
-  VV_VEC(vv_startup_process) processes;
+  vv_startup_processes processes;
 
   // Beyond Perfetto's tables: launches through a trampoline that it drops on Android 10 to 12.
   // Their processes are in `other_processes`.
   vv_startup_list others;
-  VV_VEC(vv_startup_process) other_processes;
+  vv_startup_processes other_processes;
   VV_VEC(vv_incomplete_launch) incomplete;
 } vv_startups;
 
