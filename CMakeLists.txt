@@ -33,11 +33,12 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src/base)
+add_subdirectory(src/wire)
 
 if(VIVACE_TOOLS)
   include(cmake/Dependencies.cmake)
   # Each folder adds its own sources to the library.
-  add_library(vivace-trace STATIC $<TARGET_OBJECTS:vivace-base>)
+  add_library(vivace-trace STATIC $<TARGET_OBJECTS:vivace-base> $<TARGET_OBJECTS:vivace-wire>)
   target_link_libraries(vivace-trace PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
   add_subdirectory(src/model)
   add_subdirectory(src/import)

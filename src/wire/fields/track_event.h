@@ -174,6 +174,12 @@ enum {
   VV_TRACK_SIBLING_MERGE_BEHAVIOR = 15,
   VV_TRACK_SIBLING_MERGE_KEY = 16,
   VV_TRACK_SIBLING_MERGE_KEY_INT = 17,
+  VV_TRACK_VIVACE = 9001,  // ours; Perfetto ignores it
+};
+
+// The message in VV_TRACK_VIVACE
+enum {
+  VV_TRACK_VIVACE_IS_MAIN_THREAD = 1,
 };
 
 // Values of TrackDescriptor.sibling_merge_behavior

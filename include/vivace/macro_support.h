@@ -1,0 +1,119 @@
+// What the macros of vivace.h expand to. Nothing here is for direct use.
+#ifndef VIVACE_MACRO_SUPPORT_H
+#define VIVACE_MACRO_SUPPORT_H
+
+#include "vivace/events.h"
+
+#define VV_JOIN_EXPANDED_(a, b) a##b
+#define VV_JOIN_(a, b) VV_JOIN_EXPANDED_(a, b)
+#define VV_UNIQUE_(prefix) VV_JOIN_(prefix, __COUNTER__)
+#define VV_ALWAYS_INLINE_ static inline __attribute__((always_inline))
+#define VV_AT_LEAST_1_(n) vv_at_least_1_((uint64_t)(n))
+
+#ifdef VIVACE_DISABLE
+// Arguments are still type-checked, and count as used.
+#define VV_LINKED_(call) ((void)sizeof((call), 0))
+#define VV_IS_ON_(sessions) (sizeof(sessions) == 0)
+#define VV_DEFINE_CATEGORY_(category, ...) \
+  __attribute__((unused)) static vv_category vv_category_##category##_
+#define VV_CACHED_ID_(registration) 0u
+#else
+#define VV_LINKED_(call) call
+#define VV_IS_ON_(sessions) __builtin_expect(__atomic_load_n(&(sessions), __ATOMIC_RELAXED) != 0, 0)
+
+// Each file has a copy of its own, which leaves with its library when that is unloaded.
+#define VV_DEFINE_CATEGORY_(category, ...)                                        \
+  static vv_category vv_category_##category##_;                                   \
+  __attribute__((constructor(101))) static void vv_load_##category##_(void) {     \
+    const char *const text[] = {__VA_ARGS__, NULL, NULL};                         \
+    vv_category_register(&vv_category_##category##_, text[0], text[1], text + 2); \
+  }                                                                               \
+  __attribute__((destructor(101))) static void vv_unload_##category##_(void) {    \
+    vv_category_unregister(&vv_category_##category##_);                           \
+  }                                                                               \
+  struct vv_category
+
+#define VV_CACHED_ID_(registration)                                            \
+  __extension__({                                                              \
+    static uint32_t vv_cache_;                                                 \
+    uint32_t vv_id_ = __atomic_load_n(&vv_cache_, __ATOMIC_ACQUIRE);           \
+    if (__builtin_expect(!vv_id_, 0)) {                                        \
+      __atomic_store_n(&vv_cache_, vv_id_ = (registration), __ATOMIC_RELEASE); \
+    }                                                                          \
+    vv_id_;                                                                    \
+  })
+#endif
+
+// The empty strings refuse anything but a literal, whose id can be kept.
+#define VV_KEY_(key) VV_CACHED_ID_(vv_key_register("" key))
+#define VV_NAME_(category, name) \
+  VV_CACHED_ID_(vv_name_register(&vv_category_##category##_, "" name))
+#define VV_COUNTER_NAME_(category, name, unit) \
+  VV_CACHED_ID_(vv_counter_register(&vv_category_##category##_, "" name, unit))
+
+#define VV_IF_ON_(category, action)         \
+  do {                                      \
+    if (VV_ENABLED(category)) (void)action; \
+  } while (0)
+
+#define VV_SAMPLE_VALUE_(value)                                   \
+  (__builtin_classify_type(value) == __builtin_classify_type(0.0) \
+       ? vv_arg_real(VV_ARG_REAL_SAMPLE, 0, (double)(value))      \
+       : vv_arg_of(VV_ARG_SAMPLE, 0, (uint64_t)(int64_t)(value)))
+
+VV_ALWAYS_INLINE_ uint64_t vv_at_least_1_(uint64_t n) { return n ? n : 1; }
+
+// The type and the count are constants, so one call remains.
+VV_ALWAYS_INLINE_ vv_name vv_dispatch_(vv_event_type type, vv_name name, const vv_arg *args,
+                                       size_t count) {
+  if (type == VV_SLICE_BEGIN && !count) {
+    VV_LINKED_(vv_begin(name));
+  } else if (type == VV_SLICE_END && !count) {
+    VV_LINKED_(vv_end(name));
+  } else if (type == VV_SAMPLE && count == 1 && args->kind == VV_ARG_SAMPLE) {
+    VV_LINKED_(vv_counter(name, (int64_t)args->value.integer));
+  } else if (type == VV_SAMPLE && count == 1) {
+    VV_LINKED_(vv_counter_real(name, args->value.real));
+  } else {
+    VV_LINKED_(vv_emit(type, name, args, count));
+  }
+  return name;
+}
+
+#ifdef __cplusplus
+// One expression, so that temporaries among the arguments outlive the call.
+template <typename... Args>
+VV_ALWAYS_INLINE_ vv_name vv_emit_all_(vv_event_type type, vv_name name, Args... args) {
+  const vv_arg list[] = {args..., vv_arg()};
+  return vv_dispatch_(type, name, list, sizeof...(args));
+}
+#define VV_EMIT_(type, name, ...) vv_emit_all_(type, name, ##__VA_ARGS__)
+#else
+// The first item only keeps the array from being empty.
+#define VV_EMIT_(type, name, ...)                                                 \
+  __extension__({                                                                 \
+    const vv_arg vv_args_[] = {{0, 0, {0}}, ##__VA_ARGS__};                       \
+    vv_dispatch_(type, name, vv_args_ + 1, sizeof vv_args_ / sizeof(vv_arg) - 1); \
+  })
+#endif
+
+VV_ALWAYS_INLINE_ void vv_close_scope_(const vv_name *name) {
+  if (*name) VV_LINKED_(vv_end(*name));
+}
+
+typedef struct {
+  vv_name name;
+  uint64_t start, min_ns;
+} vv_timed_scope_;
+
+VV_ALWAYS_INLINE_ vv_timed_scope_ vv_open_timed_scope_(vv_name name, uint64_t min_ns) {
+  vv_timed_scope_ scope = {name, 0, min_ns};
+  if (name) VV_LINKED_(scope.start = vv_now());
+  return scope;
+}
+
+VV_ALWAYS_INLINE_ void vv_close_timed_scope_(const vv_timed_scope_ *scope) {
+  if (scope->name) VV_LINKED_(vv_slice_since(scope->name, scope->start, scope->min_ns));
+}
+
+#endif
