@@ -46,6 +46,15 @@ if(VIVACE_TOOLS)
   add_subdirectory(src/cli)
 endif()
 
+# The jars are the same in every kind of build, so only the optimised one makes them by default.
+include(CMakeDependentOption)
+string(COMPARE NOTEQUAL "${CMAKE_BUILD_TYPE}" Debug optimised)
+cmake_dependent_option(VIVACE_JVM "Build the JVM instrumenter, agent and runtime" ${optimised}
+                       VIVACE_TOOLS OFF)
+if(VIVACE_JVM)
+  add_subdirectory(jvm)
+endif()
+
 if(VIVACE_TESTS)
   add_subdirectory(tests)
 endif()

@@ -23,7 +23,13 @@ tidy() {
     sed -e '/ generated\.$/d' -e '/ Processing file /d'
 }
 
+java_format() {
+  tools/fetch-jvm.sh format
+  java -XX:TieredStopAtLevel=1 -jar build/jvm-deps/format/google-java-format-all-deps.jar "$@"
+}
+
 if $fix; then
+  on '\.java$' java_format --replace
   on '\.(c|h|cc)$' clang-format -i
   on '\.py$' ruff check --quiet --fix
   on '\.py$' ruff format --quiet
@@ -33,5 +39,7 @@ on '\.py$' ruff format --quiet --check
 on '\.py$' ruff check --quiet
 on '^(bench|tools|python|examples)/.*\.py$' mypy --no-error-summary
 on '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
+on '\.java$' java_format --dry-run --set-exit-if-changed
+on '\.java$' checkstyle -c tools/checkstyle.xml | sed -e '/^Starting audit/d' -e '/^Audit done/d'
 on '\.c$' tidy
 echo "lint: clean"

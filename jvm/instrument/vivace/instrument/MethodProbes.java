@@ -1,0 +1,158 @@
+package vivace.instrument;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.FrameNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.InsnNode;
+import org.objectweb.asm.tree.LabelNode;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import org.objectweb.asm.tree.TryCatchBlockNode;
+import org.objectweb.asm.tree.VarInsnNode;
+import org.objectweb.asm.tree.analysis.AnalyzerException;
+
+/**
+ * Rewrites a body as {@code int token = Probe.enter(name); try { ... } finally { Probe.exit(token);
+ * }}. It edits the frames that are there, so it never needs to load a class.
+ */
+final class MethodProbes {
+  static final String PROBE = "vivace/runtime/Probe";
+
+  private final ClassNode owner;
+  private final MethodNode method;
+  private final String sliceName;
+  private final int tokenSlot; // past all others, since optimizers reuse even those of arguments
+  private final LabelNode handler = new LabelNode();
+  private LabelNode rangeStart;
+
+  MethodProbes(ClassNode owner, MethodIdentity identity) {
+    this.owner = owner;
+    method = identity.node;
+    sliceName = identity.sliceName;
+    tokenSlot = method.maxLocals;
+  }
+
+  /** Changes nothing if it throws. */
+  void insert() throws AnalyzerException {
+    boolean constructor = method.name.equals("<init>");
+    Set<AbstractInsnNode> superCalls =
+        constructor ? SuperCalls.find(owner.name, method) : Collections.emptySet();
+    Regions regions = new Regions(method, superCalls);
+    int ownHandlers = method.tryCatchBlocks.size();
+
+    insertExits(regions);
+    // No handler may cover super(), so the slice opens only once that has returned.
+    for (AbstractInsnNode call : superCalls) {
+      method.instructions.insert(call, enter());
+    }
+    if (!constructor) {
+      method.instructions.insert(enter());
+    }
+    if (method.tryCatchBlocks.size() > ownHandlers) {
+      appendHandler();
+    }
+    method.maxLocals++;
+    method.maxStack = Math.max(method.maxStack + 1, 2);
+  }
+
+  /** Each return gets its own exit, because their stacks may differ. */
+  private void insertExits(Regions regions) {
+    AbstractInsnNode[] original = method.instructions.toArray();
+    for (int i = 0; i < original.length; i++) {
+      AbstractInsnNode instruction = original[i];
+      if (instruction instanceof FrameNode) {
+        addToken((FrameNode) instruction);
+      } else if (Regions.isReturn(instruction.getOpcode())) {
+        endRangeBefore(instruction);
+        method.instructions.insertBefore(instruction, exit());
+      } else if (instruction.getOpcode() >= 0 && regions.isFree(i)) {
+        startRangeBefore(instruction);
+      } else if (instruction.getOpcode() >= 0) {
+        endRangeBefore(instruction);
+      }
+    }
+    if (rangeStart != null) {
+      method.instructions.add(endRange());
+    }
+  }
+
+  private void startRangeBefore(AbstractInsnNode instruction) {
+    if (rangeStart == null) {
+      rangeStart = new LabelNode();
+      method.instructions.insertBefore(instruction, rangeStart);
+    }
+  }
+
+  private void endRangeBefore(AbstractInsnNode instruction) {
+    if (rangeStart != null) {
+      method.instructions.insertBefore(instruction, endRange());
+    }
+  }
+
+  /** The range goes last in the table, so the method's own handlers come first. */
+  private LabelNode endRange() {
+    LabelNode end = new LabelNode();
+    method.tryCatchBlocks.add(new TryCatchBlockNode(rangeStart, end, handler, null));
+    rangeStart = null;
+    return end;
+  }
+
+  private void appendHandler() {
+    method.instructions.add(handler);
+    if ((owner.version & 0xffff) >= Opcodes.V1_6) {
+      Object[] stack = {"java/lang/Throwable"};
+      FrameNode frame = new FrameNode(Opcodes.F_NEW, 0, new Object[0], 1, stack);
+      addToken(frame);
+      method.instructions.add(frame);
+    }
+    method.instructions.add(exit());
+    method.instructions.add(new InsnNode(Opcodes.ATHROW));
+  }
+
+  private void addToken(FrameNode frame) {
+    if (frame.local.contains(Opcodes.UNINITIALIZED_THIS)) {
+      return;
+    }
+    List<Object> locals = new ArrayList<>(frame.local);
+    int slots = 0;
+    for (Object type : locals) {
+      slots += Opcodes.LONG.equals(type) || Opcodes.DOUBLE.equals(type) ? 2 : 1;
+    }
+    locals.addAll(Collections.nCopies(tokenSlot - slots, Opcodes.TOP));
+    locals.add(Opcodes.INTEGER);
+    frame.local = locals;
+  }
+
+  private InsnList enter() {
+    InsnList code = new InsnList();
+    code.add(new LdcInsnNode(sliceName));
+    code.add(probe(isSuspendFunction() ? "resume" : "enter", "(Ljava/lang/String;)I"));
+    code.add(new VarInsnNode(Opcodes.ISTORE, tokenSlot));
+    return code;
+  }
+
+  private InsnList exit() {
+    InsnList code = new InsnList();
+    code.add(new VarInsnNode(Opcodes.ILOAD, tokenSlot));
+    code.add(probe("exit", "(I)V"));
+    return code;
+  }
+
+  private static MethodInsnNode probe(String name, String descriptor) {
+    return new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, name, descriptor, false);
+  }
+
+  /** Kotlin calls these again for each resume, and they return at each suspension. */
+  private boolean isSuspendFunction() {
+    return method.name.equals("invokeSuspend")
+        ? owner.superName.startsWith("kotlin/coroutines/jvm/internal/")
+        : method.desc.endsWith("Lkotlin/coroutines/Continuation;)Ljava/lang/Object;");
+  }
+}

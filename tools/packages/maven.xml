@@ -1,0 +1,44 @@
+<!-- What tools/fetch-jvm.sh fetches for tests, benchmarks and linting: a profile for each group. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>vivace</groupId>
+  <artifactId>test-dependencies</artifactId>
+  <version>0</version>
+  <profiles>
+    <profile>
+      <id>format</id>
+      <dependencies>
+        <dependency><groupId>com.google.googlejavaformat</groupId><artifactId>google-java-format</artifactId><version>1.28.0</version><classifier>all-deps</classifier></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>libraries</id>
+      <dependencies>
+        <dependency><groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>33.4.8-jre</version></dependency>
+        <dependency><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-stdlib</artifactId><version>2.2.21</version></dependency>
+        <dependency><groupId>org.jetbrains.kotlinx</groupId><artifactId>kotlinx-coroutines-core-jvm</artifactId><version>1.10.2</version></dependency>
+        <dependency><groupId>com.squareup.okhttp3</groupId><artifactId>okhttp</artifactId><version>4.12.0</version></dependency>
+        <dependency><groupId>com.h2database</groupId><artifactId>h2</artifactId><version>2.2.224</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>kotlin</id>
+      <dependencies>
+        <dependency><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-compiler-embeddable</artifactId><version>2.2.21</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>r8</id>
+      <dependencies>
+        <dependency><groupId>com.android.tools</groupId><artifactId>r8</artifactId><version>8.13.19</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>jmh</id>
+      <dependencies>
+        <dependency><groupId>org.openjdk.jmh</groupId><artifactId>jmh-core</artifactId><version>1.37</version></dependency>
+        <dependency><groupId>org.openjdk.jmh</groupId><artifactId>jmh-generator-annprocess</artifactId><version>1.37</version></dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>
