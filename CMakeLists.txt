@@ -43,6 +43,7 @@ if(VIVACE_TOOLS)
   add_subdirectory(src/model)
   add_subdirectory(src/import)
   add_subdirectory(src/analysis)
+  add_subdirectory(src/sql)
   add_subdirectory(src/cli)
 endif()
 

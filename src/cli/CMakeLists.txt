@@ -2,3 +2,5 @@ add_executable(vivace main.c messages.c)
 target_link_libraries(vivace PRIVATE vivace-trace)
 install(TARGETS vivace)
 target_sources(vivace PRIVATE instrument.c)
+target_sources(vivace PRIVATE
+  line_editor.c print_csv.c print_results.c print_table.c query.c shell.c)

@@ -1,0 +1,20 @@
+# vivace_embed(TARGET SYMBOL FOLDER) compiles every file under FOLDER into TARGET, as
+# `const vv_embedded_file SYMBOL[]` (src/base/embedded.h), in order of name.
+function(vivace_embed target symbol folder)
+  get_filename_component(folder ${folder} ABSOLUTE)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  set(arrays "")
+  set(entries "")
+  foreach(name ${names})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+    string(MAKE_C_IDENTIFIER "file_${name}" array)
+    string(APPEND arrays "static const unsigned char ${array}[] = {${bytes}0};\n")
+    string(APPEND entries "  {\"${name}\", {(const char *)${array}, sizeof ${array} - 1}},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
+    "#include \"base/embedded.h\"\n@arrays@const vv_embedded_file @symbol@[] = {\n@entries@  {0},\n};\n")
+  target_sources(${target} PRIVATE ${source})
+endfunction()

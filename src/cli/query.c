@@ -1,0 +1,73 @@
+#include <getopt.h>
+#include <stdio.h>
+
+#include "cli/cli.h"
+#include "cli/print_results.h"
+
+static const char USAGE[] =
+    "usage: vivace query [--format FORMAT] TRACE SQL\n"
+    "       vivace query [--format FORMAT] -f FILE TRACE\n"
+    "\n"
+    "Runs SQL statements on a trace and prints each result. TRACE or FILE may be '-' for\n"
+    "standard input.\n"
+    "\n"
+    "  -f, --query-file FILE  read the statements from FILE\n"
+    "      --format FORMAT    table (the default on a terminal), csv (elsewhere) or json\n";
+
+static vv_exit_code run(const char *path, vv_text text, const char *origin, vv_row_format format) {
+  vv_sql_tune_process();
+  vv_trace *trace = vv_cli_open_trace(path);
+  if (!trace) return VV_EXIT_USAGE;
+  vv_error error;
+  vv_sql *sql = vv_sql_open(trace, &error);
+  if (!sql) vv_cli_fail("%s", error.message);
+  bool succeeded = sql && vv_print_results(sql, text, origin, format);
+  vv_sql_close(sql);
+  vv_trace_close(trace);
+  return succeeded ? VV_EXIT_OK : VV_EXIT_USAGE;
+}
+
+static vv_exit_code run_file(const char *path, const char *file, vv_row_format format) {
+  bool piped = !strcmp(file, "-");
+  if (piped && !strcmp(path, "-")) {
+    return vv_cli_fail("the trace and the SQL cannot both come from standard input");
+  }
+  vv_text text = vv_read_sql_file(piped ? "/dev/stdin" : file);
+  vv_exit_code code = text.data ? run(path, text, piped ? NULL : file, format) : VV_EXIT_USAGE;
+  free((void *)text.data);
+  return code;
+}
+
+// SQL that begins with a comment looks like an option, but no option has white space in its name.
+static bool is_commented_sql(const char *argument) {
+  return !strncmp(argument, "--", 2) && vv_is_space(argument[strcspn(argument, "= \t\r\n")]);
+}
+
+vv_exit_code vv_command_query(int argc, char **argv) {
+  static const struct option OPTIONS[] = {
+      {"query-file", required_argument, NULL, 'f'},
+      {"format", required_argument, NULL, 'F'},
+      {"help", no_argument, NULL, 'h'},
+      {0},
+  };
+  const char *file = NULL, *text = is_commented_sql(argv[argc - 1]) ? argv[--argc] : NULL;
+  vv_row_format format = vv_default_row_format();
+  for (int option; (option = getopt_long(argc, argv, ":f:h", OPTIONS, NULL)) != -1;) {
+    if (option == 'f') {
+      file = optarg;
+    } else if (option == 'F') {
+      if (!vv_parse_row_format(optarg, &format)) return VV_EXIT_USAGE;
+    } else if (option == 'h') {
+      fputs(USAGE, stdout);
+      return VV_EXIT_OK;
+    } else {
+      return vv_cli_bad_option(option, argv);
+    }
+  }
+  if (!text && argc - optind == 2) text = argv[--argc];
+  if (argc - optind != 1 || !text == !file) {
+    return vv_cli_fail("query needs a trace, and either SQL or -f FILE; see 'vivace query --help'");
+  }
+  return file ? run_file(argv[optind], file, format)
+              : run(argv[optind], vv_text_of(text), NULL, format);
+}

@@ -1,0 +1,171 @@
+#include "sql/engine/scan.h"
+
+#include "sql/engine/index.h"
+
+// An index costs about as much as this many passes over the table, so it is built once lookups
+// have spent that much without it. A binary search counts as so many rows.
+enum { INDEX_PASSES = 2, SEARCH_WORK = 64 };
+
+static unsigned column_of(const vv_scan *scan, const vv_filter *filter) {
+  return (unsigned)(filter->column - scan->table->columns);
+}
+
+static bool is_one_key(const vv_filter *filter) {
+  return vv_filter_is_interval(filter) && filter->lowest == filter->highest;
+}
+
+static bool has_index(vv_scan *scan, const vv_filter *filter) {
+  vv_table *table = scan->table;
+  vv_column_study *study = &table->studies[column_of(scan, filter)];
+  if (!study->index.ready && study->unindexed_work >= INDEX_PASSES * (uint64_t)table->rows.end) {
+    vv_index_build(table, column_of(scan, filter), &scan->list);
+  }
+  return study->index.ready;
+}
+
+static void drop_test(vv_scan *scan, unsigned test) {
+  scan->tests[test] = scan->tests[--scan->test_count];
+}
+
+static vv_span rows_with_key(const vv_scan *scan, const vv_filter *filter, int64_t key) {
+  const vv_table *table = scan->table;
+  if (!vv_column_is_row_number(filter->column)) {
+    return vv_index_find(table, column_of(scan, filter), key);
+  }
+  bool exists = (uint64_t)key < table->row_limit && vv_table_has(table, (uint32_t)key);
+  return exists ? (vv_span){NULL, (uint32_t)key, (uint32_t)key + 1} : (vv_span){0};
+}
+
+// How many rows a lookup would leave, or VV_NONE if the test allows none.
+static uint32_t lookup_size(vv_scan *scan, const vv_filter *filter) {
+  if (!is_one_key(filter) && filter->kind != VV_FILTER_SET) return VV_NONE;
+  if (!vv_column_is_row_number(filter->column) && !has_index(scan, filter)) return VV_NONE;
+  if (is_one_key(filter)) return vv_span_count(rows_with_key(scan, filter, filter->lowest));
+  uint32_t size = 0;
+  VV_EACH (key, &filter->keys) size += vv_span_count(rows_with_key(scan, filter, *key));
+  return size;
+}
+
+static vv_span look_up(vv_scan *scan, const vv_filter *filter, uint32_t size) {
+  if (is_one_key(filter)) return rows_with_key(scan, filter, filter->lowest);
+  vv_row_list *list = &scan->list;
+  vv_row_list_reserve(list, size);
+  list->count = 0;
+  VV_EACH (key, &filter->keys) {
+    vv_span rows = rows_with_key(scan, filter, *key);
+    while (rows.begin < rows.end) list->rows[list->count++] = vv_span_at(rows, rows.begin++);
+  }
+  if (!vv_column_is_row_number(filter->column)) vv_row_list_sort(list, &VV_ROW_NUMBER, NULL, false);
+  return (vv_span){list->rows, 0, list->count};
+}
+
+// Starts from the test that leaves the fewest rows.
+static void narrow_by_key(vv_scan *scan) {
+  unsigned best = 0;
+  uint32_t best_size = VV_NONE;
+  for (unsigned i = 0; i < scan->test_count; i++) {
+    uint32_t size = lookup_size(scan, scan->tests[i]);
+    if (size < best_size) best = i, best_size = size;
+  }
+  if (best_size == VV_NONE) return;
+  scan->rest = look_up(scan, scan->tests[best], best_size);
+  drop_test(scan, best);
+}
+
+static void narrow_by_search(vv_scan *scan) {
+  for (unsigned i = scan->test_count; i-- > 0;) {
+    const vv_filter *filter = scan->tests[i];
+    unsigned column = column_of(scan, filter);
+    if (!vv_filter_is_interval(filter) || !vv_column_rises(scan->table, column)) continue;
+    scan->rest = vv_span_between(scan->rest, filter->column, filter->lowest, filter->highest);
+    if (is_one_key(filter)) scan->table->studies[column].unindexed_work += SEARCH_WORK;
+    drop_test(scan, i);
+  }
+}
+
+static void count_unindexed_work(vv_scan *scan) {
+  for (unsigned i = 0; i < scan->test_count; i++) {
+    const vv_filter *filter = scan->tests[i];
+    if (is_one_key(filter) || filter->kind == VV_FILTER_SET) {
+      scan->table->studies[column_of(scan, filter)].unindexed_work += vv_span_count(scan->rest);
+    }
+  }
+}
+
+// Two bounds on a column become one test. False if nothing can pass.
+static bool add_test(vv_scan *scan, vv_filter *filter) {
+  bool is_interval = vv_filter_is_interval(filter);
+  for (unsigned i = 0; is_interval && i < scan->test_count; i++) {
+    const vv_filter *other = scan->tests[i];
+    if (other->column != filter->column || !vv_filter_is_interval(other)) continue;
+    filter->lowest = VV_MAX(filter->lowest, other->lowest);
+    filter->highest = VV_MIN(filter->highest, other->highest);
+    drop_test(scan, i);
+    break;
+  }
+  scan->tests[scan->test_count++] = filter;
+  return !is_interval || filter->lowest <= filter->highest;
+}
+
+static void sort_rest(vv_scan *scan, const vv_plan *plan) {
+  vv_row_list *list = &scan->list;
+  // The candidates may be this same list, which is then large enough and is filtered in place.
+  vv_row_list_reserve(list, vv_span_count(scan->rest));
+  uint32_t count = 0;
+  for (vv_span rest = scan->rest; rest.begin < rest.end; rest.begin++) {
+    uint32_t row = list->rows[count] = vv_span_at(rest, rest.begin);
+    count += vv_scan_accepts(scan, row);
+  }
+  list->count = count;
+  for (unsigned i = plan->key_count; count > 1 && i-- > 0;) {
+    unsigned column = plan->keys[i].column;
+    bool is_text = scan->table->columns[column].type == VV_SQL_TEXT;
+    vv_row_list_sort(list, &scan->table->columns[column],
+                     is_text ? vv_column_ranks(scan->table, column) : NULL,
+                     plan->keys[i].descending);
+  }
+  scan->rest = (vv_span){list->rows, 0, count};
+  scan->test_count = 0;
+}
+
+// Rows from an index or a sort lie far apart, so each would wait for memory.
+static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
+  const vv_table *table = scan->table;
+  for (unsigned i = 0; i < table->column_count && scan->prefetch_count < VV_MAX_PREFETCHED; i++) {
+    const vv_column *column = &table->columns[i];
+    vv_cells cells = column->hop_count ? column->hops[0] : column->cells;
+    if (plan->used_columns >> i & 1 && cells.stride) {
+      scan->prefetched[scan->prefetch_count++] = cells;
+    }
+  }
+}
+
+void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values) {
+  scan->test_count = scan->prefetch_count = 0;
+  scan->backwards = plan->backwards;
+  vv_scan_start_at(scan, -1);
+  for (unsigned i = 0; i < plan->term_count; i++) {
+    vv_filter *filter = &scan->filters[i];
+    vv_filter_set(filter, scan->table, plan->terms[i].column, plan->terms[i].op, values[i]);
+    if (!add_test(scan, filter)) return;
+  }
+  scan->rest = scan->table->rows;
+  narrow_by_key(scan);
+  narrow_by_search(scan);
+  count_unindexed_work(scan);
+  if (plan->key_count) sort_rest(scan, plan);
+  if (scan->rest.list && scan->rest.list != scan->table->rows.list && !plan->backwards &&
+      vv_span_count(scan->rest) > VV_PREFETCH_DISTANCE) {
+    choose_prefetches(scan, plan);
+  }
+  vv_scan_next(scan);
+}
+
+void vv_scan_stop(vv_scan *scan) {
+  if (scan->list.capacity) vv_row_list_free(&scan->list);
+}
+
+void vv_scan_free(vv_scan *scan) {
+  vv_row_list_free(&scan->list);
+  for (unsigned i = 0; i < VV_MAX_TERMS; i++) vv_filter_free(&scan->filters[i]);
+}

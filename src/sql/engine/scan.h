@@ -1,0 +1,56 @@
+// Carries out a plan: walks the rows that pass its terms, in its order.
+#pragma once
+
+#include "sql/engine/plan.h"
+#include "sql/engine/sort.h"
+
+enum { VV_MAX_PREFETCHED = 8, VV_PREFETCH_DISTANCE = 12 };
+
+// All zeros but for `table` is ready to start, and a scan can start any number of times.
+typedef struct {
+  vv_table *table;
+  uint32_t row;  // the current one, or VV_NONE at the end
+  vv_span rest;  // the candidates after it
+  bool backwards;
+  unsigned test_count, prefetch_count;
+  vv_filter *tests[VV_MAX_TERMS];  // what a candidate has yet to pass
+  vv_cells prefetched[VV_MAX_PREFETCHED];
+  vv_row_list list;
+  vv_filter filters[VV_MAX_TERMS];
+} vv_scan;
+
+void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values);
+// Releases the memory of sorts, which may be large.
+void vv_scan_stop(vv_scan *scan);
+void vv_scan_free(vv_scan *scan);
+
+// Allocates nothing.
+VV_INLINE void vv_scan_start_at(vv_scan *scan, int64_t row) {
+  bool exists = (uint64_t)row < scan->table->row_limit && vv_table_has(scan->table, (uint32_t)row);
+  scan->row = exists ? (uint32_t)row : VV_NONE;
+  scan->rest = (vv_span){0};
+}
+
+VV_INLINE bool vv_scan_accepts(vv_scan *scan, uint32_t row) {
+  for (unsigned i = 0; i < scan->test_count; i++) {
+    if (!vv_filter_accepts(scan->tests[i], row)) return false;
+  }
+  return true;
+}
+
+VV_INLINE void vv_scan_next(vv_scan *scan) {
+  vv_span rest = scan->rest;
+  uint32_t found = VV_NONE;
+  while (rest.begin < rest.end && found == VV_NONE) {
+    if (scan->prefetch_count && vv_span_count(rest) > VV_PREFETCH_DISTANCE) {
+      uint32_t ahead = rest.list[rest.begin + VV_PREFETCH_DISTANCE];
+      for (unsigned i = 0; i < scan->prefetch_count; i++) {
+        __builtin_prefetch(vv_cell(scan->prefetched[i], ahead));
+      }
+    }
+    uint32_t row = vv_span_at(rest, scan->backwards ? --rest.end : rest.begin++);
+    if (vv_scan_accepts(scan, row)) found = row;
+  }
+  scan->rest = rest;
+  scan->row = found;
+}

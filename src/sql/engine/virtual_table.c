@@ -1,0 +1,186 @@
+#include "sql/engine/virtual_table.h"
+
+#include "sql/engine/scan.h"
+
+typedef struct {
+  sqlite3_vtab_cursor base;
+  vv_scan scan;
+} cursor;
+
+typedef struct {
+  sqlite3_vtab base;
+  vv_catalog *catalog;
+  vv_table *table;
+  VV_VEC(vv_plan) plans;  // by idxNum
+  vv_filter scratch;
+  cursor *idle;  // a correlated subquery opens a cursor for each outer row
+} virtual_table;
+
+// The arguments of a callback that allocates, on their way through vv_guard.
+typedef struct {
+  virtual_table *self;
+  const char *name;
+  sqlite3_index_info *request;
+  vv_scan *scan;
+  const vv_plan *plan;
+  sqlite3_value **values;
+} call;
+
+static int guarded(bool (*work)(void *context, vv_error *error), call *arguments) {
+  vv_error error;
+  return vv_guard(work, arguments, &error) ? SQLITE_OK : SQLITE_NOMEM;
+}
+
+static int declare(sqlite3 *db, const vv_table *table) {
+  static const char *const TYPES[] = {"INTEGER", "REAL", "TEXT"};
+  sqlite3_str *text = sqlite3_str_new(db);
+  for (unsigned i = 0; i < table->column_count; i++) {
+    sqlite3_str_appendf(text, "%s\"%s\" %s", i ? "," : "CREATE TABLE x(", table->columns[i].name,
+                        TYPES[table->columns[i].type]);
+  }
+  sqlite3_str_appendall(text, ")");
+  char *schema = sqlite3_str_finish(text);
+  int status = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
+  sqlite3_free(schema);
+  sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
+  return status;
+}
+
+static bool find_table(void *context, __attribute__((unused)) vv_error *error) {
+  call *arguments = context;
+  arguments->self->table = vv_catalog_table(arguments->self->catalog, arguments->name);
+  return true;
+}
+
+static int connect_table(sqlite3 *db, void *catalog, __attribute__((unused)) int count,
+                         const char *const *words, sqlite3_vtab **result,
+                         __attribute__((unused)) char **message) {
+  virtual_table *self = calloc(1, sizeof *self);
+  if (!self) return SQLITE_NOMEM;
+  self->catalog = catalog;
+  int status = guarded(find_table, &(call){.self = self, .name = words[0]});
+  if (status == SQLITE_OK) status = declare(db, self->table);
+  if (status == SQLITE_OK) {
+    *result = &self->base;
+  } else {
+    free(self);
+  }
+  return status;
+}
+
+static void free_cursor(cursor *closed) {
+  if (closed) vv_scan_free(&closed->scan);
+  free(closed);
+}
+
+static int disconnect_table(sqlite3_vtab *base) {
+  virtual_table *self = (virtual_table *)base;
+  free_cursor(self->idle);
+  vv_filter_free(&self->scratch);
+  vv_vec_free(&self->plans);
+  free(self);
+  return SQLITE_OK;
+}
+
+static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) {
+  virtual_table *self = ((call *)context)->self;
+  sqlite3_index_info *request = ((call *)context)->request;
+  vv_plan plan = vv_plan_choose(self->table, request, &self->scratch);
+  size_t number = 0;
+  while (number < self->plans.count &&
+         memcmp(&self->plans.items[number], &plan, sizeof plan) != 0) {
+    number++;
+  }
+  *vv_vec_ensure(&self->plans, number) = plan;
+  request->idxNum = (int)number;
+  request->idxStr = vv_plan_describe(&plan, self->table);
+  request->needToFreeIdxStr = true;
+  return true;
+}
+
+static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
+  return guarded(choose_plan, &(call){.self = (virtual_table *)base, .request = request});
+}
+
+static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
+  virtual_table *self = (virtual_table *)base;
+  cursor *opened = self->idle ? self->idle : calloc(1, sizeof *opened);
+  if (!opened) return SQLITE_NOMEM;
+  self->idle = NULL;
+  opened->scan.table = self->table;
+  *result = &opened->base;
+  return SQLITE_OK;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *base) {
+  virtual_table *self = (virtual_table *)base->pVtab;
+  free_cursor(self->idle);
+  self->idle = (cursor *)base;
+  vv_scan_stop(&self->idle->scan);
+  return SQLITE_OK;
+}
+
+static bool start_scan(void *context, __attribute__((unused)) vv_error *error) {
+  call *arguments = context;
+  vv_scan_start(arguments->scan, arguments->plan, arguments->values);
+  return true;
+}
+
+static int filter(sqlite3_vtab_cursor *base, int plan_number,
+                  __attribute__((unused)) const char *description,
+                  __attribute__((unused)) int count, sqlite3_value **values) {
+  vv_scan *scan = &((cursor *)base)->scan;
+  const vv_plan *plan = &((virtual_table *)base->pVtab)->plans.items[plan_number];
+  if (plan->by_row_number && sqlite3_value_type(values[0]) == SQLITE_INTEGER) {
+    vv_scan_start_at(scan, sqlite3_value_int64(values[0]));
+    return SQLITE_OK;
+  }
+  return guarded(start_scan, &(call){.scan = scan, .plan = plan, .values = values});
+}
+
+static int next(sqlite3_vtab_cursor *base) {
+  vv_scan_next(&((cursor *)base)->scan);
+  return SQLITE_OK;
+}
+
+static int at_end(sqlite3_vtab_cursor *base) { return ((cursor *)base)->scan.row == VV_NONE; }
+
+static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number) {
+  const vv_scan *scan = &((cursor *)base)->scan;
+  const vv_column *column = &scan->table->columns[number];
+  int64_t key;
+  if (!vv_column_read(column, scan->row, &key)) {
+    uint32_t row = column->emit ? vv_column_home_row(column, scan->row) : VV_NONE;
+    if (row != VV_NONE) column->emit(column, row, result);
+  } else if (column->type == VV_SQL_INTEGER) {
+    sqlite3_result_int64(result, key);
+  } else if (column->type == VV_SQL_TEXT) {
+    vv_result_string(result, column->trace, (vv_string)key);
+  } else {
+    sqlite3_result_double(result, vv_key_to_real(key));
+  }
+  return SQLITE_OK;
+}
+
+static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+  *rowid = ((cursor *)base)->scan.row;
+  return SQLITE_OK;
+}
+
+// With no xCreate, the module's name is itself a table.
+static const sqlite3_module MODULE = {
+    .xConnect = connect_table,
+    .xBestIndex = best_index,
+    .xDisconnect = disconnect_table,
+    .xOpen = open_cursor,
+    .xClose = close_cursor,
+    .xFilter = filter,
+    .xNext = next,
+    .xEof = at_end,
+    .xColumn = read_column,
+    .xRowid = read_rowid,
+};
+
+void vv_virtual_table_register(sqlite3 *db, vv_catalog *catalog, const vv_table_kind *kind) {
+  if (sqlite3_create_module(db, kind->name, &MODULE, catalog) != SQLITE_OK) vv_out_of_memory();
+}

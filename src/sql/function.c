@@ -1,0 +1,222 @@
+#include "sql/function.h"
+
+enum { MAX_CALL_DEPTH = 64 };
+
+// One run of a function's body.
+typedef struct {
+  sqlite3_vtab_cursor base;
+  vv_sql_function *function;
+  sqlite3_stmt *statement;
+  int64_t row;
+  bool has_row, too_deep;
+} call;
+
+typedef struct {
+  sqlite3_vtab base;
+  vv_sql_function *function;
+} table_function;
+
+static int advance(call *run) {
+  vv_sql *sql = run->function->sql;
+  run->has_row = false;
+  run->too_deep = sql->function_depth == MAX_CALL_DEPTH;
+  if (run->too_deep) return SQLITE_ERROR;
+  sql->function_depth++;
+  int status = sqlite3_step(run->statement);
+  sql->function_depth--;
+  run->row++;
+  run->has_row = status == SQLITE_ROW;
+  return run->has_row || status == SQLITE_DONE ? SQLITE_OK : status;
+}
+
+static int begin(call *run, sqlite3_value **arguments) {
+  vv_sql_function *function = run->function;
+  if (!run->statement) {
+    run->statement = function->idle;
+    function->idle = NULL;
+  }
+  int status = SQLITE_OK;
+  if (run->statement) {
+    sqlite3_reset(run->statement);
+  } else {
+    status = sqlite3_prepare_v2(function->sql->db, function->body, -1, &run->statement, NULL);
+  }
+  for (size_t i = 0; status == SQLITE_OK && i < function->parameters.count; i++) {
+    int slot = sqlite3_bind_parameter_index(run->statement, function->parameters.items[i]);
+    if (slot) status = sqlite3_bind_value(run->statement, slot, arguments[i]);
+  }
+  run->row = 0;
+  return status == SQLITE_OK ? advance(run) : status;
+}
+
+static void end(call *run) {
+  if (!run->statement) return;
+  sqlite3_reset(run->statement);
+  sqlite3_finalize(run->function->idle);
+  run->function->idle = run->statement;
+}
+
+static const char *failure_of(const call *run) {
+  return run->too_deep ? "functions call each other more than 64 deep"
+                       : sqlite3_errmsg(run->function->sql->db);
+}
+
+static void call_scalar(sqlite3_context *context, __attribute__((unused)) int count,
+                        sqlite3_value **arguments) {
+  call run = {.function = sqlite3_user_data(context)};
+  int status = begin(&run, arguments);
+  if (run.has_row) {
+    sqlite3_result_value(context, sqlite3_column_value(run.statement, 0));
+    status = advance(&run);
+  }
+  if (status != SQLITE_OK) {
+    sqlite3_result_error(context, failure_of(&run), -1);
+  } else if (run.has_row) {
+    sqlite3_result_error(context, "a function that returns one value gave several rows", -1);
+  }
+  end(&run);
+}
+
+// The parameters are hidden columns after the others.
+static int connect_table(sqlite3 *db, void *context, __attribute__((unused)) int count,
+                         __attribute__((unused)) const char *const *words, sqlite3_vtab **result,
+                         char **message) {
+  vv_sql_function *function = context;
+  sqlite3_str *text = sqlite3_str_new(db);
+  sqlite3_str_appendf(text, "CREATE TABLE x(%.*s",
+                      VV_TEXT_ARGS(vv_buffer_text(&function->column_definitions)));
+  VV_EACH (name, &function->parameters) sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *name);
+  sqlite3_str_appendall(text, ")");
+  char *schema = sqlite3_str_finish(text);
+  int status = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
+  sqlite3_free(schema);
+  if (status != SQLITE_OK) {
+    *message = sqlite3_mprintf("%s", sqlite3_errmsg(db));
+    return status;
+  }
+  table_function *table = calloc(1, sizeof *table);
+  if (!table) return SQLITE_NOMEM;
+  table->function = function;
+  *result = &table->base;
+  return SQLITE_OK;
+}
+
+static int disconnect_table(sqlite3_vtab *table) {
+  free(table);
+  return SQLITE_OK;
+}
+
+static int best_index(sqlite3_vtab *table, sqlite3_index_info *request) {
+  const vv_sql_function *function = ((table_function *)table)->function;
+  for (size_t parameter = 0; parameter < function->parameters.count; parameter++) {
+    int given = -1;
+    for (int term = 0; term < request->nConstraint; term++) {
+      if (request->aConstraint[term].iColumn == (int)(function->columns.count + parameter) &&
+          request->aConstraint[term].op == SQLITE_INDEX_CONSTRAINT_EQ) {
+        given = term;
+      }
+    }
+    if (given < 0) {
+      sqlite3_free(table->zErrMsg);
+      table->zErrMsg = sqlite3_mprintf("%s() lacks the argument %s", function->name,
+                                       function->parameters.items[parameter] + 1);
+      return SQLITE_ERROR;
+    }
+    if (!request->aConstraint[given].usable) return SQLITE_CONSTRAINT;
+    request->aConstraintUsage[given].argvIndex = (int)parameter + 1;
+    request->aConstraintUsage[given].omit = true;
+  }
+  // Each call runs a whole statement, so the planner should make few.
+  request->estimatedCost = 10000;
+  request->estimatedRows = 100;
+  return SQLITE_OK;
+}
+
+static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
+  call *run = calloc(1, sizeof *run);
+  if (!run) return SQLITE_NOMEM;
+  run->function = ((table_function *)table)->function;
+  *result = &run->base;
+  return SQLITE_OK;
+}
+
+static int close_cursor(sqlite3_vtab_cursor *cursor) {
+  end((call *)cursor);
+  free(cursor);
+  return SQLITE_OK;
+}
+
+static int reported(call *run, int status) {
+  if (status != SQLITE_OK) {
+    sqlite3_free(run->base.pVtab->zErrMsg);
+    run->base.pVtab->zErrMsg = sqlite3_mprintf("%s", failure_of(run));
+  }
+  return status;
+}
+
+static int filter(sqlite3_vtab_cursor *cursor, __attribute__((unused)) int plan,
+                  __attribute__((unused)) const char *description,
+                  __attribute__((unused)) int count, sqlite3_value **arguments) {
+  return reported((call *)cursor, begin((call *)cursor, arguments));
+}
+
+static int next(sqlite3_vtab_cursor *cursor) {
+  return reported((call *)cursor, advance((call *)cursor));
+}
+
+static int at_end(sqlite3_vtab_cursor *cursor) { return !((call *)cursor)->has_row; }
+
+static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
+  sqlite3_stmt *statement = ((call *)cursor)->statement;
+  if (column < sqlite3_column_count(statement)) {
+    sqlite3_result_value(result, sqlite3_column_value(statement, column));
+  }
+  return SQLITE_OK;
+}
+
+static int read_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
+  *rowid = ((call *)cursor)->row;
+  return SQLITE_OK;
+}
+
+static const sqlite3_module MODULE = {
+    .xConnect = connect_table,
+    .xBestIndex = best_index,
+    .xDisconnect = disconnect_table,
+    .xOpen = open_cursor,
+    .xClose = close_cursor,
+    .xFilter = filter,
+    .xNext = next,
+    .xEof = at_end,
+    .xColumn = read_column,
+    .xRowid = read_rowid,
+};
+
+vv_sql_function *vv_sql_function_new(vv_sql *sql) {
+  vv_vec_reserve(&sql->functions, 1);
+  vv_sql_function *function = vv_alloc(1, sizeof *function);
+  function->sql = sql;
+  vv_vec_push(&sql->functions, function);
+  return function;
+}
+
+int vv_sql_function_register(vv_sql_function *function) {
+  sqlite3 *db = function->sql->db;
+  if (function->columns.count) return sqlite3_create_module(db, function->name, &MODULE, function);
+  return sqlite3_create_function(db, function->name, (int)function->parameters.count,
+                                 SQLITE_UTF8 | SQLITE_DETERMINISTIC, function, call_scalar, NULL,
+                                 NULL);
+}
+
+void vv_sql_function_finalize(vv_sql_function *function) {
+  sqlite3_finalize(function->idle);
+  function->idle = NULL;
+}
+
+void vv_sql_function_free(vv_sql_function *function) {
+  vv_vec_free(&function->parameters);
+  vv_vec_free(&function->columns);
+  vv_vec_free(&function->column_definitions);
+  vv_arena_free(&function->texts);
+  free(function);
+}

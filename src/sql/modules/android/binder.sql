@@ -1,0 +1,41 @@
+-- Binder transactions, with both ends.
+
+INCLUDE PERFETTO MODULE sched._states;
+
+CREATE NATIVE TABLE android_binder_txns;
+
+CREATE VIEW android_binder_metrics_by_process AS
+SELECT p.name AS process_name, pid, s.name AS slice_name, count(*) AS event_count
+FROM slice AS s
+JOIN thread_track AS track ON track.id = s.track_id
+JOIN thread USING (utid)
+JOIN process AS p USING (upid)
+WHERE s.name GLOB 'binder*'
+GROUP BY p.name, s.name;
+
+-- The states of the caller ('binder_txn') and of the server ('binder_reply') in each call.
+CREATE VIEW _sync_binder_states AS
+SELECT binder_txn_id, client_ts, client_tid, binder_reply_id, server_ts, server_tid,
+  'binder_txn' AS thread_state_type, state, blocked_function, dur
+FROM android_binder_txns, _states_between(client_utid, client_ts, client_ts + client_dur)
+WHERE is_sync
+UNION ALL
+SELECT binder_txn_id, client_ts, client_tid, binder_reply_id, server_ts, server_tid,
+  'binder_reply', state, blocked_function, dur
+FROM android_binder_txns, _states_between(server_utid, server_ts, server_ts + server_dur)
+WHERE is_sync;
+
+CREATE VIEW android_sync_binder_thread_state_by_txn AS
+SELECT binder_txn_id, client_ts, client_tid, binder_reply_id, server_ts, server_tid,
+  thread_state_type, state AS thread_state, sum(dur) AS thread_state_dur,
+  count(*) AS thread_state_count
+FROM _sync_binder_states
+GROUP BY binder_txn_id, binder_reply_id, thread_state_type, state;
+
+CREATE VIEW android_sync_binder_blocked_functions_by_txn AS
+SELECT binder_txn_id, client_ts, client_tid, binder_reply_id, server_ts, server_tid,
+  thread_state_type, blocked_function, sum(dur) AS blocked_function_dur,
+  count(*) AS blocked_function_count
+FROM _sync_binder_states
+WHERE blocked_function IS NOT NULL
+GROUP BY binder_txn_id, binder_reply_id, thread_state_type, blocked_function;

@@ -1,0 +1,3 @@
+-- Scheduling intervals together with their thread and process.
+
+CREATE NATIVE TABLE sched_with_thread_process;

@@ -1,0 +1,28 @@
+// The descriptions of the native tables, by subject. A name that starts with an underscore is only
+// there for other tables to borrow columns from.
+#pragma once
+
+#include "sql/engine/table.h"
+
+extern const vv_table_kind VV_ANDROID_TABLES[], VV_ARG_TABLES[], VV_FRAME_TABLES[],
+    VV_SCHED_TABLES[], VV_SLICE_TABLES[], VV_THREAD_TABLES[], VV_TRACE_TABLES[], VV_TRACK_TABLES[];
+
+#define VV_IDS(where) VV_INTEGERS(ID, where)
+#define VV_INT64S(where) VV_INTEGERS(INT64, where)
+#define VV_ARG_SETS(where) VV_INTEGERS(HANDLE, where)
+
+// Room for `count` items that lasts as long as the table.
+#define VV_TABLE_ALLOC(table, type, count) \
+  ((type *)vv_arena_alloc(&(table)->memory, (count) * sizeof(type)))
+
+// Gives the table the row numbers of `other`, and the columns that `names` lists.
+static inline void vv_table_extend(vv_table *table, const char *other, const char *names) {
+  vv_table_set_rows(table, vv_catalog_table(table->catalog, other)->row_limit);
+  vv_table_borrow(table, VV_ROW_NUMBER, other, names);
+}
+
+// As vv_column_read; false also if the argument has another type.
+bool vv_arg_read(const vv_arg *arg, vv_sql_type type, int64_t *key);
+
+// The argument with this key in each of the sets; NULL where it has another type.
+vv_column vv_arg_column(const vv_trace *trace, vv_cells sets, const char *key, vv_sql_type type);
