@@ -13,7 +13,7 @@ bool vv_guard(bool (*work)(void *context, vv_error *error), void *context, vv_er
   jmp_buf *outer = innermost_guard;
   if (setjmp(guard)) {
     innermost_guard = outer;
-    return vv_fail(error, "out of memory");
+    return vv_fail(error, VV_OUT_OF_MEMORY);
   }
   innermost_guard = &guard;
   bool succeeded = work(context, error);

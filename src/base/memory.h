@@ -9,7 +9,9 @@
 
 #include "base/error.h"
 
-// Returns what `work` returns, or false with an "out of memory" error if it was unwound.
+#define VV_OUT_OF_MEMORY "out of memory"
+
+// Returns what `work` returns, or false with the error VV_OUT_OF_MEMORY if it was unwound.
 bool vv_guard(bool (*work)(void *context, vv_error *error), void *context, vv_error *error);
 
 // Unwinds. Also for a table that has outgrown its 32-bit row numbers.

@@ -1,4 +1,4 @@
-add_executable(vivace main.c messages.c)
+add_executable(vivace main.c messages.c open_trace.c)
 target_link_libraries(vivace PRIVATE vivace-trace)
 install(TARGETS vivace)
 target_sources(vivace PRIVATE instrument.c)

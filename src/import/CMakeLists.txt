@@ -1,0 +1,15 @@
+target_sources(vivace-trace PRIVATE
+  arg_builder.c atrace.c batches.c decoder.c detect.c importer.c open.c pipeline.c sorter.c
+  task_state.c turns.c warnings.c
+  json/args.c json/event.c json/reader.c json/syntax.c
+  proto/annotations.c proto/bundle.c proto/chrome_names.c proto/clocks.c proto/frame_timeline.c
+  proto/framing.c proto/ftrace_event.c proto/kernel_packets.c proto/legacy_event.c proto/reader.c
+  proto/scan.c proto/sequence.c proto/service_packets.c proto/track_descriptor.c
+  proto/track_event.c
+  source/archive.c source/inflate.c source/source.c source/windows.c source/zstd.c
+  text/details.c text/line.c text/process_dump.c text/reader.c
+  trackers/binder.c trackers/chrome.c trackers/described_tracks.c trackers/flows.c
+  trackers/frames.c trackers/kernel.c trackers/marks.c trackers/replay.c trackers/sched.c
+  trackers/slices.c trackers/threads.c trackers/ties.c trackers/track_events.c trackers/tracks.c
+)
+target_link_libraries(vivace-trace PUBLIC vivace::isal vivace::zstd)

@@ -12,17 +12,28 @@ const vv_stat_info VV_STAT_INFO[VV_STAT_COUNT] = {
 #undef STAT
 };
 
-void vv_stats_set_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t value) {
+static int64_t *indexed_value(vv_stats *stats, vv_stat stat, uint32_t index) {
   uint32_t *row = vv_map_at(&stats->indexed_rows, vv_pack(stat, index));
   if (*row == VV_NONE) {
     vv_vec_push(&stats->indexed, (vv_indexed_stat){stat, index, 0});
     *row = (uint32_t)stats->indexed.count - 1;
   }
-  int64_t *held = &stats->indexed.items[*row].value;
-  // The values come from the file, so their sum may wrap.
-  stats->totals[stat] =
-      (int64_t)((uint64_t)stats->totals[stat] - (uint64_t)*held + (uint64_t)value);
-  *held = value;
+  return &stats->indexed.items[*row].value;
+}
+
+// The values come from the file, so their sums may wrap.
+static void add_wrapping(int64_t *sum, uint64_t amount) {
+  *sum = (int64_t)((uint64_t)*sum + amount);
+}
+
+void vv_stats_add_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t amount) {
+  add_wrapping(indexed_value(stats, stat, index), (uint64_t)amount);
+  add_wrapping(&stats->totals[stat], (uint64_t)amount);
+}
+
+void vv_stats_set_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t value) {
+  uint64_t change = (uint64_t)value - (uint64_t)*indexed_value(stats, stat, index);
+  vv_stats_add_indexed(stats, stat, index, (int64_t)change);
 }
 
 void vv_stats_place(vv_stats *stats, vv_incident incident) {

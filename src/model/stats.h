@@ -59,6 +59,7 @@ typedef struct {
 } vv_stats;
 
 void vv_stats_set_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t value);
+void vv_stats_add_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t amount);
 // Keeps the incident without counting it.
 void vv_stats_place(vv_stats *stats, vv_incident incident);
 // Count one occurrence, and keep its place.

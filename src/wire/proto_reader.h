@@ -52,14 +52,10 @@ VV_INLINE bool vv_proto_payload(vv_proto_reader *reader, vv_proto_field *field) 
   if (field->type == VV_WIRE_BYTES) {
     if (!vv_proto_varint(reader, &size) || size > (size_t)(reader->end - reader->at)) return false;
     field->bytes = (vv_text){(const char *)reader->at, size};
-  } else if (size > (size_t)(reader->end - reader->at)) {
-    return false;
-  } else if (field->type == VV_WIRE_FIXED64) {
-    field->value = vv_load64(reader->at);
-  } else if (field->type == VV_WIRE_FIXED32) {
-    field->value = vv_load32(reader->at);
   } else {
-    return false;
+    bool is_fixed = field->type == VV_WIRE_FIXED64 || field->type == VV_WIRE_FIXED32;
+    if (!is_fixed || size > (size_t)(reader->end - reader->at)) return false;
+    field->value = size == 8 ? vv_load64(reader->at) : vv_load32(reader->at);
   }
   reader->at += size;
   return true;
@@ -78,13 +74,29 @@ VV_INLINE bool vv_proto_next(vv_proto_reader *reader, vv_proto_field *field) {
 // Reads a flat message into `fields`, indexed by field number; the last occurrence wins, and
 // numbers from `count` up are skipped. An absent field is all zeros. False if the message is
 // malformed.
-VV_INLINE bool vv_proto_unpack(vv_text message, vv_proto_field *fields, size_t count) {
+static inline bool vv_proto_unpack(vv_text message, vv_proto_field *fields, size_t count) {
   memset(fields, 0, count * sizeof *fields);
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number < count) fields[field.number] = field;
   }
   return !reader.malformed;
+}
+
+// Steps through the values of one occurrence of a repeated number field, whether it is packed or
+// not. `type` is that of one value. The field is used up.
+VV_INLINE bool vv_proto_next_value(vv_proto_field *field, vv_wire_type type, uint64_t *value) {
+  if (field->type != VV_WIRE_BYTES) {
+    *value = field->value;
+    field->type = VV_WIRE_BYTES;
+    return true;
+  }
+  vv_proto_reader reader = vv_proto_read(field->bytes);
+  vv_proto_field packed = {.type = type};
+  if (!vv_proto_payload(&reader, &packed)) return false;
+  field->bytes = vv_text_between((const char *)reader.at, (const char *)reader.end);
+  *value = packed.value;
+  return true;
 }
 
 VV_INLINE double vv_proto_double(uint64_t bits) {

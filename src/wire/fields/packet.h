@@ -94,6 +94,12 @@ enum {
   VV_TRIGGER_PACKET_STOP_DELAY_MS = 4,
 };
 
+// ChromeTrigger
+enum {
+  VV_CHROME_TRIGGER_NAME = 1,
+  VV_CHROME_TRIGGER_FLOW_ID = 3,
+};
+
 // TraceUuid
 enum {
   VV_TRACE_UUID_MSB = 1,

@@ -1,0 +1,97 @@
+#include "import/atrace.h"
+
+// atrace cuts a long name at a count of bytes, which can fall inside a UTF-8 character.
+static vv_text without_partial_character(vv_text name) {
+  for (size_t back = 1; back <= VV_MIN(name.size, 3); back++) {
+    uint8_t byte = (uint8_t)name.data[name.size - back];
+    if (byte < 0x80) break;
+    if (byte < 0xc0) continue;
+    size_t length = byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : 2;
+    if (length > back) name.size -= back;
+    break;
+  }
+  return name;
+}
+
+// The low-memory killer announces a kill as a slice, lmk,PID,..., or on older phones as a counter.
+static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+  vv_text name = marker->name;
+  int64_t pid = 0;
+  if (marker->letter == 'C' && vv_text_is(name, "kill_one_process")) pid = marker->value;
+  if (marker->letter == 'B' && vv_text_consume(&name, "lmk,")) vv_text_consume_int(&name, &pid);
+  if (pid <= 0) return;
+  origin.kind = VV_KIND_MARK;
+  origin.detail = VV_MARK_KILL;
+  VV_EMIT(decoder, vv_mark, origin, (uint32_t)pid, 0);
+}
+
+void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+  origin.kind = VV_KIND_MARK;
+  origin.detail = (uint8_t)marker->letter;
+  if (marker->letter == 'E') {
+    VV_EMIT(decoder, vv_mark, origin, marker->pid, 0);
+    return;
+  }
+  vv_string name = vv_decoder_intern(decoder, without_partial_character(marker->name));
+  if (marker->letter == 'B' || marker->letter == 'I') {
+    VV_EMIT(decoder, vv_mark, origin, marker->pid, name);
+  } else {
+    origin.kind = VV_KIND_VALUED_MARK;
+    vv_string track = vv_decoder_string(decoder, marker->track);
+    VV_EMIT(decoder, vv_valued_mark, {origin, marker->pid, name}, marker->value, track);
+  }
+  emit_any_kill(decoder, origin, marker);
+}
+
+static bool take_name(vv_text *rest, vv_text *name) {
+  *name = vv_text_split(rest, '|');
+  return name->size > 0;
+}
+
+static bool take_number(vv_text *rest, int64_t *value) {
+  return vv_text_to_int(vv_text_trim(vv_text_split(rest, '|')), value);
+}
+
+// What follows the pid.
+static bool parse_fields(vv_text rest, vv_marker *marker) {
+  switch (marker->letter) {
+    case 'B':
+      marker->name = rest.size ? rest : vv_text_of("[empty slice name]");
+      return true;
+    case 'I':
+      return take_name(&rest, &marker->name);
+    case 'C':
+    case 'S':
+    case 'F':
+      return take_name(&rest, &marker->name) && take_number(&rest, &marker->value);
+    case 'N':
+      return take_name(&rest, &marker->track) && take_name(&rest, &marker->name);
+    case 'G':
+      return take_name(&rest, &marker->track) && take_name(&rest, &marker->name) &&
+             take_number(&rest, &marker->value);
+    case 'H': {
+      if (!take_name(&rest, &marker->track)) return false;
+      // Android 13 puts the slice's name before the cookie.
+      vv_text after_name = rest;
+      vv_text_split(&after_name, '|');
+      return take_number(after_name.size ? &after_name : &rest, &marker->value);
+    }
+    default:
+      return false;
+  }
+}
+
+void vv_decode_marker(vv_decoder *decoder, vv_event origin, vv_text text) {
+  while (text.size && (text.data[text.size - 1] == '\n' || !text.data[text.size - 1])) text.size--;
+  vv_marker marker = {.letter = text.size ? *text.data : '\0'};
+  vv_text rest = text.size ? vv_text_skip(text, 1) : text;
+  bool is_marker = !rest.size || vv_text_consume(&rest, "|");
+  int64_t pid = 0;
+  bool has_pid = vv_text_consume_int(&rest, &pid) && (!rest.size || vv_text_consume(&rest, "|"));
+  marker.pid = has_pid ? (uint32_t)pid : 0;
+  if (is_marker && (marker.letter == 'E' || (has_pid && parse_fields(rest, &marker)))) {
+    vv_emit_marker(decoder, origin, &marker);
+  } else if (!vv_text_starts(text, "trace_event_clock_sync:")) {
+    vv_decoder_count(decoder, VV_STAT_systrace_parse_failure);
+  }
+}

@@ -1,0 +1,76 @@
+#include "import/decoder.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void vv_decoder_reject(vv_decoder *decoder, vv_stat stat, const char *where) {
+  // What was decompressed or unescaped from the piece has no offset of its own.
+  size_t distance = (uintptr_t)where - (uintptr_t)decoder->piece.data;
+  int64_t offset = decoder->offset + (int64_t)(distance <= decoder->piece.size ? distance : 0);
+  vv_stats_count_at_offset(&decoder->stats, stat, offset);
+}
+
+typedef struct {
+  vv_strings *pool;
+  vv_text text;
+  uint64_t hash;
+  vv_cached_string *entry;
+} interning;
+
+static bool intern_into_pool(void *context, vv_error *error) {
+  (void)error;
+  const interning *job = context;
+  vv_string string = vv_strings_intern_hashed(job->pool, job->text, job->hash);
+  *job->entry = (vv_cached_string){job->pool->texts[string], (uint32_t)job->hash, string};
+  return true;
+}
+
+vv_string vv_decoder_intern_uncached(vv_decoder *decoder, vv_text text, uint64_t hash) {
+  vv_cached_string *set = &decoder->strings[hash >> 32 & (VV_CACHED_STRINGS - 2)];
+  set[1] = set[0];
+  interning job = {&decoder->importer->trace->strings, text, hash, set};
+  vv_importer_locked(decoder->importer, intern_into_pool, &job);
+  return set->string;
+}
+
+vv_string vv_decoder_string(vv_decoder *decoder, vv_text text) {
+  return vv_decoder_intern(decoder, text);
+}
+
+vv_string vv_decoder_literal(vv_decoder *decoder, const char *string) {
+  return vv_decoder_string(decoder, vv_text_of(string));
+}
+
+vv_string vv_decoder_format(vv_decoder *decoder, const char *format, ...) {
+  char formatted[256];
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(formatted, sizeof formatted, format, arguments);
+  va_end(arguments);
+  return vv_decoder_literal(decoder, formatted);
+}
+
+vv_text vv_decoder_text(vv_decoder *decoder, vv_string string) {
+  pthread_mutex_lock(&decoder->importer->lock);
+  vv_text text = vv_trace_text(decoder->importer->trace, string);
+  pthread_mutex_unlock(&decoder->importer->lock);
+  return text;
+}
+
+void vv_decoder_set_metadata(vv_decoder *decoder, const char *name, vv_string text,
+                             int64_t integer) {
+  vv_metadata row = {.name = vv_decoder_literal(decoder, name), .text = text, .integer = integer};
+  vv_importer_set_metadata(decoder->importer, row);
+}
+
+void vv_decoder_free(vv_decoder *decoder) {
+  vv_vec_free(&decoder->events);
+  vv_stats_free(&decoder->stats);
+  vv_vec_free(&decoder->args.list);
+  vv_vec_free(&decoder->args.key);
+  vv_vec_free(&decoder->args.flat_key);
+  vv_vec_free(&decoder->text);
+  vv_vec_free(&decoder->embedded);
+  free(decoder->scratch);
+  free(decoder->strings);
+}

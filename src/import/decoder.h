@@ -1,0 +1,81 @@
+// One thread's side of reading a file: the piece that it has in hand, and what it makes of it.
+#pragma once
+
+#include "import/importer.h"
+
+// NUL bytes that follow every piece, so that scanners can read a word at a time.
+enum { VV_PIECE_PADDING = 32 };
+
+// Two entries make a set, the newer first.
+typedef struct {
+  const char *pooled;
+  uint32_t hash;
+  vv_string string;
+} vv_cached_string;
+
+enum { VV_CACHED_STRINGS = 1 << 14 };
+
+// Collects arguments under a key that grows and shrinks with their nesting. See arg_builder.h.
+typedef struct {
+  VV_VEC(vv_arg) list;
+  vv_buffer key, flat_key;
+  unsigned depth;
+} vv_arg_builder;
+
+typedef struct {
+  vv_importer *importer;
+  vv_text piece;
+  int64_t offset;  // of the piece, in the uncompressed file
+  bool is_last;
+  vv_buffer events;
+  vv_stats stats;  // added to the trace's after each piece
+  vv_arg_builder args;
+  vv_buffer text;      // for a string on its way to the pool
+  vv_buffer embedded;  // for text in one format that stood inside another
+  void *scratch;       // the format's own
+  vv_cached_string *strings;
+} vv_decoder;
+
+VV_INLINE void *vv_decoder_append(vv_decoder *decoder, size_t size) {
+  vv_vec_reserve(&decoder->events, size + VV_COPY_SIZE);
+  void *event = decoder->events.items + decoder->events.count;
+  decoder->events.count += size;
+  return event;
+}
+
+#define VV_EMIT(decoder, record, ...) \
+  (*(record *)vv_decoder_append(decoder, sizeof(record)) = (record){__VA_ARGS__})
+
+VV_INLINE void vv_decoder_count(vv_decoder *decoder, vv_stat stat) {
+  decoder->stats.totals[stat]++;
+}
+
+// Counts something wrong at a byte of the piece.
+void vv_decoder_reject(vv_decoder *decoder, vv_stat stat, const char *where);
+
+vv_string vv_decoder_intern_uncached(vv_decoder *decoder, vv_text text, uint64_t hash);
+
+// The decoders share one pool, and each has a cache in front of its lock.
+VV_INLINE vv_string vv_decoder_intern(vv_decoder *decoder, vv_text text) {
+  if (!text.data) return 0;
+  uint64_t hash = vv_hash_bytes(text.data, text.size);
+  const vv_cached_string *entry = &decoder->strings[hash >> 32 & (VV_CACHED_STRINGS - 2)];
+  entry += entry->hash != (uint32_t)hash;
+  if (entry->hash == (uint32_t)hash && entry->pooled &&
+      vv_text_equal(vv_pooled_text(entry->pooled), text)) {
+    return entry->string;
+  }
+  return vv_decoder_intern_uncached(decoder, text, hash);
+}
+
+// The same, out of line, where speed matters less.
+vv_string vv_decoder_string(vv_decoder *decoder, vv_text text);
+vv_string vv_decoder_literal(vv_decoder *decoder, const char *string);
+vv_string vv_decoder_format(vv_decoder *decoder, const char *format, ...) VV_PRINTF(2);
+vv_text vv_decoder_text(vv_decoder *decoder, vv_string string);
+
+// Only while resolving.
+void vv_decoder_set_metadata(vv_decoder *decoder, const char *name, vv_string text,
+                             int64_t integer);
+
+void vv_decoder_free(vv_decoder *decoder);

@@ -1,0 +1,37 @@
+// One load. Decoders fill it from the files of the input, and then the trackers replay it.
+#pragma once
+
+#include <pthread.h>
+
+#include "import/batches.h"
+#include "import/descriptors.h"
+#include "model/trace.h"
+
+typedef struct {
+  int major, minor;
+} vv_kernel_version;
+
+typedef struct {
+  vv_trace *trace;
+  vv_batches batches;
+  pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
+
+  // Decoders may touch the rest, and the trace's other tables, only while resolving.
+  vv_descriptors descriptors;
+  vv_map slice_renames, track_renames;  // from one vv_string to another
+  vv_map metadata_rows, package_rows;   // by name
+  vv_kernel_version kernel;
+  bool has_idle_task;         // pid 0 is the kernel's, which it need not be in JSON
+  bool has_complete_events;   // JSON's X, whose order at equal times is unreliable
+  int64_t kernel_start_ts;    // earlier kernel events are left over from another recording
+  int64_t all_cpus_start_ts;  // earlier ones give a partial picture, as some CPU lost its own
+} vv_importer;
+
+// Adds a row; or, unless it is `multi`, replaces the one with its name.
+void vv_importer_set_metadata(vv_importer *importer, vv_metadata row);
+
+// Runs `work`, which fails only by running out of memory, under the lock.
+void vv_importer_locked(vv_importer *importer, bool (*work)(void *context, vv_error *error),
+                        void *context);
+
+void vv_importer_free(vv_importer *importer);

@@ -1,0 +1,95 @@
+// The state of one protobuf trace, and what reads each kind of packet against it, in file order.
+#pragma once
+
+#include "import/proto/clocks.h"
+#include "import/proto/scan.h"
+#include "import/proto/sequence.h"
+
+// Events whose clock could not be converted when they were met.
+typedef struct {
+  uint32_t clock;
+  bool is_raw;  // its unit was not known either
+  size_t end;   // in deferred_events
+} vv_deferral;
+
+typedef struct {
+  uint64_t overrun, commit_overrun, dropped, read;
+} vv_cpu_stats;
+
+typedef struct {
+  vv_cpu_stats at_start;
+  bool has_bundle;
+} vv_ftrace_cpu;
+
+typedef struct {
+  vv_clocks clocks;
+  vv_map sequence_indexes;
+  VV_VEC(vv_sequence *) sequences;
+  vv_buffer deferred_events;
+  VV_VEC(vv_deferral) deferrals;
+  int64_t latest_ts;  // what a packet without a time gets
+  size_t packet_count;
+  VV_VEC(vv_ftrace_cpu) cpus;
+  int64_t tracing_started_ts;  // or 0
+  bool keeps_old_kernel_events, has_trigger;
+
+  // Working space for one track event
+  VV_VEC(uint64_t) flows[2];  // those that go on, and those that end
+  vv_counter_list counters[2];
+  VV_VEC(double) counter_values[2];
+} vv_proto_reader_state;
+
+// One packet, in its turn.
+typedef struct {
+  vv_proto_reader_state *reader;
+  vv_decoder *decoder;
+  vv_sequence *sequence;
+  const vv_scanned_packet *scanned;
+  int64_t ts;
+  uint32_t unconverted_clock;  // the clock that `ts` is still in, or VV_NONE
+} vv_packet;
+
+VV_INLINE vv_event vv_packet_event(const vv_packet *packet, vv_event_kind kind, uint32_t subject,
+                                   unsigned detail) {
+  return (vv_event){packet->ts, subject, 0, (uint8_t)kind, (uint8_t)detail};
+}
+
+VV_INLINE uint32_t vv_packet_descriptor(const vv_packet *packet, uint64_t uuid) {
+  return vv_descriptor_index(&packet->decoder->importer->descriptors, uuid);
+}
+
+VV_INLINE void vv_note_time(vv_packet *packet, int64_t ts) {
+  if (ts > VV_MAX_TIME) return;
+  packet->sequence->last_ts = ts;
+  packet->reader->latest_ts = VV_MAX(packet->reader->latest_ts, ts);
+}
+
+// reader.c
+vv_sequence *vv_sequence_of(vv_proto_reader_state *reader, uint32_t id);
+// Converts the times of the events emitted since `mark`, now or at the end of the file.
+void vv_convert_events(vv_packet *packet, size_t mark, uint32_t clock);
+
+// track_event.c
+void vv_read_track_event(vv_packet *packet);
+void vv_read_defaults(vv_packet *packet, vv_text message);
+
+// track_descriptor.c
+void vv_read_track_descriptor(vv_packet *packet, vv_text message);
+// The old form, which stands in a packet by itself.
+void vv_read_lone_descriptor(vv_packet *packet, vv_text message, bool is_thread);
+
+// annotations.c: each adds to the decoder's arguments.
+void vv_read_annotation(vv_packet *packet, vv_text message);
+void vv_read_typed_field(vv_packet *packet, const vv_proto_field *field);
+
+// kernel_packets.c
+void vv_read_bundle(vv_packet *packet);
+void vv_read_ftrace_stats(vv_packet *packet, vv_text message);
+void vv_read_process_tree(vv_packet *packet, vv_text message);
+
+// frame_timeline.c
+void vv_read_frame_timeline(vv_packet *packet, vv_text message);
+
+// service_packets.c: false if the field is of no kind that is read.
+bool vv_read_service_packet(vv_packet *packet, const vv_proto_field *field);
+void vv_count_sequence_losses(vv_proto_reader_state *reader, vv_stats *stats);

@@ -1,0 +1,64 @@
+// The part of reading packets that needs no state, and so runs on all cores: finding their common
+// fields, unpacking compressed ones, and decoding kernel events.
+#pragma once
+
+#include "import/decoder.h"
+#include "import/proto/framing.h"
+
+enum {
+  VV_SCAN_HAS_TIMESTAMP = 1 << 0,
+  VV_SCAN_HAS_SEQUENCE = 1 << 1,
+  VV_SCAN_CLEARS_STATE = 1 << 2,
+  VV_SCAN_NEEDS_STATE = 1 << 3,
+  VV_SCAN_FOLLOWS_LOSS = 1 << 4,
+  VV_SCAN_SETS_STATE = 1 << 5,   // it has defaults or interned data
+  VV_SCAN_HAS_PAYLOAD = 1 << 6,  // other than a track event or a bundle
+  VV_SCAN_HAS_BUNDLE = 1 << 7,
+  VV_SCAN_HAS_EVENT = 1 << 8,
+  VV_SCAN_EVENT_HAS_TRACK = 1 << 9,
+  VV_SCAN_EVENT_HAS_VALUE = 1 << 10,
+  VV_SCAN_EVENT_HAS_MORE = 1 << 11,  // fields that the scan left
+};
+
+typedef struct {
+  vv_text bytes;
+  uint64_t timestamp;
+  uint32_t sequence_id, clock_id;
+  uint16_t flags;
+  uint8_t event_type;
+  uint32_t bundle;  // an index
+  vv_text event;
+  uint64_t track_uuid, name_iid, category_iid;
+  vv_string name, category;
+  double counter_value;
+} vv_scanned_packet;
+
+typedef struct {
+  size_t start, end;  // in kernel_events
+  int64_t latest_ts;
+  uint64_t clock_reading, boot_reading;  // taken together, if both are there
+  uint64_t previous_end_ts;
+  uint16_t cpu;
+  uint8_t clock;
+  bool has_previous_end, follows_loss, has_symbols;
+} vv_bundle;
+
+// A decoder's scratch.
+typedef struct {
+  vv_gaps gaps;
+  VV_VEC(vv_scanned_packet) packets;
+  VV_VEC(vv_bundle) bundles;
+  vv_buffer kernel_events;
+  VV_VEC(vv_string) comms;
+  VV_VEC(vv_buffer) unpacked;  // compressed packets; only the first unpacked_count are in use
+  size_t unpacked_count, unpacked_size;
+  struct vv_source *unpacking[2];
+} vv_proto_scratch;
+
+void vv_scan_piece(vv_decoder *decoder);
+void vv_proto_scratch_free(void *scratch);
+
+// Emits the bundle's events. False if it has to be skipped.
+bool vv_decode_bundle(vv_decoder *decoder, vv_text message, vv_bundle *bundle);
+// Emits what one of them holds, and returns its time or VV_NO_TIME.
+int64_t vv_decode_ftrace_event(vv_decoder *decoder, vv_text message, vv_bundle *bundle);
