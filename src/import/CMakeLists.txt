@@ -9,7 +9,7 @@ target_sources(vivace-trace PRIVATE
   source/archive.c source/inflate.c source/source.c source/windows.c source/zstd.c
   text/details.c text/line.c text/process_dump.c text/reader.c
   trackers/binder.c trackers/chrome.c trackers/described_tracks.c trackers/flows.c
-  trackers/frames.c trackers/kernel.c trackers/marks.c trackers/replay.c trackers/sched.c
+  trackers/frames.c trackers/kernel.c trackers/marks.c trackers/more_args.c trackers/replay.c trackers/sched.c
   trackers/slices.c trackers/threads.c trackers/ties.c trackers/track_events.c trackers/tracks.c
 )
 target_link_libraries(vivace-trace PUBLIC vivace::isal vivace::zstd)

@@ -222,7 +222,8 @@ typedef struct {
   KIND(MARK, vv_mark)                                                                  \
   KIND(VALUED_MARK, vv_valued_mark)                                                    \
   KIND(KERNEL, vv_kernel_event)                                                        \
-  KIND(BINDER, vv_binder_event)
+  KIND(BINDER, vv_binder_event)                                                        \
+  KIND(UNREAD_KERNEL, vv_event) /* it only holds a place among ties */
 
 #define VV_EVENT_KINDS(KIND)              \
   VV_KERNEL_EVENT_KINDS(KIND)             \
@@ -239,6 +240,7 @@ typedef struct {
   KIND(LISTED_THREAD, vv_listed_thread)   \
   KIND(FRAME, vv_frame_event)             \
   KIND(TRIGGER, vv_track_slice)           \
+  KIND(UNREAD_PACKET, vv_event)           \
   KIND(INCIDENT, vv_event) /* places the stat that is its subject */
 
 typedef enum {
@@ -248,6 +250,13 @@ typedef enum {
       VV_KIND_COUNT,
   VV_FIRST_USER_KIND = VV_KIND_BEGIN,
 } vv_event_kind;
+
+// A CPU has three streams: its compact switches, its compact wakings, and everything else.
+VV_INLINE size_t vv_kernel_stream(uint16_t cpu, unsigned kind) {
+  return (size_t)cpu * 3 + (kind == VV_KIND_COMPACT_SWITCH   ? 0
+                            : kind == VV_KIND_COMPACT_WAKING ? 1
+                                                             : 2);
+}
 
 VV_INLINE vv_event vv_event_as(vv_event origin, vv_event_kind kind, unsigned detail) {
   origin.kind = (uint8_t)kind;

@@ -20,6 +20,8 @@ typedef struct {
   vv_descriptors descriptors;
   vv_map slice_renames, track_renames;  // from one vv_string to another
   vv_map metadata_rows, package_rows;   // by name
+  VV_VEC(uint32_t) stream_ranks;        // by vv_kernel_stream, from 1; see trackers/ties.h
+  uint32_t stream_count;
   vv_kernel_version kernel;
   bool has_idle_task;         // pid 0 is the kernel's, which it need not be in JSON
   bool has_complete_events;   // JSON's X, whose order at equal times is unreliable

@@ -60,7 +60,8 @@ static void decode_compact_sched(vv_decoder *decoder, vv_text message, vv_bundle
       in[field.number] = vv_proto_read(field.bytes);
     }
   }
-  // At equal times a waking comes before the switch that it causes.
+  bundle->has_switches = !is_spent(&in[VV_COMPACT_SWITCH_TIMESTAMP]);
+  bundle->has_wakings = !is_spent(&in[VV_COMPACT_WAKING_TIMESTAMP]);
   bool wakings_fit = decode_wakings(decoder, in, bundle);
   if (!decode_switches(decoder, in, bundle) || !wakings_fit || reader.malformed) {
     vv_decoder_reject(decoder, VV_STAT_compact_sched_has_parse_errors, message.data);
@@ -84,6 +85,7 @@ bool vv_decode_bundle(vv_decoder *decoder, vv_text message, vv_bundle *bundle) {
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     switch (field.number) {
       case VV_BUNDLE_EVENT: {
+        bundle->has_other_events = true;
         int64_t ts = vv_decode_ftrace_event(decoder, field.bytes, bundle);
         bundle->latest_ts = VV_MAX(bundle->latest_ts, ts);
         break;

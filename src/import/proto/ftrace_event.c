@@ -202,6 +202,7 @@ VV_NOINLINE static bool decode_payload(vv_decoder *decoder, vv_event origin, uin
       !decode_kernel_work(decoder, origin, kind, in) && !decode_binder(decoder, origin, kind, in) &&
       !decode_driver_mark(decoder, origin, kind, in)) {
     vv_decoder_count(decoder, VV_STAT_ftrace_events_unsupported);
+    VV_EMIT(decoder, vv_event, origin.ts, 0, origin.cpu, VV_KIND_UNREAD_KERNEL, 0);
   }
   return true;
 }

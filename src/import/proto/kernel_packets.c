@@ -66,6 +66,16 @@ static void note_loss(vv_packet *packet, const vv_bundle *bundle, size_t mark) {
             VV_KIND_INCIDENT, 0);
 }
 
+// A stream's rank is that of its first use, by this CPU or a higher one.
+static void rank_streams(vv_importer *importer, uint16_t cpu, vv_event_kind kind) {
+  size_t last = vv_kernel_stream(cpu, kind);
+  if (*vv_vec_ensure(&importer->stream_ranks, last)) return;
+  for (uint16_t lower = 0; lower <= cpu; lower++) {
+    uint32_t *rank = &importer->stream_ranks.items[vv_kernel_stream(lower, kind)];
+    if (!*rank) *rank = ++importer->stream_count;
+  }
+}
+
 void vv_read_bundle(vv_packet *packet) {
   vv_decoder *decoder = packet->decoder;
   vv_clocks *clocks = &packet->reader->clocks;
@@ -74,6 +84,9 @@ void vv_read_bundle(vv_packet *packet) {
   size_t mark = decoder->events.count, size = bundle->end - bundle->start;
   if (size)
     memcpy(vv_decoder_append(decoder, size), scratch->kernel_events.items + bundle->start, size);
+  if (bundle->has_switches) rank_streams(decoder->importer, bundle->cpu, VV_KIND_COMPACT_SWITCH);
+  if (bundle->has_wakings) rank_streams(decoder->importer, bundle->cpu, VV_KIND_COMPACT_WAKING);
+  if (bundle->has_other_events) rank_streams(decoder->importer, bundle->cpu, VV_KIND_KERNEL);
   if (bundle->has_symbols) name_kernel_functions(packet, mark);
   if (bundle->follows_loss) note_loss(packet, bundle, mark);
 

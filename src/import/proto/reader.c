@@ -157,7 +157,11 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
     }
     is_known = true;
   }
-  if (!is_known) vv_decoder_count(packet->decoder, VV_STAT_packets_unsupported);
+  if (is_known) return;
+  vv_decoder_count(packet->decoder, VV_STAT_packets_unsupported);
+  if (packet->unconverted_clock == VV_NONE && packet->ts >= 0 && packet->ts <= VV_MAX_TIME) {
+    VV_EMIT(packet->decoder, vv_event, packet->ts, 0, 0, VV_KIND_UNREAD_PACKET, 0);
+  }
 }
 
 VV_INLINE void read_packet(vv_packet *packet) {

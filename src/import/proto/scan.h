@@ -40,6 +40,7 @@ typedef struct {
   uint64_t previous_end_ts;
   uint16_t cpu;
   uint8_t clock;
+  bool has_switches, has_wakings, has_other_events;
   bool has_previous_end, follows_loss, has_symbols;
 } vv_bundle;
 

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-enum { NS_PER_S_EXPONENT = 9, MAX_FLAGS = 5 };
+enum { MAX_FLAGS = 5 };
 
 VV_INLINE const char *skip_spaces(const char *at, const char *end) {
   while (at < end && (*at == ' ' || *at == '\t')) at++;
@@ -46,17 +46,21 @@ VV_INLINE bool parse_task(const char *start, const char *at, vv_ftrace_line *lin
   return true;
 }
 
+// Through a double, as Perfetto does it, so that a time here is the same as in its UI. That can be
+// a nanosecond short, in text that gives microseconds.
 VV_INLINE bool parse_seconds(vv_text text, int64_t *ts) {
   vv_text rest = text;
-  int64_t seconds, micros;
-  if (vv_text_consume_int(&rest, &seconds) && rest.size == 7 && *rest.data == '.' &&
-      vv_is_digit(rest.data[1]) && vv_text_to_int(vv_text_skip(rest, 1), &micros) &&
-      seconds < INT32_MAX) {
-    *ts = seconds * 1000000000 + micros * 1000;
-    return true;
+  int64_t whole, micros;
+  double seconds;
+  if (vv_text_consume_int(&rest, &whole) && whole < INT32_MAX && rest.size == 7 &&
+      vv_text_to_int(vv_text_skip(rest, 1), &micros)) {
+    seconds = (double)(whole * 1000000 + micros) / 1e6;
+  } else if (!memchr(text.data, '.', text.size) || !vv_text_to_real(text, &seconds) ||
+             seconds > (double)VV_MAX_TIME / 1e9) {
+    return false;  // a clock that counts cycles has no decimal point, and no unit
   }
-  // A clock that counts cycles or events has no decimal point, and no unit.
-  return memchr(text.data, '.', text.size) && vv_text_to_scaled(text, NS_PER_S_EXPONENT, ts);
+  *ts = (int64_t)(seconds * 1e9);
+  return true;
 }
 
 // What stands after the CPU. The flags may touch the time.

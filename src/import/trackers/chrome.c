@@ -83,19 +83,16 @@ static uint32_t instant_track(vv_trackers *trackers, const vv_chrome_event *even
   return track_of(trackers, event, who);
 }
 
-// The events with one id nest, on lanes named after the first of them.
+// The events with one id nest. They share lanes with other ids that began with the same name.
 static uint32_t async_group(vv_trackers *trackers, const vv_full_chrome_event *event, owner who) {
   vv_chrome_tracker *self = &trackers->chrome;
   uint32_t upid = event->chrome.flags & VV_CHROME_PROCESS_SCOPE ? who.upid : VV_NONE;
-  uint32_t index = vv_keyset_add(&self->async_keys, (vv_key){upid, event->id_scope, event->id});
-  if (index == self->async_groups.count) {
-    vv_string type = upid == VV_NONE ? VV_WORD(trackers, global_async_track)
-                                     : VV_WORD(trackers, process_async_track);
-    vv_track model = vv_process_track_model(type, event->chrome.name, upid);
-    vv_vec_push(&self->async_groups,
-                vv_lane_group_of(trackers, model, vv_pack(event->id_scope, model.name)));
-  }
-  return self->async_groups.items[index];
+  uint32_t index = vv_keyset_add(&self->async_ids, (vv_key){upid, event->id, 0});
+  if (index == self->first_names.count) vv_vec_push(&self->first_names, event->chrome.name);
+  vv_string type = upid == VV_NONE ? VV_WORD(trackers, global_async_track)
+                                   : VV_WORD(trackers, process_async_track);
+  return vv_lane_group_of(trackers, vv_process_track_model(type, event->chrome.name, upid),
+                          vv_pack(event->id_scope, self->first_names.items[index]));
 }
 
 static void replay_counter(vv_trackers *trackers, const vv_chrome_event *event, owner who) {

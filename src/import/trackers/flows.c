@@ -63,6 +63,8 @@ void vv_flow_replay_named(vv_trackers *trackers, const vv_full_chrome_event *eve
     *waiting = vv_chain_push(&self->waiting, *waiting, flow);
     return;
   }
+  // An id is often an address, and comes round again.
+  if (phase == 's') self->named_last_slices.items[flow] = VV_NONE;
   uint32_t slice = vv_slice_innermost(trackers, track);
   if (slice == VV_NONE) {
     vv_count_at(trackers, VV_STAT_flow_no_enclosing_slice, event->chrome.event.ts);

@@ -13,11 +13,11 @@ enum { REPLAYERS = 2 };
 typedef struct {
   _Alignas(64) struct replay *replay;
   vv_window window;
-  vv_tie_breaker tie_breaker;
 } replayer;
 
 typedef struct replay {
   vv_trackers trackers;
+  _Alignas(64) vv_tie_breaker tie_breaker;
   _Atomic uint32_t tickets;
   vv_turns merging, replaying;
   replayer replayers[REPLAYERS];
@@ -66,6 +66,9 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
       vv_stats_place(&trackers->trace->stats,
                      (vv_incident){event->subject, VV_NONE, event->ts, -1});
       break;
+    case VV_KIND_UNREAD_KERNEL:
+    case VV_KIND_UNREAD_PACKET:
+      break;
     case VV_KIND_COUNT:
       __builtin_unreachable();
   }
@@ -87,8 +90,8 @@ static bool replay_windows(void *context, vv_error *error) {
   vv_importer *importer = shared->trackers.importer;
   for (uint32_t ticket; vv_turn_wait(&shared->merging, ticket = shared->tickets++);) {
     if (!vv_batches_merge(&importer->batches, &self->window)) break;
+    vv_break_ties(&shared->tie_breaker, importer, &self->window);
     vv_turn_pass(&shared->merging);
-    if (importer->has_complete_events) vv_break_ties(&self->tie_breaker, &self->window);
 
     if (!vv_turn_wait(&shared->replaying, ticket)) break;
     replay_window(&shared->trackers, &self->window);
@@ -144,8 +147,8 @@ static void free_trackers(vv_trackers *trackers) {
   vv_map_free(&trackers->binder.flag_texts);
   vv_map_free(&trackers->binder.code_texts);
   free(trackers->descriptors);
-  vv_keyset_free(&trackers->chrome.async_keys);
-  vv_vec_free(&trackers->chrome.async_groups);
+  vv_keyset_free(&trackers->chrome.async_ids);
+  vv_vec_free(&trackers->chrome.first_names);
   vv_map_free(&trackers->chrome.string_ids);
   vv_map_free(&trackers->chrome.overflow_counts);
   vv_map_free(&trackers->frames.groups_by_cookie);
@@ -154,6 +157,8 @@ static void free_trackers(vv_trackers *trackers) {
   vv_keyset_free(&trackers->frames.expected);
   vv_map_free(&trackers->mark_counters);
   vv_vec_free(&trackers->text);
+  vv_vec_free(&trackers->arg_list);
+  vv_map_free(&trackers->array_lengths);
 }
 
 static void rename_string(const vv_map *renames, vv_string *string) {
@@ -213,7 +218,7 @@ bool vv_replay(vv_importer *importer, vv_error *error) {
   for (replayer *each = self.replayers; each < self.replayers + REPLAYERS; each++) {
     vv_vec_free(&each->window.events);
     vv_vec_free(&each->window.finished_slabs);
-    vv_tie_breaker_free(&each->tie_breaker);
   }
+  vv_tie_breaker_free(&self.tie_breaker);
   return succeeded;
 }

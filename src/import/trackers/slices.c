@@ -169,12 +169,6 @@ uint32_t vv_slice_innermost(vv_trackers *trackers, uint32_t track) {
   return tracked->stack.count ? vv_vec_last(&tracked->stack)->slice : VV_NONE;
 }
 
-void vv_slice_add_args(vv_trackers *trackers, uint32_t slice, vv_arg_set args) {
-  if (slice == VV_NONE) return;
-  vv_trace *trace = trackers->trace;
-  trace->slices.args[slice] = vv_args_merge(&trace->args, trace->slices.args[slice], args);
-}
-
 static void set_elapsed(int64_t *elapsed, int64_t start, int64_t end) {
   if (start != VV_NO_TIME && end != VV_NO_TIME)
     *elapsed = (int64_t)((uint64_t)end - (uint64_t)start);

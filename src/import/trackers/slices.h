@@ -1,6 +1,7 @@
 // Nests the slices of each track, to any depth.
 #pragma once
 
+#include "import/trackers/more_args.h"
 #include "import/trackers/tracks.h"
 
 typedef struct {
@@ -24,8 +25,7 @@ uint32_t vv_slice_open(vv_trackers *trackers, uint32_t track, vv_string name, vv
 // The innermost slice that the track has begun and not yet seen the back of, or VV_NONE.
 uint32_t vv_slice_innermost(vv_trackers *trackers, uint32_t track);
 
-// These accept VV_NONE. The clocks are read at the start of a slice, or else at its end.
-void vv_slice_add_args(vv_trackers *trackers, uint32_t slice, vv_arg_set args);
+// The slice may be VV_NONE. The clocks are read at its start, or else at its end.
 void vv_slice_add_clocks(vv_trackers *trackers, uint32_t slice, vv_thread_clocks clocks,
                          bool at_end);
 

@@ -45,6 +45,7 @@ typedef struct {
   VV_VEC(vv_stack_frame) stack;
   uint32_t waiting_flows;  // the head of a chain of those that end at the track's next slice, or 0
   uint32_t next_free_lane;
+  uint32_t lane_users;  // begins that have had no end
 } vv_tracked_track;
 
 typedef struct {
@@ -112,8 +113,8 @@ typedef struct {
 } vv_tracked_descriptor;
 
 typedef struct {
-  vv_keyset async_keys;  // (upid, scope, id)
-  VV_VEC(uint32_t) async_groups;
+  vv_keyset async_ids;  // (upid, id)
+  VV_VEC(vv_string) first_names;
   vv_map string_ids;
   vv_map overflow_counts;  // by utid
 } vv_chrome_tracker;
@@ -149,7 +150,10 @@ typedef struct {
   uint32_t last_utid;    // its thread, or VV_NONE
   bool last_was_end;
   int64_t latest_slice_ts;  // of any begin or end
+                            // Working space
   vv_buffer text;
+  VV_VEC(vv_arg) arg_list;
+  vv_map array_lengths;
 } vv_trackers;
 
 #define VV_WORD(trackers, name) ((trackers)->words[VV_WORD_##name])

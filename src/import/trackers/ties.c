@@ -29,10 +29,24 @@ static int64_t rank_of_end(vv_tie_breaker *self, const vv_chrome_event *end) {
   return AS_WRITTEN;
 }
 
-static struct vv_ranked_event rank(vv_tie_breaker *self, const vv_event *event) {
+static uint32_t stream_of(const vv_importer *importer, const vv_event *event) {
+  if (event->kind >= VV_FIRST_USER_KIND) {
+    return event->kind != VV_KIND_LISTED_PROCESS && event->kind != VV_KIND_LISTED_THREAD &&
+           event->kind != VV_KIND_FRAME && event->kind != VV_KIND_UNREAD_PACKET;
+  }
+  size_t stream = vv_kernel_stream(event->cpu, event->kind);
+  return 2 + (stream < importer->stream_ranks.count ? importer->stream_ranks.items[stream] : 0);
+}
+
+static struct vv_ranked_event rank(vv_tie_breaker *self, const vv_importer *importer,
+                                   const vv_event *event) {
   struct vv_ranked_event ranked = {AS_WRITTEN, (uint32_t)self->ranked.count, VV_NONE, event};
-  const vv_chrome_event *json = as_json(event);
-  if (!json) return ranked;
+  const vv_chrome_event *json = importer->has_complete_events ? as_json(event) : NULL;
+  if (!json) {
+    uint32_t stream = stream_of(importer, event);
+    if (stream != self->last_stream) ranked.rank = 1 + (int64_t)stream;
+    return ranked;
+  }
   if (event->detail == 'X') ranked.rank = -json->dur;
   if (event->detail == 'E') ranked.rank = rank_of_end(self, json);
   if (event->detail == 'B') {
@@ -48,23 +62,32 @@ static int by_rank(const void *left, const void *right) {
   return a->rank != b->rank ? VV_COMPARE(a->rank, b->rank) : VV_COMPARE(a->position, b->position);
 }
 
-static void order_group(vv_tie_breaker *self, const vv_event **events, size_t count) {
+static void order_group(vv_tie_breaker *self, const vv_importer *importer, const vv_event **events,
+                        size_t count) {
   self->ranked.count = 0;
-  for (size_t i = 0; i < count; i++) vv_vec_push(&self->ranked, rank(self, events[i]));
-  vv_vec_sort(&self->ranked, by_rank);
+  bool in_order = true;
+  for (size_t i = 0; i < count; i++) {
+    vv_vec_push(&self->ranked, rank(self, importer, events[i]));
+    in_order &= !i || self->ranked.items[i - 1].rank <= self->ranked.items[i].rank;
+  }
+  if (!in_order) vv_vec_sort(&self->ranked, by_rank);
   for (size_t i = 0; i < count; i++) {
     const vv_chrome_event *json = as_json(events[i] = self->ranked.items[i].event);
     if (json && json->event.detail == 'B') vv_map_take(&self->open_begins, thread_key(json));
   }
 }
 
-void vv_break_ties(vv_tie_breaker *breaker, vv_window *window) {
+void vv_break_ties(vv_tie_breaker *breaker, const vv_importer *importer, vv_window *window) {
+  if (!importer->has_complete_events && !importer->stream_ranks.count) return;
   const vv_event **events = window->events.items;
-  for (size_t first = 0, end; first < window->events.count; first = end) {
-    for (end = first + 1; end < window->events.count && events[end]->ts == events[first]->ts;)
-      end++;
-    if (end - first > 1) order_group(breaker, events + first, end - first);
+  size_t count = window->events.count;
+  for (size_t first = 0, end; first < count; first = end) {
+    for (end = first + 1; end < count && events[end]->ts == events[first]->ts;) end++;
+    if (end - first == 1) continue;
+    if (first) breaker->last_stream = stream_of(importer, events[first - 1]);
+    order_group(breaker, importer, events + first, end - first);
   }
+  breaker->last_stream = stream_of(importer, events[count - 1]);
 }
 
 void vv_tie_breaker_free(vv_tie_breaker *breaker) {

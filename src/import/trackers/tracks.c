@@ -1,7 +1,5 @@
 #include "import/trackers/tracks.h"
 
-#include "import/trackers/slices.h"
-
 uint32_t vv_track_add(vv_trackers *trackers, vv_track model) {
   vv_vec_push(&trackers->trace->tracks, model);
   vv_vec_push(&trackers->tracks.tracks, (vv_tracked_track){0});
@@ -62,17 +60,23 @@ uint32_t vv_lane_held(vv_trackers *trackers, uint32_t group, uint64_t cookie) {
 uint32_t vv_lane_acquire(vv_trackers *trackers, uint32_t group, uint64_t cookie) {
   vv_lane_group *lanes = &trackers->tracks.groups.items[group];
   uint32_t *lane = vv_map_at(&lanes->by_cookie, cookie);
-  if (*lane != VV_NONE) return *lane;
-  if (lanes->free_lane == VV_NONE) add_lane(trackers, lanes);
-  *lane = lanes->free_lane;
-  lanes->free_lane = trackers->tracks.tracks.items[*lane].next_free_lane;
+  if (*lane == VV_NONE) {
+    if (lanes->free_lane == VV_NONE) add_lane(trackers, lanes);
+    *lane = lanes->free_lane;
+    lanes->free_lane = trackers->tracks.tracks.items[*lane].next_free_lane;
+  }
+  trackers->tracks.tracks.items[*lane].lane_users++;
   return *lane;
 }
 
 void vv_lane_release(vv_trackers *trackers, uint32_t group, uint64_t cookie) {
   vv_lane_group *lanes = &trackers->tracks.groups.items[group];
   uint32_t lane = vv_map_get(&lanes->by_cookie, cookie);
-  if (lane == VV_NONE || vv_slice_open(trackers, lane, 0, 0) != VV_NONE) return;
+  if (lane == VV_NONE) return;
+  // An end may have matched nothing, and left the outermost slice open.
+  vv_tracked_track *track = &trackers->tracks.tracks.items[lane];
+  track->lane_users -= track->lane_users > 0;
+  if (track->lane_users || (track->stack.count && track->stack.items->end == VV_NO_TIME)) return;
   vv_map_take(&lanes->by_cookie, cookie);
   free_lane(trackers, lanes, lane);
 }

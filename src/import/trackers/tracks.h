@@ -39,7 +39,7 @@ uint32_t vv_lane_first(vv_trackers *trackers, uint32_t group);
 uint32_t vv_lane_held(vv_trackers *trackers, uint32_t group, uint64_t cookie);
 // The cookie's lane, which may be a newly given one.
 uint32_t vv_lane_acquire(vv_trackers *trackers, uint32_t group, uint64_t cookie);
-// Frees the cookie's lane if nothing is open on it.
+// Undoes one acquisition. The last frees the lane.
 void vv_lane_release(vv_trackers *trackers, uint32_t group, uint64_t cookie);
 
 VV_INLINE void vv_counter_add(vv_trackers *trackers, uint32_t track, int64_t ts, double value) {
