@@ -41,7 +41,7 @@ static void parse_method(vv_strings *strings, vv_text text, vv_string *method,
   *short_method = vv_strings_intern(strings, vv_text_split(&words, ' '));
 }
 
-static vv_contention parse_name(vv_strings *strings, vv_text name) {
+vv_contention vv_contention_parse(vv_strings *strings, vv_text name) {
   vv_contention row = {.blocking_tid = -1};
   vv_text blocked = name, waiters = split_at(&blocked, "blocking from ");
   vv_text blocking = split_at(&waiters, " waiters=");
@@ -65,7 +65,8 @@ static vv_contention parsed_name(builder *self, vv_string name) {
   uint32_t *row = vv_map_at(&self->parsed_rows, name);
   if (*row == VV_NONE) {
     *row = (uint32_t)self->parsed.count;
-    vv_vec_push(&self->parsed, parse_name(&self->trace->strings, vv_trace_text(self->trace, name)));
+    vv_vec_push(&self->parsed,
+                vv_contention_parse(&self->trace->strings, vv_trace_text(self->trace, name)));
   }
   return self->parsed.items[*row];
 }

@@ -32,3 +32,6 @@ const vv_contentions *vv_trace_contentions(vv_trace *trace);
 
 // The slice's row in either list, or NULL.
 const vv_contention *vv_contention_of(const vv_contentions *contentions, uint32_t slice);
+
+// Fills in only what the name itself tells.
+vv_contention vv_contention_parse(vv_strings *strings, vv_text name);

@@ -37,7 +37,7 @@ static void add_actual(builder *self, uint32_t slice, vv_key key) {
                     .vsync = (int64_t)key.b,
                     .upid = (uint32_t)key.a,
                     .do_frame = VV_NONE,
-                    .drawn_ts = VV_NO_TIME,
+                    .draw_frame = VV_NONE,
                     .jank_type = string_arg(trace, slice, self->type_key),
                     .app_is_at_fault = vv_text_is(tag, "Self Jank"),
                     .from_timeline = true};
@@ -105,7 +105,7 @@ static void add_do_frame(builder *self, uint32_t upid, uint32_t slice) {
                                         .vsync = vsync_in_name(name),
                                         .upid = upid,
                                         .do_frame = slice,
-                                        .drawn_ts = VV_NO_TIME,
+                                        .draw_frame = VV_NONE,
                                         .is_janky = late,
                                         .app_is_at_fault = late});
   self->processes[upid].latest_plus_one = (uint32_t)self->frames.count;
@@ -115,8 +115,7 @@ static void add_draw_frame(builder *self, uint32_t upid, uint32_t slice) {
   const vv_slices *slices = &self->trace->slices;
   uint32_t latest = self->processes[upid].latest_plus_one;
   vv_frame *frame = latest ? &self->frames.items[latest - 1] : timeline_frame(self, upid, slice);
-  if (!frame || slices->dur[slice] == VV_UNFINISHED) return;
-  frame->drawn_ts = VV_MAX(frame->drawn_ts, slices->ts[slice] + slices->dur[slice]);
+  if (frame && slices->dur[slice] != VV_UNFINISHED) frame->draw_frame = slice;
 }
 
 static int compare_frames(const void *left, const void *right) {

@@ -12,7 +12,7 @@ typedef struct {
   int64_t vsync;    // its id, or -1
   uint32_t upid;
   uint32_t do_frame;    // the Choreographer#doFrame slice, or VV_NONE
-  int64_t drawn_ts;     // when its last DrawFrame ended, or VV_NO_TIME
+  uint32_t draw_frame;  // the last of its finished DrawFrame slices, or VV_NONE
   vv_string jank_type;  // FrameTimeline's words, or 0
   bool is_janky;
   bool app_is_at_fault;  // as opposed to the compositor or the display

@@ -20,6 +20,17 @@ void vv_groups_free(vv_groups *groups) {
   *groups = (vv_groups){0};
 }
 
+uint32_t vv_times_before(const int64_t *times, uint32_t count, int64_t ts) {
+  uint32_t before = 0;
+  while (count) {
+    uint32_t half = count / 2;
+    bool is_before = times[before + half] < ts;
+    before += is_before ? half + 1 : 0;
+    count = is_before ? count - half - 1 : half;
+  }
+  return before;
+}
+
 static int compare_slices(const void *a, const void *b) {
   return VV_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }

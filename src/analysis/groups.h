@@ -45,6 +45,9 @@ VV_INLINE uint32_t vv_rows_before(vv_rows rows, const int64_t *times, int64_t ts
   return (uint32_t)low;
 }
 
+// The same for a whole column.
+uint32_t vv_times_before(const int64_t *times, uint32_t count, int64_t ts);
+
 VV_INLINE vv_rows vv_rows_skip(vv_rows rows, uint32_t count) {
   return (vv_rows){rows.items + count, rows.count - count};
 }

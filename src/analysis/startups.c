@@ -166,7 +166,7 @@ static void find_since_android_10(builder *self) {
 // As in Perfetto, the frame may be any process's; and without FrameTimeline, only frames that have
 // no vsync id count, as no version that lacks the launch markers writes one.
 static bool ends_hot_start(const vv_frame *frame, bool has_timeline) {
-  if (frame->do_frame == VV_NONE || frame->drawn_ts == VV_NO_TIME) return false;
+  if (frame->do_frame == VV_NONE || frame->draw_frame == VV_NONE) return false;
   return has_timeline == (frame->vsync >= 0);
 }
 
@@ -176,7 +176,9 @@ static void add_hot_start(builder *self, uint32_t resume, const vv_frame *frame)
   vv_string package = trace->processes.items[thread->upid].name;
   if (!package) package = thread->name ? thread->name : vv_trace_intern(trace, "unknown");
   int64_t ts = trace->slices.ts[resume];
-  int64_t end = frame->from_timeline ? frame->ts + frame->dur : frame->drawn_ts;
+  int64_t end = frame->from_timeline
+                    ? frame->ts + frame->dur
+                    : trace->slices.ts[frame->draw_frame] + trace->slices.dur[frame->draw_frame];
   vv_vec_push(
       &self->table.rows,
       (vv_startup){
@@ -298,9 +300,60 @@ static int64_t dur_without_trampoline(builder *self, const vv_startup *startup) 
   return startup->dur;
 }
 
+// The kernel keeps only the last 15 characters of an app's name.
+static bool is_named_for(const vv_trace *trace, uint32_t upid, vv_string package) {
+  vv_text name = vv_trace_text(trace, trace->processes.items[upid].name);
+  vv_text wanted = vv_trace_text(trace, package);
+  return vv_text_equal(name, wanted) || (name.size == 15 && vv_text_ends(wanted, name.data));
+}
+
+static bool lacks_app_name(const vv_trace *trace, uint32_t upid) {
+  vv_text name = vv_trace_text(trace, trace->processes.items[upid].name);
+  return !name.size || vv_text_starts(name, "zygote") || vv_text_starts(name, "usap") ||
+         vv_text_is(name, "<pre-initialized>");
+}
+
+// For an app that wrote no slices: its latest process that was alive at the end of the launch.
+static uint32_t main_thread_by_name(const builder *self, const vv_startup *startup) {
+  const vv_trace *trace = self->trace;
+  int64_t end = startup->ts + startup->dur;
+  for (uint32_t utid = (uint32_t)trace->threads.count; startup->package && --utid;) {
+    if (!vv_is_main_thread(trace, utid)) continue;
+    const vv_process *process = &trace->processes.items[vv_thread_upid(trace, utid)];
+    bool alive =
+        process->start_ts < end && (process->end_ts == VV_NO_TIME || process->end_ts >= end);
+    if (process->name == startup->package && alive) return utid;
+  }
+  return VV_NONE;
+}
+
+// Of the app's processes, the last to resume an activity. One whose name the trace lacks, or has
+// from before it was renamed, will do if no other is in question.
+static uint32_t main_thread(builder *self, const vv_startup *startup) {
+  vv_trace *trace = self->trace;
+  vv_rows slices = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
+  uint32_t named = VV_NONE, nameless = VV_NONE;
+  bool resumed = false, ambiguous = false;
+  for (uint32_t i = 0; i < slices.count; i++) {
+    uint32_t utid = vv_slice_utid(trace, slices.items[i]), upid = vv_thread_upid(trace, utid);
+    bool resumes = vv_slice_mark(trace, self->markers, slices.items[i]) == VV_MARK_ACTIVITY_RESUME;
+    if (vv_process_runs_package(trace, upid, startup->package) ||
+        is_named_for(trace, upid, startup->package)) {
+      if (resumes || !resumed) named = utid;
+      resumed |= resumes;
+    } else if (resumes && lacks_app_name(trace, upid)) {
+      ambiguous |= nameless != VV_NONE && nameless != utid;
+      nameless = utid;
+    }
+  }
+  if (named != VV_NONE) return named;
+  return nameless == VV_NONE || ambiguous ? main_thread_by_name(self, startup) : nameless;
+}
+
 static void describe(builder *self, vv_startup_list *list, vv_startup_processes *processes) {
   VV_EACH (startup, list) {
     find_processes(self, startup, (uint32_t)(startup - list->items), processes);
+    startup->main_utid = main_thread(self, startup);
     startup->dur_without_trampoline = dur_without_trampoline(self, startup);
   }
 }

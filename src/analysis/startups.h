@@ -8,6 +8,7 @@ typedef struct {
   int64_t id, ts, dur, dur_without_trampoline;
   vv_string package;
   vv_string type;                         // cold, warm, hot, or 0 if nothing tells
+  uint32_t main_utid;                     // the thread that did its work, or VV_NONE
   uint32_t first_process, process_count;  // its rows in `processes`
 } vv_startup;
 

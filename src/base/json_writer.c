@@ -1,9 +1,9 @@
 #include "base/json_writer.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
+#include "base/digits.h"
 #include "base/unicode.h"
 
 static void append(vv_buffer *out, const char *string) {
@@ -71,9 +71,8 @@ void vv_json_bool(vv_json *json, const char *key, bool value) {
 }
 
 void vv_json_int(vv_json *json, const char *key, int64_t value) {
-  char digits[24];
-  snprintf(digits, sizeof digits, "%" PRId64, value);
-  write_word(json, key, digits);
+  begin_member(json, key);
+  vv_buffer_append_int(json->out, value);
 }
 
 void vv_json_real(vv_json *json, const char *key, double value) {

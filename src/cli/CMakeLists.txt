@@ -4,3 +4,4 @@ install(TARGETS vivace)
 target_sources(vivace PRIVATE instrument.c)
 target_sources(vivace PRIVATE
   line_editor.c print_csv.c print_results.c print_table.c query.c shell.c)
+target_sources(vivace PRIVATE analyze.c)

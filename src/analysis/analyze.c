@@ -1,0 +1,60 @@
+#include "analysis/analyzer.h"
+#include "analysis/method_names.h"
+
+static void survey(vv_analyzer *self) {
+  const vv_trace *trace = self->trace;
+  for (uint32_t row = 0; row < trace->task_events.count; row++) {
+    self->has_wakeups |= trace->task_events.rows[row].kind == VV_TASK_WOKEN;
+    self->has_blocked_reasons |= trace->task_events.rows[row].kind == VV_TASK_BLOCKED_REASON;
+  }
+  int64_t last = trace->sched.count ? trace->sched.ts[trace->sched.count - 1] : trace->start_ts;
+  for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
+    int64_t end = trace->slices.ts[slice] + VV_MAX(trace->slices.dur[slice], 0);
+    if (end > last && vv_slice_utid(trace, slice) != VV_NONE) last = end;
+  }
+  self->last_activity = last;
+}
+
+static bool analyze(void *context, vv_error *error) {
+  vv_analyzer *self = context;
+  self->result.start_ts = self->trace->start_ts;
+  self->result.dur_ns = self->trace->end_ts - self->trace->start_ts;
+  self->result.threshold_ns = self->options.threshold_ns;
+  self->markers = vv_trace_markers(self->trace);
+  if (!vv_select_processes(self, error)) return false;
+  if (!self->options.exact_names) self->method_names = vv_method_names(self->trace);
+  survey(self);
+  vv_analyze_startups(self);
+  vv_analyze_methods(self);
+  vv_analyze_threads(self);
+  vv_analyze_contention(self);
+  vv_analyze_binder(self);
+  vv_analyze_frames(self);
+  vv_analyze_unfinished(self);
+  vv_analyze_health(self);
+  vv_analyze_findings(self);
+  return true;
+}
+
+vv_analysis *vv_analyze(vv_trace *trace, const vv_analyze_options *options, vv_error *error) {
+  vv_analyzer *self = malloc(sizeof *self);
+  if (!self) {
+    vv_fail(error, "out of memory");
+    return NULL;
+  }
+  *self = (vv_analyzer){.trace = trace, .options = VV_ANALYZE_DEFAULTS};
+  if (options) memcpy(&self->options, options, VV_MIN(options->size, sizeof *options));
+  if (vv_guard(analyze, self, error)) return &self->result;
+  vv_analysis_free(&self->result);
+  return NULL;
+}
+
+void vv_analysis_free(vv_analysis *analysis) {
+  vv_analyzer *self = (vv_analyzer *)analysis;
+  if (!self) return;
+  free(self->selected);
+  vv_vec_free(&self->startup_windows);
+  vv_arena_free(&self->arena);
+  vv_vec_free(&self->text);
+  free(self);
+}

@@ -1,0 +1,9 @@
+// Calls are grouped by name, but a number that stands alone after a space or '#' is an argument:
+// "Choreographer#doFrame 123" and "Choreographer#doFrame 124" are one method.
+#pragma once
+
+#include "model/trace.h"
+
+// For each vv_string that names a slice, the name of its method. A final number is dropped and
+// others become N. A name that no other would join stays as it is.
+const vv_string *vv_method_names(vv_trace *trace);
