@@ -213,6 +213,13 @@ typedef struct {
   vv_arg_set args;
 } vv_frame_event;
 
+// The subject wrote it, and `detail` is its priority.
+typedef struct {
+  vv_event event;
+  uint32_t pid;
+  vv_string tag, message;
+} vv_log_event;
+
 // KIND(name, record)
 #define VV_KERNEL_EVENT_KINDS(KIND)                                                    \
   KIND(COMPACT_SWITCH, vv_compact_switch)                                              \
@@ -236,10 +243,11 @@ typedef struct {
   KIND(SLICE_CLOCKS, vv_slice_clocks)     \
   KIND(CHROME, vv_chrome_event)           \
   KIND(FULL_CHROME, vv_full_chrome_event) \
+  KIND(TRIGGER, vv_track_slice)           \
   KIND(LISTED_PROCESS, vv_listed_process) \
   KIND(LISTED_THREAD, vv_listed_thread)   \
   KIND(FRAME, vv_frame_event)             \
-  KIND(TRIGGER, vv_track_slice)           \
+  KIND(LOG, vv_log_event)                 \
   KIND(UNREAD_PACKET, vv_event)           \
   KIND(INCIDENT, vv_event) /* places the stat that is its subject */
 
@@ -249,6 +257,7 @@ typedef enum {
 #undef KIND
       VV_KIND_COUNT,
   VV_FIRST_USER_KIND = VV_KIND_BEGIN,
+  VV_FIRST_PACKET_KIND = VV_KIND_LISTED_PROCESS,  // neither from the kernel nor a track event
 } vv_event_kind;
 
 // A CPU has three streams: its compact switches, its compact wakings, and everything else.

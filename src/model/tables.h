@@ -123,6 +123,13 @@ typedef struct {
   bool multi;  // the name may repeat
 } vv_metadata;
 
+// A message of logcat's.
+typedef struct {
+  int64_t ts;
+  uint32_t utid, priority;
+  vv_string tag, message;
+} vv_log;
+
 // An installed Android package.
 typedef struct {
   vv_string name;

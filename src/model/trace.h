@@ -23,6 +23,7 @@ struct vv_trace {
   vv_task_events task_events;
   vv_counters counters;
   VV_VEC(vv_flow) flows;
+  VV_VEC(vv_log) logs;
   VV_VEC(vv_metadata) metadata;
   VV_VEC(vv_package) packages;
   vv_stats stats;

@@ -87,6 +87,9 @@ void vv_read_bundle(vv_packet *packet);
 void vv_read_ftrace_stats(vv_packet *packet, vv_text message);
 void vv_read_process_tree(vv_packet *packet, vv_text message);
 
+// android_log.c
+void vv_read_android_log(vv_packet *packet, vv_text message);
+
 // frame_timeline.c
 void vv_read_frame_timeline(vv_packet *packet, vv_text message);
 

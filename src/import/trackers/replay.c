@@ -32,6 +32,13 @@ static bool is_too_early(vv_trackers *trackers, const vv_event *event) {
   return true;
 }
 
+static void replay_log(vv_trackers *trackers, const vv_log_event *log) {
+  uint32_t tid = log->event.subject;
+  uint32_t utid = tid ? vv_thread_in_process(trackers, tid, log->pid) : 0;
+  vv_vec_push(&trackers->trace->logs,
+              (vv_log){log->event.ts, utid, log->event.detail, log->tag, log->message});
+}
+
 VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
   const void *record = event;
   switch ((vv_event_kind)event->kind) {
@@ -56,6 +63,7 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_LISTED_THREAD:  vv_replay_listed_thread(trackers, record); break;
     case VV_KIND_FRAME:          vv_replay_frame(trackers, record); break;
     case VV_KIND_TRIGGER:        vv_replay_trigger(trackers, record); break;
+    case VV_KIND_LOG:            replay_log(trackers, record); break;
     // clang-format on
     case VV_KIND_SLICE_FLOW:
       if (trackers->last_slice == VV_NONE) break;

@@ -30,10 +30,7 @@ static int64_t rank_of_end(vv_tie_breaker *self, const vv_chrome_event *end) {
 }
 
 static uint32_t stream_of(const vv_importer *importer, const vv_event *event) {
-  if (event->kind >= VV_FIRST_USER_KIND) {
-    return event->kind != VV_KIND_LISTED_PROCESS && event->kind != VV_KIND_LISTED_THREAD &&
-           event->kind != VV_KIND_FRAME && event->kind != VV_KIND_UNREAD_PACKET;
-  }
+  if (event->kind >= VV_FIRST_USER_KIND) return event->kind < VV_FIRST_PACKET_KIND;
   size_t stream = vv_kernel_stream(event->cpu, event->kind);
   return 2 + (stream < importer->stream_ranks.count ? importer->stream_ranks.items[stream] : 0);
 }
