@@ -32,6 +32,11 @@ static bool is_too_early(vv_trackers *trackers, const vv_event *event) {
   return true;
 }
 
+static void widen_bounds(vv_trace *trace, int64_t start, int64_t end) {
+  trace->start_ts = VV_MIN(trace->start_ts, start);
+  trace->end_ts = VV_MAX(trace->end_ts, end);
+}
+
 static void replay_log(vv_trackers *trackers, const vv_log_event *log) {
   uint32_t tid = log->event.subject;
   uint32_t utid = tid ? vv_thread_in_process(trackers, tid, log->pid) : 0;
@@ -75,6 +80,8 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
                      (vv_incident){event->subject, VV_NONE, event->ts, -1});
       break;
     case VV_KIND_UNREAD_KERNEL:
+      widen_bounds(trackers->trace, event->ts, event->ts);
+      break;
     case VV_KIND_UNREAD_PACKET:
       break;
     case VV_KIND_COUNT:
@@ -141,6 +148,8 @@ static void start_trackers(vv_trackers *trackers) {
   trackers->descriptors = vv_alloc(importer->descriptors.list.count, sizeof *trackers->descriptors);
   trackers->last_slice = trackers->last_utid = VV_NONE;
   importer->all_cpus_start_ts = VV_MAX(importer->all_cpus_start_ts, importer->kernel_start_ts);
+  trackers->trace->start_ts = INT64_MAX;
+  trackers->trace->end_ts = INT64_MIN;
   vv_threads_start(trackers);
   reserve_rows(trackers->trace, importer->batches.kind_counts);
 }
@@ -185,15 +194,9 @@ static void translate_names(const vv_importer *importer) {
   }
 }
 
-static void widen_bounds(vv_trace *trace, int64_t start, int64_t end) {
-  trace->start_ts = VV_MIN(trace->start_ts, start);
-  trace->end_ts = VV_MAX(trace->end_ts, end);
-}
-
 static void find_bounds(vv_trackers *trackers) {
   vv_trace *trace = trackers->trace;
-  trace->start_ts = INT64_MAX;
-  trace->end_ts = INT64_MIN;
+
   const vv_task_events *tasks = &trace->task_events;
   if (trace->slices.count) widen_bounds(trace, trace->slices.ts[0], trackers->latest_slice_ts);
   if (trace->sched.count)
