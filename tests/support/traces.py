@@ -16,8 +16,9 @@ REALTIME, MONOTONIC, BOOTTIME = 1, 3, 6
 # kept apart from the product's so that they check each other.
 SCHEMA = {
     "packet": """ftrace_events=1:bundle process_tree=2:tree clock_snapshot=6:snapshot timestamp=8
-        sequence=10 track_event=11:event interned_data=12:interned flags=13 ftrace_stats=34:ftrace_stats
-        trace_stats=35:trace_stats android_log=39:log previous_packet_dropped=42
+        sequence=10 track_event=11:event interned_data=12:interned flags=13
+        ftrace_stats=34:ftrace_stats trace_stats=35:trace_stats android_log=39:log
+        previous_packet_dropped=42
         thread_descriptor=44:thread system_info=45:system_info trigger=46:trigger
         packages_list=47:packages compressed_packets=50 clock_id=58 defaults=59:defaults
         track_descriptor=60:track service_event=69:service_event frame_timeline=76:frames
@@ -30,8 +31,8 @@ SCHEMA = {
         name=23 counter_value=30 extra_counter_track_uuids=31 source_location_iid=34
         double_counter_value=44 flow_ids=47:fixed64 terminating_flow_ids=48:fixed64""",
     "legacy": "phase=2 duration_us=3 unscoped_id=6 bind_id=8 local_id=10 flow_direction=13",
-    "annotation": """name_iid=1 bool=2 uint=3 int=4 double=5 string=6 pointer=7 legacy_json=9 name=10
-        dict_entries=11:annotation array_values=12:annotation string_iid=17""",
+    "annotation": """name_iid=1 bool=2 uint=3 int=4 double=5 string=6 pointer=7 legacy_json=9
+        name=10 dict_entries=11:annotation array_values=12:annotation string_iid=17""",
     "interned": """categories=1:entry event_names=2:entry annotation_names=3:entry
         source_locations=4:entry kernel_symbols=26:entry annotation_strings=29:entry""",
     "entry": "iid=1 text=2 function=3 line=4",
