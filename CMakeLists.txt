@@ -34,6 +34,8 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src/base)
 add_subdirectory(src/wire)
+add_subdirectory(src/service)
+add_subdirectory(src/sdk)
 
 if(VIVACE_TOOLS)
   include(cmake/Dependencies.cmake)

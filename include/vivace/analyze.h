@@ -31,8 +31,7 @@ typedef struct vv_analyze_options {
   bool exact_names;      // keep "doFrame 1" and "doFrame 2" apart
 } vv_analyze_options;
 
-#define VV_ANALYZE_DEFAULTS \
-  { sizeof(vv_analyze_options), NULL, 10000000, 10, false, false }
+#define VV_ANALYZE_DEFAULTS {sizeof(vv_analyze_options), NULL, 10000000, 10, false, false}
 
 typedef struct vv_actor {
   const char *process, *thread;

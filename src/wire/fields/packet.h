@@ -270,3 +270,8 @@ enum {
   VV_MAP_ENTRY_KEY = 1,
   VV_MAP_ENTRY_VALUE = 2,
 };
+
+// ExtensionDescriptor
+enum {
+  VV_EXTENSION_DESCRIPTOR_SET = 1,
+};

@@ -1,0 +1,102 @@
+#include "sdk/process.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "sdk/names.h"
+#include "service/system.h"
+#include "wire/proto_writer.h"
+
+vv_process_identity vv_process;
+
+static _Atomic vv_key process_name;
+static pthread_mutex_t sdk_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t sdk_changed;
+static bool sdk_changed_is_ready;
+static VV_THREAD_LOCAL int lock_depth;
+
+void vv_sdk_lock(void) {
+  if (!lock_depth++) pthread_mutex_lock(&sdk_mutex);
+}
+
+void vv_sdk_unlock(void) {
+  if (lock_depth == 1) pthread_mutex_unlock(&sdk_mutex);
+  lock_depth--;
+}
+
+int vv_sdk_lock_depth(void) { return lock_depth; }
+
+bool vv_sdk_wait(uint64_t deadline) {
+  if (!sdk_changed_is_ready) {
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&sdk_changed, &attributes);
+    sdk_changed_is_ready = true;
+  }
+  const struct timespec until = {(time_t)(deadline / VV_NS_PER_SECOND),
+                                 (long)(deadline % VV_NS_PER_SECOND)};
+  int was_cancellable;
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &was_cancellable);
+  bool notified = deadline == VV_NEVER ? !pthread_cond_wait(&sdk_changed, &sdk_mutex)
+                                       : !pthread_cond_timedwait(&sdk_changed, &sdk_mutex, &until);
+  pthread_setcancelstate(was_cancellable, NULL);
+  return notified;
+}
+
+void vv_sdk_notify(void) {
+  if (sdk_changed_is_ready) pthread_cond_broadcast(&sdk_changed);
+}
+
+// Field 22 of /proc/self/stat, or 0.
+static uint64_t start_time(void) {
+  char stat[1024];
+  const char *at =
+      vv_read_short_file("/proc/self/stat", stat, sizeof stat) ? strrchr(stat, ')') : 0;
+  for (int field = 2; at && field < 22; field++) at = strchr(at + 1, ' ');
+  return at ? strtoull(at, NULL, 10) : 0;
+}
+
+static uint64_t add_to_fnv(uint64_t hash, const void *bytes, size_t size) {
+  for (size_t i = 0; i < size; i++) hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3u;
+  return hash;
+}
+
+void vv_process_identify(void) {
+  if (vv_process.pid) return;
+  vv_process.pid = getpid();
+  uint64_t started = start_time();
+  if (!started) started = vv_random();
+  vv_process.uuid = add_to_fnv(add_to_fnv(0xcbf29ce484222325u, &started, sizeof started),
+                               &vv_process.pid, sizeof vv_process.pid);
+  // Bit 62 is the highest, which makes every counter's uuid a varint of 9 bytes.
+  vv_process.counter_uuids = (vv_hash_pair(vv_process.uuid, 1) >> 23 | 1ull << 41) << 21;
+  uint8_t varint[16] = {0};
+  vv_encode_varint(varint, vv_process.counter_uuids);
+  vv_process.counter_uuid_tail = vv_load64(varint + 3);
+
+  char *name = vv_process.producer_name;
+  vv_read_short_file("/proc/self/cmdline", name, sizeof vv_process.producer_name);
+  if (atomic_load(&process_name)) return;
+  // A program that rewrites its title may have put its arguments there.
+  const char *slash = strrchr(name, '/');
+  char file_name[VV_MAX_LABEL];
+  const char *options = strstr(name, " -");
+  if (options) slash = memrchr(name, '/', (size_t)(options - name));
+  const char *start = slash ? slash + 1 : name;
+  snprintf(file_name, sizeof file_name, "%.*s", (int)(options ? options - start : VV_MAX_LABEL),
+           start);
+  vv_process_set_name(file_name);
+}
+
+void vv_process_set_name(const char *name) { atomic_store(&process_name, vv_names_key(name)); }
+
+const char *vv_process_name(void) { return vv_names_text(atomic_load(&process_name)); }
+
+void vv_process_after_fork(void) {
+  vv_process.pid = 0;
+  sdk_changed_is_ready = false;
+}

@@ -1,0 +1,135 @@
+#include "wire/chunk.h"
+
+#include <time.h>
+
+#include "wire/fields/packet.h"
+
+enum {
+  LENGTH_SIZE = 4,       // of a fragment that continues, so that it can be abandoned in place
+  LARGEST_UNSPLIT = 96,  // a packet up to this size goes whole into the next chunk
+  LARGEST_PAYLOAD = 9 * (VV_CHUNK_COUNT_MASK - 2),  // see vv_chunk_publish
+  STALL_STEPS_PER_MS = 5,
+};
+
+// The bytes of a packet that are still to be written.
+typedef struct {
+  vv_text parts[3];
+  size_t size;
+} remainder_of_packet;
+
+static uint8_t *take(remainder_of_packet *rest, uint8_t *at, size_t size) {
+  rest->size -= size;
+  for (vv_text *part = rest->parts; size; part++) {
+    size_t taken = VV_MIN(size, part->size);
+    if (!taken) continue;
+    memcpy(at, part->data, taken);
+    *part = vv_text_skip(*part, taken);
+    at += taken;
+    size -= taken;
+  }
+  return at;
+}
+
+static void put_padded_length(uint8_t *at, size_t size) {
+  for (int i = 0; i < LENGTH_SIZE; i++, size >>= 7) {
+    at[i] = (uint8_t)((size & 0x7f) | (i < LENGTH_SIZE - 1 ? 0x80 : 0));
+  }
+}
+
+bool vv_chunk_writer_open(vv_chunk_writer *writer, vv_chunk_source *source) {
+  *writer = (vv_chunk_writer){.source = source};
+  if (!source->attach(writer)) *writer = (vv_chunk_writer){0};
+  return writer->source;
+}
+
+void vv_chunk_writer_close(vv_chunk_writer *writer) {
+  vv_chunk_finish(writer);
+  if (writer->source && writer->source->detach) writer->source->detach(writer);
+  *writer = (vv_chunk_writer){0};
+}
+
+static void release(vv_chunk_writer *writer) {
+  writer->source->release(writer, writer->chunk);
+  writer->chunk = NULL;
+  writer->at = writer->limit = NULL;
+}
+
+void vv_chunk_finish(vv_chunk_writer *writer) {
+  if (!writer->chunk) return;
+  *writer->at = 0;  // the fragment that the count is ahead by
+  release(writer);
+}
+
+// A writer that is already dropping does not wait again, so a dead reader costs one stall.
+static vv_chunk_header *acquire(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
+  for (uint32_t steps = writer->lost ? 0 : writer->stall_ms * STALL_STEPS_PER_MS;; steps--) {
+    vv_chunk_header *chunk = writer->source->acquire(writer, packets, size);
+    if (chunk || !steps) return chunk;
+    nanosleep(&(struct timespec){.tv_nsec = 1000000 / STALL_STEPS_PER_MS}, NULL);
+  }
+}
+
+static void adopt(vv_chunk_writer *writer, vv_chunk_header *chunk, uint16_t packets, size_t size) {
+  writer->next_chunk_id++;
+  writer->chunk = chunk;
+  writer->packets = packets;
+  writer->at = (uint8_t *)(chunk + 1);
+  writer->limit = writer->at + VV_MIN(size - sizeof *chunk - 1, LARGEST_PAYLOAD);
+}
+
+static bool start_chunk(vv_chunk_writer *writer) {
+  size_t size;
+  vv_chunk_finish(writer);
+  vv_chunk_header *chunk = acquire(writer, 1, &size);
+  if (chunk) adopt(writer, chunk, 1, size);
+  return chunk;
+}
+
+bool vv_chunk_resume(vv_chunk_writer *writer) {
+  return writer->chunk || (writer->source && start_chunk(writer));
+}
+
+// Fills the open chunk with the next part of the packet, and moves on to another.
+static bool spill(vv_chunk_writer *writer, remainder_of_packet *rest) {
+  const uint16_t packets = 1 | VV_CHUNK_CONTINUES_PREVIOUS;
+  size_t size, part = VV_MIN(vv_chunk_room(writer) - LENGTH_SIZE, rest->size);
+  vv_chunk_header *next = acquire(writer, packets, &size);
+  put_padded_length(writer->at, next ? part : VV_FRAGMENT_ABANDONED);
+  if (next) {
+    take(rest, writer->at + LENGTH_SIZE, part);
+    atomic_store_explicit(&writer->chunk->packets, writer->packets | VV_CHUNK_CONTINUES_ON_NEXT,
+                          memory_order_release);
+  }
+  release(writer);
+  if (next) adopt(writer, next, packets, size);
+  return next;
+}
+
+static bool fits(const vv_chunk_writer *writer, size_t size) {
+  return vv_varint_size(size) + size <= vv_chunk_room(writer);
+}
+
+static bool write_packet(vv_chunk_writer *writer, remainder_of_packet *rest) {
+  if (!writer->source || rest->size > VV_MAX_PACKET_SIZE) return false;
+  bool stays = fits(writer, rest->size) ||
+               (rest->size > LARGEST_UNSPLIT && vv_chunk_room(writer) > LARGEST_UNSPLIT);
+  bool counted_out = (writer->packets & VV_CHUNK_COUNT_MASK) == VV_CHUNK_COUNT_MASK;
+  if ((!stays || counted_out) && !start_chunk(writer)) return false;
+  while (!fits(writer, rest->size)) {
+    if (!spill(writer, rest)) return false;
+  }
+  uint8_t *at = vv_encode_varint(writer->at, rest->size);
+  vv_chunk_publish(writer, take(rest, at, rest->size));
+  return true;
+}
+
+bool vv_chunk_write(vv_chunk_writer *writer, vv_text head, vv_text body) {
+  uint8_t mark[4];
+  size_t mark_size =
+      writer->lost ? vv_encode_varint_field(mark, VV_PACKET_PREVIOUS_PACKET_DROPPED, 1) - mark : 0;
+  remainder_of_packet rest = {{head, body, {(const char *)mark, mark_size}},
+                              head.size + body.size + mark_size};
+  writer->lost = !write_packet(writer, &rest);
+  if (writer->lost) vv_chunk_finish(writer);
+  return !writer->lost;
+}
