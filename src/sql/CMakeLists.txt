@@ -1,8 +1,8 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 target_sources(vivace-trace PRIVATE
-  builtins.c connection.c create_function.c errors.c function.c lexer.c modules.c names.c query.c
-  script.c suggestion.c
+  builtins.c connection.c create_function.c errors.c function.c lexer.c modules.c names.c pprof.c
+  query.c rounding.c script.c suggestion.c
   engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c engine/study.c
   engine/table.c engine/virtual_table.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c

@@ -1,19 +1,13 @@
 #include "sql/builtins.h"
 
+#include "analysis/contention.h"
 #include "sql/tables/tables.h"
-
-enum { PURE = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
-
-static vv_text text_of(sqlite3_value *value) {
-  const char *data = (const char *)sqlite3_value_text(value);
-  return (vv_text){data, sqlite3_value_bytes(value)};
-}
 
 // SQLite keeps the number of a constant key from one row to the next.
 static vv_string key_of(sqlite3_context *context, const vv_trace *trace, sqlite3_value *value) {
   uintptr_t kept = (uintptr_t)sqlite3_get_auxdata(context, 1);
   if (kept) return (vv_string)(kept - 1);
-  vv_string key = vv_strings_find(&trace->strings, text_of(value));
+  vv_string key = vv_strings_find(&trace->strings, vv_sql_text(value));
   sqlite3_set_auxdata(context, 1, (void *)((uintptr_t)key + 1), NULL);
   return key;
 }
@@ -45,7 +39,7 @@ static void extract_arg(sqlite3_context *context, __attribute__((unused)) int co
 // The part with this number, from 0; NULL if there are fewer.
 static void str_split(sqlite3_context *context, __attribute__((unused)) int count,
                       sqlite3_value **values) {
-  vv_text rest = text_of(values[0]), separator = text_of(values[1]);
+  vv_text rest = vv_sql_text(values[0]), separator = vv_sql_text(values[1]);
   int64_t wanted = sqlite3_value_int64(values[2]);
   if (!separator.size || sqlite3_value_type(values[2]) != SQLITE_INTEGER || wanted < 0) {
     sqlite3_result_error(context, "STR_SPLIT takes a text, a separator and a number from 0", -1);
@@ -62,9 +56,55 @@ static void str_split(sqlite3_context *context, __attribute__((unused)) int coun
   }
 }
 
+typedef struct {
+  sqlite3_context *context;
+  sqlite3_value **values;
+  vv_strings parts;
+} contention_call;
+
+static bool give_contention_part(void *context, __attribute__((unused)) vv_error *error) {
+  contention_call *call = context;
+  vv_contention row = vv_contention_parse(&call->parts, vv_sql_text(call->values[0]));
+  const struct {
+    const char *name;
+    vv_string text;
+    int64_t number;
+  } parts[] = {
+      {"blocking_thread", row.blocking_thread_name, -1},
+      {"blocking_tid", 0, row.blocking_tid},
+      {"blocking_method", row.blocking_method, -1},
+      {"short_blocking_method", row.short_blocking_method, -1},
+      {"blocking_src", row.blocking_src, -1},
+      {"blocked_method", row.blocked_method, -1},
+      {"short_blocked_method", row.short_blocked_method, -1},
+      {"blocked_src", row.blocked_src, -1},
+      {"waiter_count", 0, row.waiter_count},
+  };
+  for (size_t i = 0; i < VV_LENGTH(parts); i++) {
+    if (!vv_text_is(vv_sql_text(call->values[1]), parts[i].name)) continue;
+    vv_text text = vv_strings_text(&call->parts, parts[i].text);
+    sqlite3_result_text(call->context, text.data, (int)text.size, SQLITE_TRANSIENT);
+    if (parts[i].number >= 0) sqlite3_result_int64(call->context, parts[i].number);
+  }
+  return true;
+}
+
+// _contention_part(slice name, which part)
+static void contention_part(sqlite3_context *context, __attribute__((unused)) int count,
+                            sqlite3_value **values) {
+  contention_call call = {.context = context, .values = values};
+  vv_error error;
+  if (!vv_guard(give_contention_part, &call, &error)) sqlite3_result_error_nomem(context);
+  vv_strings_free(&call.parts);
+}
+
 void vv_sql_add_builtins(sqlite3 *db, vv_trace *trace) {
-  if (sqlite3_create_function(db, "extract_arg", 2, PURE, trace, extract_arg, NULL, NULL) ||
-      sqlite3_create_function(db, "str_split", 3, PURE, NULL, str_split, NULL, NULL)) {
+  int flags = VV_PURE_FUNCTION;
+  if (sqlite3_create_function(db, "extract_arg", 2, flags, trace, extract_arg, NULL, NULL) ||
+      sqlite3_create_function(db, "str_split", 3, flags, NULL, str_split, NULL, NULL) ||
+      sqlite3_create_function(db, "_contention_part", 2, flags, NULL, contention_part, NULL, NULL) ||
+      sqlite3_create_function(db, "_pprof", 2, flags, NULL, NULL, vv_pprof_step, vv_pprof_final) ||
+      !vv_sql_add_rounding(db)) {
     vv_out_of_memory();
   }
 }

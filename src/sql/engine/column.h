@@ -111,6 +111,12 @@ VV_INLINE bool vv_column_is_row_number(const vv_column *column) {
   return column->kind == VV_CELL_ROW && !column->hop_count;
 }
 
+// Absent for NULL.
+static inline vv_text vv_sql_text(sqlite3_value *value) {
+  const char *data = (const char *)sqlite3_value_text(value);
+  return (vv_text){data, sqlite3_value_bytes(value)};
+}
+
 VV_INLINE void vv_result_string(sqlite3_context *result, const vv_trace *trace, vv_string string) {
   vv_text text = vv_trace_text(trace, string);
   sqlite3_result_text(result, text.data, (int)text.size, SQLITE_STATIC);

@@ -101,8 +101,7 @@ static void compare_with_number(vv_filter *filter, unsigned op, position where) 
 }
 
 static vv_string find_text(const vv_table *table, sqlite3_value *value) {
-  const char *text = (const char *)sqlite3_value_text(value);
-  return vv_strings_find(&table->trace->strings, (vv_text){text, sqlite3_value_bytes(value)});
+  return vv_strings_find(&table->trace->strings, vv_sql_text(value));
 }
 
 // A number equals the text that it prints as or, by the other affinity, any text that reads as it.

@@ -1,5 +1,6 @@
 -- Binder transactions, with both ends.
 
+INCLUDE PERFETTO MODULE android._pprof;
 INCLUDE PERFETTO MODULE sched._states;
 
 CREATE NATIVE TABLE android_binder_txns;
@@ -39,3 +40,30 @@ SELECT binder_txn_id, client_ts, client_tid, binder_reply_id, server_ts, server_
 FROM _sync_binder_states
 WHERE blocked_function IS NOT NULL
 GROUP BY binder_txn_id, binder_reply_id, thread_state_type, blocked_function;
+
+-- The method and, above it, its interface. HIDL names have no part for the language.
+CREATE PERFETTO FUNCTION _binder_method_frames(name STRING) RETURNS STRING AS
+SELECT _frame(str_split($name, '::', 2 + ($name GLOB 'AIDL*')))
+  || _frame(str_split($name, '::', 1 + ($name GLOB 'AIDL*')));
+
+-- Flame graphs of the servers' time, as pprof profiles. A NULL process stands for all.
+CREATE PERFETTO FUNCTION android_binder_outgoing_graph(upid LONG) RETURNS TABLE(pprof BYTES) AS
+SELECT _pprof(
+  _binder_method_frames(aidl_name) || _frame(server_process) || _frame(client_thread), server_dur
+)
+FROM android_binder_txns
+WHERE client_upid = coalesce($upid, client_upid);
+
+CREATE PERFETTO FUNCTION android_binder_incoming_graph(upid LONG) RETURNS TABLE(pprof BYTES) AS
+SELECT _pprof(_binder_method_frames(aidl_name) || _frame(client_process), server_dur)
+FROM android_binder_txns
+WHERE server_upid = coalesce($upid, server_upid);
+
+CREATE PERFETTO FUNCTION android_binder_graph(
+  min_client_oom_score LONG, max_client_oom_score LONG,
+  min_server_oom_score LONG, max_server_oom_score LONG
+) RETURNS TABLE(pprof BYTES) AS
+SELECT _pprof(_frame(server_process) || _frame(client_process), server_dur)
+FROM android_binder_txns
+WHERE client_oom_score BETWEEN $min_client_oom_score AND $max_client_oom_score
+  AND server_oom_score BETWEEN $min_server_oom_score AND $max_server_oom_score;

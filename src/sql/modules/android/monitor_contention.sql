@@ -1,5 +1,6 @@
 -- Waits for Java monitors. "Blocking" is the thread that holds one, "blocked" the one that waits.
 
+INCLUDE PERFETTO MODULE android._pprof;
 INCLUDE PERFETTO MODULE sched._states;
 
 CREATE NATIVE TABLE android_monitor_contention;
@@ -46,3 +47,48 @@ SELECT id, blocked_function, sum(dur) AS blocked_function_dur, count(*) AS block
 FROM android_monitor_contention_chain_thread_state
 WHERE blocked_function IS NOT NULL
 GROUP BY id, blocked_function;
+
+-- All threads of the binder pool count as one.
+CREATE PERFETTO FUNCTION _contention_frame(thread STRING, method STRING) RETURNS STRING AS
+SELECT _frame(iif($thread GLOB 'binder:*', 'binder', $thread) || ':' || $method);
+
+-- A flame graph of a process's waits, as a pprof profile: each waiter, then those it waits for.
+CREATE PERFETTO FUNCTION android_monitor_contention_graph(upid LONG) RETURNS TABLE(pprof BYTES) AS
+WITH RECURSIVE
+  link AS MATERIALIZED (
+    SELECT id, parent_id, dur,
+      _contention_frame(blocking_thread_name, short_blocking_method)
+        || _contention_frame(blocked_thread_name, short_blocked_method) AS frames
+    FROM android_monitor_contention_chain
+    WHERE upid = $upid
+  ),
+  stack AS (
+    SELECT id, dur, frames, 1 AS depth FROM link WHERE parent_id IS NULL
+    UNION ALL
+    SELECT link.id, link.dur, stack.frames || link.frames, depth + 1
+    FROM stack
+    JOIN link ON link.parent_id = stack.id
+    -- Waits in a damaged trace can form a circle.
+    WHERE depth < 64 AND link.id != stack.id
+  )
+SELECT _pprof(frames, dur) FROM stack;
+
+-- The parts of a slice's name.
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_thread(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'blocking_thread');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_tid(name STRING)
+RETURNS LONG AS SELECT _contention_part($name, 'blocking_tid');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_method(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'blocking_method');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocking_method(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'short_blocking_method');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocking_src(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'blocking_src');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocked_method(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'blocked_method');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_short_blocked_method(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'short_blocked_method');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_blocked_src(name STRING)
+RETURNS STRING AS SELECT _contention_part($name, 'blocked_src');
+CREATE PERFETTO FUNCTION android_extract_android_monitor_contention_waiter_count(name STRING)
+RETURNS LONG AS SELECT _contention_part($name, 'waiter_count');
