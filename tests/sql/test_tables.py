@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import ROOT, query
-from sql_traces import APP, MS, PHONE, START, contention
+from sql_traces import APP, PHONE, SECOND, START, contention
 
 
 def phone(module, sql):
@@ -53,10 +53,10 @@ def test_counters_are_on_the_tracks_of_their_owners():
 
 def test_scheduling():
     runs = "SELECT dur, cpu, end_state FROM sched_with_thread_process WHERE thread_name = 'worker'"
-    assert phone("sched.with_context", runs) == [(15 * MS, 1, "S"), (5 * MS, 1, "S")]
+    assert phone("sched.with_context", runs) == [(15 * SECOND, 1, "S"), (5 * SECOND, 1, "S")]
     states = "SELECT state, dur FROM thread_state JOIN thread USING (utid) WHERE tid = 101"
-    assert query(PHONE, states) == [("Running", 15 * MS), ("S", MS), ("Running", 5 * MS), ("S", -1)]
-    assert query(PHONE, "SELECT * FROM trace_bounds") == [(START, START + 22 * MS)]
+    assert query(PHONE, states) == [("Running", 15 * SECOND), ("S", SECOND), ("Running", 5 * SECOND), ("S", -1)]
+    assert query(PHONE, "SELECT * FROM trace_bounds") == [(START, START + 22 * SECOND)]
 
 
 def test_process_slices_are_apart_from_thread_slices():
@@ -69,17 +69,17 @@ def test_process_slices_are_apart_from_thread_slices():
 def test_times_of_a_slice():
     where = "WHERE name = 'activityResume'"
     cpu = f"SELECT cpu_time FROM thread_slice_cpu_time {where}"
-    assert phone("slices.cpu_time", cpu) == [(13 * MS,)]
+    assert phone("slices.cpu_time", cpu) == [(13 * SECOND,)]
     own = f"SELECT self_dur FROM slice_self_dur JOIN slice USING (id) {where}"
-    assert phone("slices.self_dur", own) == [(5 * MS,)]
+    assert phone("slices.self_dur", own) == [(5 * SECOND,)]
     states = f"SELECT state, dur FROM thread_slice_time_in_state {where} ORDER BY 1"
-    assert phone("slices.time_in_state", states) == [("Running", 13 * MS), ("S", 5 * MS)]
+    assert phone("slices.time_in_state", states) == [("Running", 13 * SECOND), ("S", 5 * SECOND)]
 
 
 def test_cycles_follow_the_frequency_and_need_an_unbroken_run():
     sql = """SELECT millicycles, megacycles FROM thread_slice_cpu_cycles
         WHERE name IN ('activityResume', 'Lcom/example/Main;')"""
-    assert phone("slices.cpu_time", sql) == [(None, None), (3_000_000_000, 3)]
+    assert phone("slices.cpu_time", sql) == [(None, None), (3 * 10**12, 3000)]
 
 
 def test_time_conversion():
@@ -92,28 +92,28 @@ def test_startups():
         return phone("android.startup.startups", sql)
 
     launch = "SELECT startup_id, ts, ts_end, package, startup_type FROM android_startups"
-    assert startups(launch) == [(7, START, START + 21 * MS, "com.example", "hot")]
+    assert startups(launch) == [(7, START, START + 21 * SECOND, "com.example", "hot")]
     assert startups("SELECT tid FROM android_startup_threads WHERE is_main_thread") == [(100,)]
     classes = "SELECT slice_name FROM android_class_loading_for_startup"
     assert startups(classes) == [("Lcom/example/Main;",)]
     sums = """SELECT android_sum_dur_for_startup_and_slice(7, 'monitor*'),
         android_sum_dur_on_main_thread_for_startup_and_slice(7, 'monitor*')"""
-    assert startups(sums) == [(8 * MS, 4 * MS)]
+    assert startups(sums) == [(8 * SECOND, 4 * SECOND)]
     calls = """SELECT slice_dur
         FROM android_startups s, android_binder_transaction_slices_for_startup(s.startup_id, 1e6)"""
-    assert startups(calls) == [(7 * MS,)]
+    assert startups(calls) == [(7 * SECOND,)]
 
 
 def test_binder():
     calls = """SELECT interface, method_name, client_tid, client_dur, server_tid, server_dur,
         is_sync FROM android_binder_txns"""
-    assert phone("android.binder", calls) == [("IWindow", "open", 100, 7 * MS, 200, 3 * MS, 1)]
+    assert phone("android.binder", calls) == [("IWindow", "open", 100, 7 * SECOND, 200, 3 * SECOND, 1)]
     states = """SELECT thread_state_type, thread_state, thread_state_dur, thread_state_count
         FROM android_sync_binder_thread_state_by_txn"""
     assert phone("android.binder", states) == [
-        ("binder_reply", "Running", 3 * MS, 1),
-        ("binder_txn", "Running", 2 * MS, 2),
-        ("binder_txn", "S", 5 * MS, 1),
+        ("binder_reply", "Running", 3 * SECOND, 1),
+        ("binder_txn", "Running", 2 * SECOND, 2),
+        ("binder_txn", "S", 5 * SECOND, 1),
     ]
 
 
@@ -129,7 +129,7 @@ def test_contention_chains():
     ]
     holder = """SELECT thread_state, thread_state_dur, thread_state_count
         FROM android_monitor_contention_chain_thread_state_by_txn"""
-    assert contentions(holder) == [("Running", 3 * MS, 2), ("S", MS, 1)]
+    assert contentions(holder) == [("Running", 3 * SECOND, 2), ("S", SECOND, 1)]
     parts = ["blocking_thread", "blocking_tid", "blocked_method", "blocking_src", "waiter_count"]
     calls = ", ".join(f"android_extract_android_monitor_contention_{part}(name)" for part in parts)
     assert contentions(f"SELECT {calls} FROM (SELECT '{contention('worker')}' AS name)") == [
@@ -170,11 +170,11 @@ def stacks_of(module, call):
 
 def test_graphs_are_pprof_profiles():
     ((stack, time),) = stacks_of("android.binder", "android_binder_outgoing_graph(NULL)").items()
-    assert (stack[0], stack[-2:], time) == ("com.example", ("IWindow", "open"), 3 * MS)
+    assert (stack[0], stack[-2:], time) == ("com.example", ("IWindow", "open"), 3 * SECOND)
     call = "process p, android_monitor_contention_graph(p.upid) WHERE pid = 100"
     inner = ("worker:a.Cache.get", "loader:a.Cache.fill")
     outer = ("com.example:a.Cache.get", "worker:a.Cache.fill")
-    assert stacks_of("android.monitor_contention", call) == {inner: 4 * MS, outer + inner: 4 * MS}
+    assert stacks_of("android.monitor_contention", call) == {inner: 4 * SECOND, outer + inner: 4 * SECOND}
 
 
 MODULES = sorted((ROOT / "src/sql/modules").rglob("[!_]*.sql"))

@@ -1,9 +1,9 @@
-"""Two small traces whose figures can be worked out by eye. Times are in milliseconds."""
+"""Two small traces whose figures can be worked out by eye. Times are in seconds."""
 
 import json
 
-MS = 1_000_000
-START = 1000 * MS
+SECOND = 10**9
+START = 100 * SECOND
 
 TASKS = {
     "idle": ("<idle>", 0, 0),
@@ -14,32 +14,32 @@ TASKS = {
 }
 
 
-def line(task, cpu, ms, event):
+def line(task, cpu, at, event):
     name, tid, pid = TASKS[task]
-    return f"{name}-{tid} ({pid or '-----':>5}) [{cpu:03}] .... {1 + ms / 1000:.6f}: {event}\n"
+    return f"{name}-{tid} ({pid or '-----':>5}) [{cpu:03}] .... {100 + at}.000000: {event}\n"
 
 
-def mark(task, ms, text):
+def mark(task, at, text):
     kind, _, rest = text.partition("|")
-    return line(task, 0, ms, f"tracing_mark_write: {kind}|{TASKS[task][2]}{rest and '|'}{rest}")
+    return line(task, 0, at, f"tracing_mark_write: {kind}|{TASKS[task][2]}{rest and '|'}{rest}")
 
 
-def switch(cpu, ms, old, state, new):
+def switch(cpu, at, old, state, new):
     (old_name, old_tid, _), (new_name, new_tid, _) = TASKS[old], TASKS[new]
     event = (
         f"sched_switch: prev_comm={old_name} prev_pid={old_tid} prev_prio=120 prev_state={state}"
         f" ==> next_comm={new_name} next_pid={new_tid} next_prio=120"
     )
-    return line(old, cpu, ms, event)
+    return line(old, cpu, at, event)
 
 
-def binder(task, ms, number, to, reply):
+def binder(task, at, number, to, reply):
     _, tid, pid = TASKS[to]
     event = (
         f"binder_transaction: transaction={number} dest_node=1 dest_proc={pid}"
         f" dest_thread={tid if reply else 0} reply={reply} flags=0x0 code=0x1"
     )
-    return line(task, 0, ms, event)
+    return line(task, 0, at, event)
 
 
 def contention(owner):
@@ -55,6 +55,7 @@ PHONE = "# tracer: nop\n" + "".join(
         mark("server", 0, "S|launchingActivity#7|0"),
         switch(0, 1, "idle", "R", "main"),
         switch(1, 1, "idle", "R", "worker"),
+        line("main", 0, 1, "task_rename: pid=100 oldcomm=main newcomm=com.example oom_score_adj=0"),
         mark("main", 2, "B|activityResume"),
         mark("main", 3, "B|Lcom/example/Main;"),
         line("idle", 0, 4, "cpu_frequency: state=2000000 cpu_id=0"),

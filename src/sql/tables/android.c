@@ -89,10 +89,9 @@ static void binder_txns(vv_table *table) {
   vv_column server = VV_IDS(VV_FIELD(rows, server_slice));
   vv_column aidl = VV_IDS(VV_FIELD(rows, aidl_slice));
   vv_table_set_rows(table, all->rows.count);
-  vv_table_borrow(table, aidl, "slice", "name aidl_name");
   vv_table_add(table, "interface", VV_STRINGS(VV_FIELD(rows, interface)));
   vv_table_add(table, "method_name", VV_STRINGS(VV_FIELD(rows, method_name)));
-  vv_table_borrow(table, aidl, "slice", "ts aidl_ts, dur aidl_dur");
+  vv_table_borrow(table, aidl, "slice", "name aidl_name, ts aidl_ts, dur aidl_dur");
   vv_table_borrow(table, client, "_slice",
                   "id binder_txn_id, process_name client_process, thread_name client_thread, "
                   "upid client_upid, utid client_utid, tid client_tid, pid client_pid, "

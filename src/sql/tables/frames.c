@@ -1,7 +1,5 @@
 #include "sql/tables/tables.h"
 
-#define SLICE_COLUMNS "id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id"
-
 typedef struct {
   const char *name, *key;
   vv_sql_type type;
@@ -36,6 +34,13 @@ static void lift(vv_table *table, const lifted_arg *args, size_t count) {
   }
 }
 
+static void add_columns(vv_table *table, size_t detail_count) {
+  vv_table_extend(table, "_slice", "id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id");
+  lift(table, TOKENS, VV_LENGTH(TOKENS));
+  vv_table_extend(table, "_slice", "upid");
+  lift(table, DETAILS, detail_count);
+}
+
 static bool has_track_type(const vv_table *table, uint32_t row, const char *type) {
   const vv_trace *trace = table->trace;
   return vv_text_is(vv_trace_text(trace, trace->tracks.items[trace->slices.track[row]].type), type);
@@ -50,19 +55,12 @@ static bool is_actual(const vv_table *table, uint32_t row) {
 }
 
 static void expected_frames(vv_table *table) {
-  vv_table_extend(table, "_slice", SLICE_COLUMNS);
-  lift(table, TOKENS, 2);
-  vv_table_extend(table, "_slice", "upid");
-  lift(table, DETAILS, 1);
+  add_columns(table, 1);
   vv_table_keep(table, is_expected);
 }
 
 static void actual_frames(vv_table *table) {
-  vv_table_extend(table, "_slice", SLICE_COLUMNS);
-  lift(table, &TOKENS[0], 1);
-  vv_table_extend(table, "_slice", "upid");
-  lift(table, &TOKENS[1], 1);
-  lift(table, DETAILS, VV_LENGTH(DETAILS));
+  add_columns(table, VV_LENGTH(DETAILS));
   vv_table_keep(table, is_actual);
 }
 

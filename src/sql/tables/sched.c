@@ -26,7 +26,7 @@ static void sched(vv_table *table) {
 static void sched_with_thread_process(vv_table *table) {
   vv_table_extend(table, "sched", "id, ts, dur, utid");
   vv_table_borrow(table, *vv_table_column(table, "utid"), "_thread",
-                  "thread_name, upid, process_name");
+                  "upid, thread_name, process_name");
   vv_table_extend(table, "sched", "cpu, end_state, priority");
 }
 
