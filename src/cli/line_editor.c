@@ -17,7 +17,9 @@ enum { HISTORY_SIZE = 1000 };
   X(rl_basic_word_break_characters) X(rl_completer_word_break_characters) X(rl_line_buffer)
 // clang-format on
 
-static struct { SYMBOLS(VV_FUNCTION) } libedit;
+static struct {
+  SYMBOLS(VV_FUNCTION)
+} libedit;
 
 static struct {
   bool is_editing;

@@ -102,7 +102,8 @@ void vv_sql_add_builtins(sqlite3 *db, vv_trace *trace) {
   int flags = VV_PURE_FUNCTION;
   if (sqlite3_create_function(db, "extract_arg", 2, flags, trace, extract_arg, NULL, NULL) ||
       sqlite3_create_function(db, "str_split", 3, flags, NULL, str_split, NULL, NULL) ||
-      sqlite3_create_function(db, "_contention_part", 2, flags, NULL, contention_part, NULL, NULL) ||
+      sqlite3_create_function(db, "_contention_part", 2, flags, NULL, contention_part, NULL,
+                              NULL) ||
       sqlite3_create_function(db, "_pprof", 2, flags, NULL, NULL, vv_pprof_step, vv_pprof_final) ||
       !vv_sql_add_rounding(db)) {
     vv_out_of_memory();

@@ -4,6 +4,7 @@
 #include "sql/builtins.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
+#include "sql/grouping/partials.h"
 #include "sql/tables/tables.h"
 
 static const vv_table_kind *const TABLE_KINDS[] = {
@@ -47,7 +48,7 @@ static bool set_up(void *context, vv_error *error) {
     }
   }
   vv_sql_add_builtins(sql->db, sql->catalog.trace);
-  return true;
+  return vv_partials_register(sql->db) || vv_fail(error, "out of memory");
 }
 
 vv_sql *vv_sql_open(vv_trace *trace, vv_error *error) {

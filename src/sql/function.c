@@ -1,5 +1,7 @@
 #include "sql/function.h"
 
+#include "sql/engine/declare.h"
+
 enum { MAX_CALL_DEPTH = 64 };
 
 // One run of a function's body.
@@ -87,23 +89,13 @@ static int connect_table(sqlite3 *db, void *context, __attribute__((unused)) int
                       VV_TEXT_ARGS(vv_buffer_text(&function->column_definitions)));
   VV_EACH (name, &function->parameters) sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *name);
   sqlite3_str_appendall(text, ")");
-  char *schema = sqlite3_str_finish(text);
-  int status = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
-  sqlite3_free(schema);
-  if (status != SQLITE_OK) {
+  int status = vv_declare_table(db, text, sizeof(table_function), result);
+  if (status == SQLITE_OK) {
+    ((table_function *)*result)->function = function;
+  } else {
     *message = sqlite3_mprintf("%s", sqlite3_errmsg(db));
-    return status;
   }
-  table_function *table = calloc(1, sizeof *table);
-  if (!table) return SQLITE_NOMEM;
-  table->function = function;
-  *result = &table->base;
-  return SQLITE_OK;
-}
-
-static int disconnect_table(sqlite3_vtab *table) {
-  free(table);
-  return SQLITE_OK;
+  return status;
 }
 
 static int best_index(sqlite3_vtab *table, sqlite3_index_info *request) {
@@ -182,7 +174,7 @@ static int read_rowid(sqlite3_vtab_cursor *cursor, sqlite3_int64 *rowid) {
 static const sqlite3_module MODULE = {
     .xConnect = connect_table,
     .xBestIndex = best_index,
-    .xDisconnect = disconnect_table,
+    .xDisconnect = vv_free_table,
     .xOpen = open_cursor,
     .xClose = close_cursor,
     .xFilter = filter,

@@ -1,6 +1,8 @@
 // round(), printf() and format() that round as SQLite has since 3.43: by the exact binary value,
 // with ties away from zero. Older versions can be off by one in the last digit, and an answer must
 // not depend on the version that the system has.
+#include <float.h>
+
 #include "sql/builtins.h"
 
 enum { MOST_ARGUMENTS = 128, EXACT_POWERS = 22, DEFAULT_PRECISION = 6 };
@@ -26,12 +28,14 @@ static void round_function(sqlite3_context *context, int count, sqlite3_value **
   if (sqlite3_value_type(values[0]) == SQLITE_NULL) return;
   if (count == 2 && sqlite3_value_type(values[1]) == SQLITE_NULL) return;
   int64_t decimals = count == 2 ? sqlite3_value_int64(values[1]) : 0;
-  sqlite3_result_double(context, round_to(sqlite3_value_double(values[0]), VV_MAX(decimals, 0)) + 0.0);
+  double rounded = round_to(sqlite3_value_double(values[0]), VV_MAX(decimals, 0));
+  sqlite3_result_double(context, decimals > 0 || rounded ? rounded : 0);
 }
 
 static double round_for(char conversion, int64_t precision, double value) {
-  if (conversion == 'f') return round_to(value, precision);
   if (!isnormal(value)) return value;
+  // What rounds to zero keeps its sign.
+  if (conversion == 'f') return round_to(value, precision) ?: copysign(DBL_MIN, value);
   if (conversion == 'g' || conversion == 'G') precision = VV_MAX(precision, 1) - 1;
   return round_to(value, precision - (int64_t)floorl(log10l(fabs(value))));
 }
@@ -52,7 +56,8 @@ static void round_arguments(sqlite3_stmt *call, int count, sqlite3_value **value
     at += strspn(at, "l");
     if (!*at || next >= count) return;
     if (strchr("feEgG", *at)) {
-      sqlite3_bind_double(call, next + 1, round_for(*at, precision, sqlite3_value_double(values[next])));
+      sqlite3_bind_double(call, next + 1,
+                          round_for(*at, precision, sqlite3_value_double(values[next])));
     }
     next += !strchr("%n", *at++);
   }
@@ -94,9 +99,12 @@ static void free_plain_printf(void *context) {
 bool vv_sql_add_rounding(sqlite3 *db) {
   if (sqlite3_libversion_number() >= 3043000) return true;
   plain_printf *plain = vv_alloc(1, sizeof *plain);
-  return !sqlite3_create_function_v2(db, "printf", -1, VV_PURE_FUNCTION, plain, printf_function, NULL,
-                                     NULL, free_plain_printf) &&
-         !sqlite3_create_function(db, "format", -1, VV_PURE_FUNCTION, plain, printf_function, NULL, NULL) &&
-         !sqlite3_create_function(db, "round", 1, VV_PURE_FUNCTION, NULL, round_function, NULL, NULL) &&
-         !sqlite3_create_function(db, "round", 2, VV_PURE_FUNCTION, NULL, round_function, NULL, NULL);
+  return !sqlite3_create_function_v2(db, "printf", -1, VV_PURE_FUNCTION, plain, printf_function,
+                                     NULL, NULL, free_plain_printf) &&
+         !sqlite3_create_function(db, "format", -1, VV_PURE_FUNCTION, plain, printf_function, NULL,
+                                  NULL) &&
+         !sqlite3_create_function(db, "round", 1, VV_PURE_FUNCTION, NULL, round_function, NULL,
+                                  NULL) &&
+         !sqlite3_create_function(db, "round", 2, VV_PURE_FUNCTION, NULL, round_function, NULL,
+                                  NULL);
 }

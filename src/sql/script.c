@@ -1,5 +1,6 @@
 #include "sql/script.h"
 
+#include "sql/grouping/rewrite.h"
 #include "sql/lexer.h"
 
 static bool expose_native_table(vv_script *script, vv_error *error) {
@@ -27,7 +28,7 @@ static bool run_in_sqlite(vv_script *script, sqlite3_stmt **result, vv_error *er
   if (status != SQLITE_OK) return vv_script_fail_in_sqlite(script, script->statement, error);
   script->rest = vv_text_between(tail, vv_text_end(script->whole));
   if (sqlite3_column_count(statement)) {
-    *result = statement;
+    *result = vv_group_by_hashing(statement);
     return true;
   }
   while (statement && sqlite3_step(statement) == SQLITE_ROW) continue;

@@ -5,10 +5,7 @@
 
 #include "base/buffer.h"
 #include "model/trace.h"
-#include "support/unit_test.h"
-#include "vivace/query.h"
-
-#define PICK(seed, list) ((list)[random_below(seed, VV_LENGTH(list))])
+#include "sql/answers.h"
 
 static const char *const STRINGS[] = {"a",  "A",   "ab",  "aB", "a ", "b",     "",   "5",    "05",
                                       " 5", "5.0", "5e0", "+5", "-1", "1.5",   "0",  "1e30", "é",
@@ -109,33 +106,6 @@ static vv_trace *random_trace(uint64_t *seed, uint32_t rows) {
   return trace;
 }
 
-static uint64_t hash_value(vv_value value) {
-  bool has_bytes = value.type == VV_VALUE_TEXT || value.type == VV_VALUE_BYTES;
-  return vv_hash_pair(value.type,
-                      has_bytes ? vv_hash_bytes(value.data, value.size) : (uint64_t)value.integer);
-}
-
-// A hash of the rows that depends on their order only if `ordered`.
-static uint64_t run(vv_sql *sql, const char *text, bool ordered) {
-  vv_error error;
-  uint64_t hash = 0;
-  vv_query *query = vv_query_start(sql, text, strlen(text), NULL, &error);
-  vv_step step;
-  while ((step = vv_query_next_result(query, &error)) == VV_STEP_READY) {
-    while ((step = vv_query_next_row(query, &error)) == VV_STEP_READY) {
-      uint64_t row = ordered ? hash : 0;
-      for (size_t i = 0; i < vv_query_column_count(query); i++) {
-        row = vv_hash_pair(row, hash_value(vv_query_value(query, i)));
-      }
-      hash += row;
-    }
-    if (step == VV_STEP_FAILED) break;
-  }
-  if (step == VV_STEP_FAILED) fail_msg("%s", error.message);
-  vv_query_close(query);
-  return hash;
-}
-
 // In the second connection, plain copies hide the native tables.
 static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
   vv_error error;
@@ -153,7 +123,7 @@ static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
     vv_buffer_printf(&text, "CREATE TEMP TABLE %s AS SELECT * FROM %s;", TABLES[i].name,
                      TABLES[i].name);
   }
-  run(sql, vv_buffer_string(&text), false);
+  hash_answer(sql, vv_buffer_string(&text), false);
   vv_vec_free(&text);
   return sql;
 }
@@ -248,8 +218,8 @@ static void compare_with_plain_tables(query_maker *make, uint32_t rows, unsigned
   for (unsigned i = 0; i < queries; i++) {
     text.count = 0;
     bool ordered = make(&text, &seed, &PICK(&seed, TABLES));
-    uint64_t expected = run(plain, vv_buffer_string(&text), ordered);
-    if (run(native, text.items, ordered) != expected && wrong++ < 10) puts(text.items);
+    uint64_t expected = hash_answer(plain, vv_buffer_string(&text), ordered);
+    if (hash_answer(native, text.items, ordered) != expected && wrong++ < 10) puts(text.items);
     with_rows += expected != 0;
   }
   assert_int_equal(wrong, 0);

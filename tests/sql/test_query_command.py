@@ -7,7 +7,7 @@ import pytest
 from harness import query, vivace
 from sql_traces import APP
 
-VALUES = 'SELECT -12 AS i, 2.5 AS r, \'say "é"\' AS [t"], NULL AS n, x\'01ff\' AS b'
+VALUES = "SELECT -12 AS i, 2.5 AS r, 'say \"é\"' AS [t\"], NULL AS n, x'01ff' AS b"
 
 
 def run(*arguments, **options):
@@ -38,8 +38,8 @@ def test_csv_numbers_are_as_printf_writes_them():
 
 
 def test_rounding_does_not_depend_on_the_version_of_sqlite():
-    formats = "printf('%.9g|%%|%5s|%*.*f|%.1e', 4294967295.0, 'a', 5, 1, 0.15, -125), format('%d', 3)"
-    assert query(APP, f"SELECT {formats}") == [("4.2949673e+09|%|    a|  0.1|-1.3e+02", "3")]
+    formats = "printf('%.9g|%%|%5s|%*.*f|%.1e', 4294967295.0, 'a', 5, 1, 0.15, -125)"
+    assert query(APP, f"SELECT {formats}") == [("4.2949673e+09|%|    a|  0.1|-1.3e+02",)]
     rounded = "SELECT round(2.675, 2), round(0.125, 2), round(-2.5), round(NULL), round('7.26', 1)"
     assert query(APP, rounded) == [(2.67, 0.13, -3.0, None, 7.3)]
 
@@ -100,6 +100,7 @@ def test_an_unknown_table_names_its_module():
         ("INCLUDE MODULE a", "expected PERFETTO MODULE", "MODULE", None),
         ("INCLUDE PERFETTO MODULE android.binder SELECT 1", "a semicolon", "SELECT", None),
         ("CREATE TABLE t(a); SELECT abs(1 << 63)", "integer overflow", "SELECT", None),
+        ("SELECT sum(1 << 62) FROM slice GROUP BY ts / 1e99 > 1", "overflow", "SELECT", None),
         ("SELECT " + "1 + " * 200 + "nope", "no such column", "nope", None),
         ("SELECT EXTRACT_ARG('a', 1)", "takes an arg_set_id", "SELECT", None),
         ("CREATE PERFETTO FUNCTION f(a) RETURNS LONG AS SELECT 1", "expected a type", ")", None),

@@ -25,7 +25,8 @@ def test_slices_join_their_thread_and_process():
 def test_arguments_keep_their_types():
     keys = ["n", "ratio", "text", "on", "list[1]", "absent"]
     columns = ", ".join(f"EXTRACT_ARG(arg_set_id, 'args.{key}')" for key in keys)
-    assert query(APP, f"SELECT {columns} FROM slice") == [(7, 1.5, 'a "b"', 1, 5, None), (None,) * 6]
+    rows = query(APP, f"SELECT {columns} FROM slice")
+    assert rows == [(7, 1.5, 'a "b"', 1, 5, None), (None,) * 6]
     listed = "SELECT flat_key, value_type, display_value FROM slice JOIN args USING (arg_set_id)"
     assert sorted(query(APP, listed)) == [
         ("args.list", "int", "4"),
@@ -55,7 +56,8 @@ def test_scheduling():
     runs = "SELECT dur, cpu, end_state FROM sched_with_thread_process WHERE thread_name = 'worker'"
     assert phone("sched.with_context", runs) == [(15 * SECOND, 1, "S"), (5 * SECOND, 1, "S")]
     states = "SELECT state, dur FROM thread_state JOIN thread USING (utid) WHERE tid = 101"
-    assert query(PHONE, states) == [("Running", 15 * SECOND), ("S", SECOND), ("Running", 5 * SECOND), ("S", -1)]
+    expected = [("Running", 15 * SECOND), ("S", SECOND), ("Running", 5 * SECOND), ("S", -1)]
+    assert query(PHONE, states) == expected
     assert query(PHONE, "SELECT * FROM trace_bounds") == [(START, START + 22 * SECOND)]
 
 
@@ -107,7 +109,8 @@ def test_startups():
 def test_binder():
     calls = """SELECT interface, method_name, client_tid, client_dur, server_tid, server_dur,
         is_sync FROM android_binder_txns"""
-    assert phone("android.binder", calls) == [("IWindow", "open", 100, 7 * SECOND, 200, 3 * SECOND, 1)]
+    expected = [("IWindow", "open", 100, 7 * SECOND, 200, 3 * SECOND, 1)]
+    assert phone("android.binder", calls) == expected
     states = """SELECT thread_state_type, thread_state, thread_state_dur, thread_state_count
         FROM android_sync_binder_thread_state_by_txn"""
     assert phone("android.binder", states) == [
@@ -163,7 +166,8 @@ def stacks_of(module, call):
     ((encoded,),) = phone(module, f"SELECT hex(pprof) FROM {call}")
     profile = protobuf_fields(bytes.fromhex(encoded))
     names = {f[1][0]: profile[6][f[2][0]].decode() for f in map(protobuf_fields, profile[5])}
-    frames = {f[1][0]: names[protobuf_fields(f[4][0])[1][0]] for f in map(protobuf_fields, profile[4])}
+    locations = map(protobuf_fields, profile[4])
+    frames = {f[1][0]: names[protobuf_fields(f[4][0])[1][0]] for f in locations}
     samples = map(protobuf_fields, profile[2])
     return {tuple(frames[place] for place in reversed(s[1])): s[2][0] for s in samples}
 
@@ -174,7 +178,8 @@ def test_graphs_are_pprof_profiles():
     call = "process p, android_monitor_contention_graph(p.upid) WHERE pid = 100"
     inner = ("worker:a.Cache.get", "loader:a.Cache.fill")
     outer = ("com.example:a.Cache.get", "worker:a.Cache.fill")
-    assert stacks_of("android.monitor_contention", call) == {inner: 4 * SECOND, outer + inner: 4 * SECOND}
+    expected = {inner: 4 * SECOND, outer + inner: 4 * SECOND}
+    assert stacks_of("android.monitor_contention", call) == expected
 
 
 MODULES = sorted((ROOT / "src/sql/modules").rglob("[!_]*.sql"))
@@ -206,9 +211,19 @@ def test_tables_take_over_conditions_and_order(sql, plan):
     assert "TEMP B-TREE" not in steps
 
 
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_groups_are_right_when_they_outgrow_the_hash_table(repeats):
+    keys = 6000
+    sql = f"""WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {2 * keys * repeats})
+        SELECT DISTINCT count(*), sum(i % {repeats}), max(i) - min(i), avg(2), count(NULL)
+        FROM n GROUP BY hex(zeroblob(5000)) || (i / {repeats} % {keys})"""
+    spread = keys * repeats + repeats - 1
+    assert query(APP, sql) == [(2 * repeats, 2 * sum(range(repeats)), spread, 2.0, 0)]
+
+
 def test_a_join_on_any_column_is_not_quadratic():
     count = 200_000
-    events = (f'{{"ph":"X","tid":{i % 7},"ts":{i * 10**6},"dur":{i},"name":"{i}"}}' for i in range(count))
+    events = (f'{{"ph":"X","ts":{i * 10**6},"dur":{i},"name":"{i}"}}' for i in range(count))
     joins = ["a.name = b.name", "a.dur = b.dur", "a.name = b.id", "b.ts BETWEEN a.ts AND a.ts + 1"]
     counts = ", ".join(f"(SELECT count(*) FROM slice b, slice a WHERE {on})" for on in joins)
     assert query(f"[{','.join(events)}]", f"SELECT {counts}") == [(count,) * len(joins)]

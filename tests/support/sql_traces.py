@@ -49,13 +49,12 @@ def contention(owner):
     )
 
 
-PHONE = "# tracer: nop\n" + "".join(
+EVENTS = "".join(
     [
         line("idle", 0, 0, "cpu_frequency: state=1000000 cpu_id=0"),
         mark("server", 0, "S|launchingActivity#7|0"),
         switch(0, 1, "idle", "R", "main"),
         switch(1, 1, "idle", "R", "worker"),
-        line("main", 0, 1, "task_rename: pid=100 oldcomm=main newcomm=com.example oom_score_adj=0"),
         mark("main", 2, "B|activityResume"),
         mark("main", 3, "B|Lcom/example/Main;"),
         line("idle", 0, 4, "cpu_frequency: state=2000000 cpu_id=0"),
@@ -81,6 +80,14 @@ PHONE = "# tracer: nop\n" + "".join(
         switch(0, 22, "main", "S", "loader"),
         switch(1, 22, "worker", "S", "idle"),
     ]
+)
+PROCESSES = """PROCESS DUMP
+USER PID PPID VSZ RSS WCHAN PC S NAME COMM
+u0_a1 100 1 1 1 poll 0 S com.example com.example
+"""
+PHONE = "<!DOCTYPE html>\n" + "".join(
+    f'<script class="trace-data" type="application/text">\n{block}</script>\n'
+    for block in (PROCESSES, "# tracer: nop\n" + EVENTS)
 )
 
 ARGUMENTS = {"n": 7, "ratio": 1.5, "text": 'a "b"', "on": True, "list": [4, 5]}

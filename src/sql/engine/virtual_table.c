@@ -1,5 +1,6 @@
 #include "sql/engine/virtual_table.h"
 
+#include "sql/engine/declare.h"
 #include "sql/engine/scan.h"
 
 typedef struct {
@@ -9,7 +10,6 @@ typedef struct {
 
 typedef struct {
   sqlite3_vtab base;
-  vv_catalog *catalog;
   vv_table *table;
   VV_VEC(vv_plan) plans;  // by idxNum
   vv_filter scratch;
@@ -19,7 +19,9 @@ typedef struct {
 // The arguments of a callback that allocates, on their way through vv_guard.
 typedef struct {
   virtual_table *self;
+  vv_catalog *catalog;
   const char *name;
+  vv_table *table;
   sqlite3_index_info *request;
   vv_scan *scan;
   const vv_plan *plan;
@@ -31,7 +33,7 @@ static int guarded(bool (*work)(void *context, vv_error *error), call *arguments
   return vv_guard(work, arguments, &error) ? SQLITE_OK : SQLITE_NOMEM;
 }
 
-static int declare(sqlite3 *db, const vv_table *table) {
+static sqlite3_str *schema_of(sqlite3 *db, const vv_table *table) {
   static const char *const TYPES[] = {"INTEGER", "REAL", "TEXT"};
   sqlite3_str *text = sqlite3_str_new(db);
   for (unsigned i = 0; i < table->column_count; i++) {
@@ -39,32 +41,23 @@ static int declare(sqlite3 *db, const vv_table *table) {
                         TYPES[table->columns[i].type]);
   }
   sqlite3_str_appendall(text, ")");
-  char *schema = sqlite3_str_finish(text);
-  int status = schema ? sqlite3_declare_vtab(db, schema) : SQLITE_NOMEM;
-  sqlite3_free(schema);
-  sqlite3_vtab_config(db, SQLITE_VTAB_INNOCUOUS);
-  return status;
+  return text;
 }
 
 static bool find_table(void *context, __attribute__((unused)) vv_error *error) {
   call *arguments = context;
-  arguments->self->table = vv_catalog_table(arguments->self->catalog, arguments->name);
+  arguments->table = vv_catalog_table(arguments->catalog, arguments->name);
   return true;
 }
 
 static int connect_table(sqlite3 *db, void *catalog, __attribute__((unused)) int count,
                          const char *const *words, sqlite3_vtab **result,
                          __attribute__((unused)) char **message) {
-  virtual_table *self = calloc(1, sizeof *self);
-  if (!self) return SQLITE_NOMEM;
-  self->catalog = catalog;
-  int status = guarded(find_table, &(call){.self = self, .name = words[0]});
-  if (status == SQLITE_OK) status = declare(db, self->table);
-  if (status == SQLITE_OK) {
-    *result = &self->base;
-  } else {
-    free(self);
-  }
+  call search = {.catalog = catalog, .name = words[0]};
+  int status = guarded(find_table, &search);
+  if (status != SQLITE_OK) return status;
+  status = vv_declare_table(db, schema_of(db, search.table), sizeof(virtual_table), result);
+  if (status == SQLITE_OK) ((virtual_table *)*result)->table = search.table;
   return status;
 }
 

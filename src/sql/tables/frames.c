@@ -35,7 +35,8 @@ static void lift(vv_table *table, const lifted_arg *args, size_t count) {
 }
 
 static void add_columns(vv_table *table, size_t detail_count) {
-  vv_table_extend(table, "_slice", "id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id");
+  vv_table_extend(table, "_slice",
+                  "id, ts, dur, track_id, category, name, depth, parent_id, arg_set_id");
   lift(table, TOKENS, VV_LENGTH(TOKENS));
   vv_table_extend(table, "_slice", "upid");
   lift(table, DETAILS, detail_count);

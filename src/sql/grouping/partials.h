@@ -1,0 +1,33 @@
+// A table that runs a statement and folds its rows by key in a hash table. The hash table is
+// emptied whenever it is full, so a key can come more than once: the rows are parts of groups, for
+// an outer GROUP BY to merge.
+#pragma once
+
+#include <sqlite3.h>
+#include <stdbool.h>
+
+enum { VV_MAX_PARTIAL_COLUMNS = 40 };
+
+typedef enum {
+  VV_FOLD_KEY,
+  VV_FOLD_FIRST,  // the value in the first row
+  VV_FOLD_COUNT,
+  VV_FOLD_SUM,
+  VV_FOLD_TOTAL,
+  VV_FOLD_MIN,
+  VV_FOLD_MAX,
+} vv_fold;
+
+typedef struct {
+  sqlite3_stmt *source;
+  unsigned count;
+  vv_fold folds[VV_MAX_PARTIAL_COLUMNS];  // of each column of the source, into c0, c1...
+} vv_partials;
+
+// To stand after FROM.
+#define VV_PARTIALS_TABLE "_partials(:_partials)"
+
+bool vv_partials_register(sqlite3 *db);
+
+// Gives the statement a copy of `partials`, and ownership of the source even on failure.
+bool vv_partials_bind(sqlite3_stmt *statement, const vv_partials *partials);

@@ -1,0 +1,347 @@
+#include "sql/grouping/rewrite.h"
+
+#include "base/buffer.h"
+#include "sql/grouping/partials.h"
+#include "sql/grouping/select.h"
+#include "sql/lexer.h"
+
+// Words in an expression that name nothing.
+static const char SYNTAX[] = "AND OR NOT NULL ISNULL NOTNULL LIKE GLOB ESCAPE WHEN THEN ELSE END";
+// Partials have no affinity, so these could compare one of their columns otherwise.
+static const char COMPARISONS[] = "= < > IS IN BETWEEN CASE";
+static const char UNSUPPORTED[] = "SELECT VALUES OVER FILTER";
+
+typedef struct {
+  vv_text expression, alias;
+} result_column;
+
+typedef struct {
+  sqlite3 *db;
+  sqlite3_stmt *original, *rewritten;
+  vv_select select;
+  VV_VEC(result_column) results;
+  vv_partials partials;
+  vv_text inputs[VV_MAX_PARTIAL_COLUMNS];  // the expressions that they fold
+  unsigned key_count;
+  bool has_extreme, has_loose_column;  // together, they pick the row that has the extreme
+  bool has_comparison, has_column;     // in the current expression
+  vv_buffer outer, scratch;
+} rewriter;
+
+static bool is_among(vv_text token, const char *words) {
+  for (vv_text rest = vv_text_of(words); rest.size;) {
+    if (vv_sql_same(token, vv_sql_take_token(&rest))) return true;
+  }
+  return false;
+}
+
+static void append(vv_buffer *text, const char *string) {
+  vv_buffer_append(text, vv_text_of(string));
+}
+
+// Whether a statement with one parameter gives a row; also if it fails.
+static bool finds_row(const rewriter *self, const char *select, vv_text parameter) {
+  sqlite3_stmt *statement;
+  sqlite3_prepare_v2(self->db, select, -1, &statement, NULL);
+  if (statement) sqlite3_bind_text(statement, 1, parameter.data, (int)parameter.size, NULL);
+  bool found = !statement || sqlite3_step(statement) != SQLITE_DONE;
+  sqlite3_finalize(statement);
+  return found;
+}
+
+// Selects the expressions from the statement's own source; NULL if SQLite refuses.
+static sqlite3_stmt *prepare_over_source(rewriter *self, const vv_text *expressions, size_t count) {
+  self->scratch.count = 0;
+  vv_buffer_append(&self->scratch, self->select.with);
+  for (size_t i = 0; i < count; i++) {
+    vv_buffer_printf(&self->scratch, "%s(%.*s)", i ? "," : " SELECT ",
+                     VV_TEXT_ARGS(expressions[i]));
+  }
+  vv_buffer_printf(&self->scratch, " FROM %.*s", VV_TEXT_ARGS(self->select.source));
+  sqlite3_stmt *statement;
+  sqlite3_prepare_v2(self->db, vv_buffer_string(&self->scratch), -1, &statement, NULL);
+  return statement;
+}
+
+static bool sorts_to_group(rewriter *self) {
+  vv_buffer_printf(&self->scratch, "EXPLAIN QUERY PLAN %s", sqlite3_sql(self->original));
+  sqlite3_stmt *plan;
+  sqlite3_prepare_v2(self->db, vv_buffer_string(&self->scratch), -1, &plan, NULL);
+  bool sorts = false;
+  while (plan && sqlite3_step(plan) == SQLITE_ROW) {
+    const char *step = (const char *)sqlite3_column_text(plan, 3);
+    sorts |= !sqlite3_column_int(plan, 1) && step && !strcmp(step, "USE TEMP B-TREE FOR GROUP BY");
+  }
+  sqlite3_finalize(plan);
+  return sorts;
+}
+
+static bool may_have_collations(const rewriter *self) {
+  return finds_row(
+      self,
+      "SELECT 1 FROM (SELECT ? AS sql UNION ALL SELECT sql FROM sqlite_master UNION ALL "
+      "SELECT sql FROM sqlite_temp_master) WHERE instr(lower(sql), 'collate')",
+      vv_text_of(sqlite3_sql(self->original)));
+}
+
+// SQLite has named the column after its alias, if it has one.
+static result_column split_alias(vv_text item, const char *name) {
+  vv_text last = {0}, previous = {0};
+  for (vv_text rest = item; rest.size;) {
+    previous = last;
+    last = vv_sql_take_unit(&rest);
+  }
+  if (!previous.size || *previous.data == '.' || !name || !vv_sql_names(last, vv_text_of(name))) {
+    return (result_column){.expression = item};
+  }
+  const char *end = is_among(previous, "AS") ? previous.data : last.data;
+  vv_text expression = vv_text_between(item.data, end);
+  return (result_column){vv_sql_take_item(&expression), vv_text_of(name)};
+}
+
+static bool read_results(rewriter *self) {
+  for (vv_text rest = self->select.columns, item; (item = vv_sql_take_item(&rest)).size;) {
+    if (vv_text_ends(item, "*")) return false;
+    const char *name = sqlite3_column_name(self->original, (int)self->results.count);
+    vv_vec_push(&self->results, split_alias(item, name));
+  }
+  return true;
+}
+
+static const result_column *with_alias(const rewriter *self, vv_text name) {
+  VV_EACH (result, &self->results) {
+    if (result->alias.data && vv_sql_names(name, result->alias) && *name.data != '\'')
+      return result;
+  }
+  return NULL;
+}
+
+// Outside the result columns a name can be an alias, unless the source has such a column.
+static vv_text resolve_alias(rewriter *self, vv_text name) {
+  const result_column *result = with_alias(self, name);
+  if (!result) return name;
+  sqlite3_stmt *probe = prepare_over_source(self, &name, 1);
+  sqlite3_finalize(probe);
+  return probe ? name : result->expression;
+}
+
+// In double quotes, a name that stops resolving would silently become a string.
+static bool quotes_an_alias(const rewriter *self) {
+  for (vv_text rest = vv_text_of(sqlite3_sql(self->original)), token;
+       (token = vv_sql_take_token(&rest)).size;) {
+    bool is_after_results = token.data >= self->select.source.data;
+    if (is_after_results && *token.data == '"' && with_alias(self, token)) return true;
+  }
+  return false;
+}
+
+// Writes the column of the partials that holds this fold.
+static bool write_input(rewriter *self, vv_fold fold, vv_text expression) {
+  unsigned column = 0;
+  while (column < self->partials.count &&
+         !(self->partials.folds[column] == fold && vv_sql_same(self->inputs[column], expression))) {
+    column++;
+  }
+  if (column == VV_MAX_PARTIAL_COLUMNS) return false;
+  self->partials.count = VV_MAX(self->partials.count, column + 1);
+  self->partials.folds[column] = fold;
+  self->inputs[column] = expression;
+  vv_buffer_printf(&self->outer, " _partials.c%u ", column);
+  return true;
+}
+
+static bool is_key(const rewriter *self, vv_text expression) {
+  for (unsigned key = 0; key < self->key_count; key++) {
+    if (vv_sql_same(self->inputs[key], expression)) return true;
+  }
+  return false;
+}
+
+static bool read_keys(rewriter *self) {
+  for (vv_text rest = self->select.groups, key; (key = vv_sql_take_item(&rest)).size;) {
+    int64_t position;
+    if (vv_text_to_int(key, &position) && (uint64_t)position - 1 < self->results.count) {
+      key = self->results.items[position - 1].expression;
+    } else if (!vv_sql_is_word(vv_sql_peek_token(key)) || vv_is_digit(*key.data)) {
+      return false;  // (1) and 0x1 are positions too
+    } else {
+      key = resolve_alias(self, key);
+    }
+    if (!write_input(self, VV_FOLD_KEY, key)) return false;
+  }
+  self->key_count = self->partials.count;
+  self->outer.count = 0;
+  return true;
+}
+
+static bool write_merge(rewriter *self, const char *function, vv_fold fold, vv_text argument) {
+  self->has_extreme |= fold == VV_FOLD_MIN || fold == VV_FOLD_MAX;
+  vv_buffer_printf(&self->outer, "%s(", function);
+  bool fits = write_input(self, fold, argument);
+  append(&self->outer, ")");
+  return fits;
+}
+
+static bool write_aggregate(rewriter *self, vv_text name, vv_text argument) {
+  if (is_among(vv_sql_peek_token(argument), "DISTINCT ALL")) return false;
+  if (is_among(name, "count")) {
+    bool counts_rows = !argument.size || vv_text_is(argument, "*");
+    return write_merge(self, "sum", VV_FOLD_COUNT, counts_rows ? vv_text_of("1") : argument);
+  }
+  if (is_among(name, "sum")) return write_merge(self, "sum", VV_FOLD_SUM, argument);
+  if (is_among(name, "total")) return write_merge(self, "total", VV_FOLD_TOTAL, argument);
+  if (is_among(name, "min")) return write_merge(self, "min", VV_FOLD_MIN, argument);
+  if (is_among(name, "max")) return write_merge(self, "max", VV_FOLD_MAX, argument);
+  bool fits = is_among(name, "avg") && write_merge(self, "(total", VV_FOLD_TOTAL, argument) &&
+              write_merge(self, "/ sum", VV_FOLD_COUNT, argument);
+  append(&self->outer, ")");
+  return fits;
+}
+
+static bool is_aggregate(const rewriter *self, vv_text name, bool has_one_argument) {
+  if (is_among(name, "min max")) return has_one_argument;
+  return is_among(name, "count sum") ||
+         finds_row(self, "SELECT 1 FROM pragma_function_list WHERE name = lower(?) AND type != 's'",
+                   name);
+}
+
+static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases);
+
+// A call of a scalar function leaves its arguments in `rest`.
+static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
+  vv_text after = *rest, list = vv_sql_take_unit(&after);
+  list = (vv_text){list.data + 1, list.size - 2};
+  vv_text argument = vv_sql_take_item(&list);
+  if (!is_aggregate(self, name, !vv_sql_peek_token(list).size)) {
+    vv_buffer_append(&self->outer, name);
+    return true;
+  }
+  *rest = after;
+  return write_aggregate(self, name, argument);
+}
+
+static bool write_column(rewriter *self, vv_text name, vv_text *rest, bool sees_aliases) {
+  while (vv_sql_take(rest, ".")) {
+    name = vv_text_between(name.data, vv_text_end(vv_sql_take_token(rest)));
+  }
+  vv_text meant = sees_aliases ? resolve_alias(self, name) : name;
+  if (meant.data != name.data) {
+    append(&self->outer, "(");
+    bool written = write_tokens(self, meant, false);
+    append(&self->outer, ")");
+    return written;
+  }
+  self->has_column = true;
+  self->has_loose_column |= !is_key(self, name);
+  return write_input(self, is_key(self, name) ? VV_FOLD_KEY : VV_FOLD_FIRST, name);
+}
+
+static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases) {
+  bool names_type = false;
+  for (vv_text token, before = rest; (token = vv_sql_take_token(&rest)).size; before = rest) {
+    vv_buffer_append(&self->outer, vv_text_between(before.data, token.data));
+    if (is_among(token, UNSUPPORTED) || strchr("\"`[", *token.data)) return false;
+    if (is_among(token, SYNTAX) && with_alias(self, token)) return false;  // END can be a name
+    bool compares = is_among(token, COMPARISONS);
+    self->has_comparison |= compares;
+    names_type = is_among(token, "AS") || (names_type && vv_sql_is_word(token));
+    if (!vv_sql_is_word(token) || vv_is_digit(*token.data) || compares || names_type ||
+        is_among(token, SYNTAX)) {
+      vv_buffer_append(&self->outer, token);
+    } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
+      if (!write_call(self, token, &rest)) return false;
+    } else if (!write_column(self, token, &rest, sees_aliases)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool write_expression(rewriter *self, vv_text expression, bool sees_aliases) {
+  bool is_position = vv_is_digit(*expression.data);
+  if (!is_position && is_key(self, expression)) return write_input(self, VV_FOLD_KEY, expression);
+  self->has_column = self->has_comparison = false;
+  return write_tokens(self, expression, sees_aliases) &&
+         !(self->has_column && self->has_comparison);
+}
+
+static bool write_results(rewriter *self) {
+  append(&self->outer, self->select.is_distinct ? "SELECT DISTINCT " : "SELECT ");
+  for (size_t i = 0; i < self->results.count; i++) {
+    if (!write_expression(self, self->results.items[i].expression, false)) return false;
+    append(&self->outer, " AS \"");
+    for (const char *name = sqlite3_column_name(self->original, (int)i); name && *name; name++) {
+      vv_buffer_printf(&self->outer, *name == '"' ? "\"\"" : "%c", *name);
+    }
+    append(&self->outer, i + 1 < self->results.count ? "\"," : "\"");
+  }
+  return true;
+}
+
+// An alias that makes up the whole term hides a column of the source.
+static bool write_order_term(rewriter *self, vv_text term) {
+  vv_text expression = {term.data, 0};
+  for (vv_text rest = term, unit; (unit = vv_sql_take_unit(&rest)).size;) {
+    if (is_among(unit, "ASC DESC NULLS")) break;
+    expression = vv_text_between(term.data, vv_text_end(unit));
+  }
+  if (!expression.size || *expression.data == '(') return false;
+  const result_column *result = with_alias(self, expression);
+  if (result) {
+    vv_buffer_printf(&self->outer, "%td", result - self->results.items + 1);
+  } else if (!write_expression(self, expression, true)) {
+    return false;
+  }
+  vv_buffer_append(&self->outer, vv_text_skip(term, expression.size));
+  return true;
+}
+
+static bool write_outer(rewriter *self) {
+  const vv_select *select = &self->select;
+  if (!write_results(self)) return false;
+  for (unsigned key = 0; key < self->key_count; key++) {
+    append(&self->outer, key ? "," : " FROM " VV_PARTIALS_TABLE " GROUP BY ");
+    write_input(self, VV_FOLD_KEY, self->inputs[key]);
+  }
+  if (select->having.data) {
+    append(&self->outer, " HAVING ");
+    if (!write_expression(self, select->having, true)) return false;
+  }
+  const char *separator = " ORDER BY ";
+  for (vv_text rest = select->order; rest.size; separator = ",") {
+    append(&self->outer, separator);
+    if (!write_order_term(self, vv_sql_take_item(&rest))) return false;
+  }
+  if (select->limit.data) {
+    append(&self->outer, " LIMIT ");
+    if (!write_expression(self, select->limit, false)) return false;
+  }
+  return !(self->has_extreme && self->has_loose_column);
+}
+
+static bool rewrite(void *context, __attribute__((unused)) vv_error *error) {
+  rewriter *self = context;
+  if (!sorts_to_group(self) || may_have_collations(self) || !read_results(self) ||
+      quotes_an_alias(self) || !read_keys(self) || !write_outer(self)) {
+    return false;
+  }
+  sqlite3_prepare_v2(self->db, vv_buffer_string(&self->outer), -1, &self->rewritten, NULL);
+  if (!self->rewritten) return false;
+  self->partials.source = prepare_over_source(self, self->inputs, self->partials.count);
+  return self->partials.source && vv_partials_bind(self->rewritten, &self->partials);
+}
+
+sqlite3_stmt *vv_group_by_hashing(sqlite3_stmt *statement) {
+  rewriter self = {.db = sqlite3_db_handle(statement), .original = statement};
+  if (!sqlite3_stmt_readonly(statement) ||
+      !vv_select_split(vv_text_of(sqlite3_sql(statement)), &self.select)) {
+    return statement;
+  }
+  vv_error error;
+  bool is_rewritten = vv_guard(rewrite, &self, &error);
+  sqlite3_finalize(is_rewritten ? statement : self.rewritten);
+  vv_vec_free(&self.results);
+  vv_vec_free(&self.outer);
+  vv_vec_free(&self.scratch);
+  return is_rewritten ? self.rewritten : statement;
+}

@@ -1,0 +1,64 @@
+#include "sql/grouping/select.h"
+
+#include "sql/lexer.h"
+
+vv_text vv_sql_take_unit(vv_text *rest) {
+  vv_text first = vv_sql_take_token(rest);
+  for (size_t depth = vv_text_is(first, "("); depth && rest->size;) {
+    vv_text token = vv_sql_take_token(rest);
+    depth += vv_text_is(token, "(") - vv_text_is(token, ")");
+  }
+  return vv_text_between(first.data, rest->data);
+}
+
+vv_text vv_sql_take_item(vv_text *list) {
+  vv_text item = {vv_sql_peek_token(*list).data, 0};
+  for (vv_text unit; list->size && (unit = vv_sql_take_unit(list)).size && *unit.data != ',';) {
+    item = vv_text_between(item.data, vv_text_end(unit));
+  }
+  return item;
+}
+
+bool vv_sql_same(vv_text a, vv_text b) {
+  for (;;) {
+    vv_text left = vv_sql_take_token(&a), right = vv_sql_take_token(&b);
+    bool are_words = vv_sql_is_word(left) && vv_sql_is_word(right);
+    if (!(are_words ? vv_sql_names(left, right) : vv_text_equal(left, right))) return false;
+    if (!left.size) return true;
+  }
+}
+
+// The clause that begins here, or NULL.
+static vv_text *take_keyword(vv_text *rest, vv_select *select) {
+  if (vv_sql_take(rest, "SELECT")) {
+    select->is_distinct = vv_sql_take(rest, "DISTINCT");
+    vv_sql_take(rest, "ALL");
+    return &select->columns;
+  }
+  return vv_sql_take(rest, "FROM")       ? &select->source
+         : vv_sql_take(rest, "GROUP BY") ? &select->groups
+         : vv_sql_take(rest, "HAVING")   ? &select->having
+         : vv_sql_take(rest, "ORDER BY") ? &select->order
+         : vv_sql_take(rest, "LIMIT")    ? &select->limit
+                                         : NULL;
+}
+
+bool vv_select_split(vv_text statement, vv_select *select) {
+  *select = (vv_select){.with = {statement.data, 0}};
+  vv_text *clause = &select->with;
+  for (vv_text rest = statement; vv_sql_peek_token(rest).size && !vv_sql_take(&rest, ";");) {
+    if (vv_sql_take(&rest, "UNION") || vv_sql_take(&rest, "EXCEPT") ||
+        vv_sql_take(&rest, "INTERSECT") || vv_sql_take(&rest, "WINDOW") ||
+        vv_sql_take(&rest, "EXPLAIN") || vv_sql_take(&rest, "DISTINCT FROM")) {
+      return false;
+    }
+    vv_text *begun = take_keyword(&rest, select);
+    if (begun) {
+      clause = begun;
+      *clause = (vv_text){rest.data, 0};
+    } else {
+      *clause = vv_text_between(clause->data, vv_text_end(vv_sql_take_unit(&rest)));
+    }
+  }
+  return select->source.size && select->groups.size;
+}
