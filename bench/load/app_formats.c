@@ -19,8 +19,8 @@ enum {
 static vv_proto_writer *chunks;
 static vv_map interned_names;
 
-static void arg_name(int index, char name[16]) {
-  snprintf(name, 16, index == 0 ? "frame_id" : index == 1 ? "codec" : "detail%d", index);
+static void arg_name(int index, char name[24]) {
+  snprintf(name, 24, index == 0 ? "frame_id" : index == 1 ? "codec" : "detail%d", index);
 }
 
 static size_t begin_packet(vv_proto_writer *out, const task *writer, unsigned flags) {
@@ -46,7 +46,7 @@ static void put_opening_state(vv_proto_writer *out, const task *thread) {
   size_t interned = vv_put_begin(out, VV_PACKET_INTERNED_DATA);
   put_interned(out, VV_INTERNED_CATEGORIES, CATEGORY_IID, "player");
   for (int index = 0; index < MAX_ARGS; index++) {
-    char name[16];
+    char name[24];
     arg_name(index, name);
     put_interned(out, VV_INTERNED_ANNOTATION_NAMES, index + 1, name);
   }
@@ -162,7 +162,7 @@ static void print_event(const world *system, const activity *what) {
   if (what->letter == 'C') printf(",\"name\":\"QueueDepth\",\"args\":{\"value\":%u}", what->value);
   if (what->letter == 'B') printf(",\"cat\":\"player\",\"name\":\"%s\"", what->name);
   for (int index = 0; index < what->arg_count; index++) {
-    char name[16];
+    char name[24];
     arg_name(index, name);
     printf("%s\"%s\":", index ? "," : ",\"args\":{", name);
     if (index == 1) {

@@ -85,6 +85,7 @@ typedef enum {
   VV_SOFTIRQ_END,
   VV_CPU_FREQUENCY,  // of CPU `extra`
   VV_CPU_IDLE,
+  VV_OOM_SCORE,  // of the subject's process
 } vv_kernel_action;
 
 // `detail` is a vv_binder_action.
@@ -232,23 +233,24 @@ typedef struct {
   KIND(BINDER, vv_binder_event)                                                        \
   KIND(UNREAD_KERNEL, vv_event) /* it only holds a place among ties */
 
-#define VV_EVENT_KINDS(KIND)              \
-  VV_KERNEL_EVENT_KINDS(KIND)             \
-  KIND(BEGIN, vv_track_slice)             \
-  KIND(END, vv_track_slice)               \
-  KIND(BARE_END, vv_event)                \
-  KIND(INSTANT, vv_track_slice)           \
-  KIND(COUNTER, vv_track_counter)         \
-  KIND(SLICE_FLOW, vv_slice_flow)         \
-  KIND(SLICE_CLOCKS, vv_slice_clocks)     \
-  KIND(CHROME, vv_chrome_event)           \
-  KIND(FULL_CHROME, vv_full_chrome_event) \
-  KIND(TRIGGER, vv_track_slice)           \
-  KIND(LISTED_PROCESS, vv_listed_process) \
-  KIND(LISTED_THREAD, vv_listed_thread)   \
-  KIND(FRAME, vv_frame_event)             \
-  KIND(LOG, vv_log_event)                 \
-  KIND(UNREAD_PACKET, vv_event)           \
+#define VV_EVENT_KINDS(KIND)                                    \
+  VV_KERNEL_EVENT_KINDS(KIND)                                   \
+  KIND(BEGIN, vv_track_slice)                                   \
+  KIND(END, vv_track_slice)                                     \
+  KIND(BARE_END, vv_event)                                      \
+  KIND(INSTANT, vv_track_slice)                                 \
+  KIND(COUNTER, vv_track_counter)                               \
+  KIND(SLICE_FLOW, vv_slice_flow)                               \
+  KIND(SLICE_CLOCKS, vv_slice_clocks)                           \
+  KIND(CHROME, vv_chrome_event)                                 \
+  KIND(FULL_CHROME, vv_full_chrome_event)                       \
+  KIND(TRIGGER, vv_track_slice)                                 \
+  KIND(LISTED_PROCESS, vv_listed_process)                       \
+  KIND(LISTED_THREAD, vv_listed_thread)                         \
+  KIND(FRAME, vv_frame_event)                                   \
+  KIND(OOM_SAMPLE, vv_track_counter) /* the subject is a pid */ \
+  KIND(LOG, vv_log_event)                                       \
+  KIND(UNREAD_PACKET, vv_event)                                 \
   KIND(INCIDENT, vv_event) /* places the stat that is its subject */
 
 typedef enum {

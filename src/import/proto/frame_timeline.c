@@ -22,12 +22,12 @@ enum {
 
 enum { PRESENT_DROPPED = 4 };
 
-typedef vv_proto_field frame_fields[VV_SURFACE_FRAME_JANK_SCORE + 1];
+typedef vv_proto_field frame_fields[VV_SURFACE_FRAME_NEXT_PRESENT_TYPE + 1];
 
 // Where the two kinds of frame keep the same facts.
 typedef struct {
   uint8_t pid, present_type, on_time_finish, gpu_composition, jank_type, prediction_type, severity,
-      present_delay, score;
+      present_delay, score, next_jank_type, next_present_type;
 } layout;
 
 #define LAYOUT(kind)                   \
@@ -39,7 +39,9 @@ typedef struct {
    VV_##kind##_FRAME_PREDICTION_TYPE,  \
    VV_##kind##_FRAME_JANK_SEVERITY,    \
    VV_##kind##_FRAME_PRESENT_DELAY_MS, \
-   VV_##kind##_FRAME_JANK_SCORE}
+   VV_##kind##_FRAME_JANK_SCORE,       \
+   VV_##kind##_FRAME_NEXT_JANK_TYPE,   \
+   VV_##kind##_FRAME_NEXT_PRESENT_TYPE}
 
 static const layout DISPLAY = LAYOUT(DISPLAY), SURFACE = LAYOUT(SURFACE);
 
@@ -113,6 +115,8 @@ static void add_verdict(vv_decoder *decoder, const frame_fields in, bool is_surf
                    vv_real_bits(vv_proto_float(in[at->score].value)));
   add_text(decoder, "Prediction type", NAME_OF(PREDICTIONS, in[at->prediction_type].value));
   add_text(decoder, "Jank tag", jank_tag(jank, present_type, is_surface));
+  add_text(decoder, "Jank tag (experimental)",
+           jank_tag(in[at->next_jank_type].value, in[at->next_present_type].value, is_surface));
   if (!is_surface) return;
   const vv_proto_field *is_buffer = &in[VV_SURFACE_FRAME_IS_BUFFER];
   add_text(decoder, "Is Buffer?",

@@ -74,6 +74,10 @@ static bool decode_kernel_work(vv_decoder *decoder, vv_event origin, uint32_t ki
           decoder, origin, kind == VV_FTRACE_CPU_IDLE ? VV_CPU_IDLE : VV_CPU_FREQUENCY,
           (uint32_t)in[VV_CPU_POWER_STATE].value, in[VV_CPU_POWER_CPU_ID].value, 0);
       return true;
+    case VV_FTRACE_OOM_SCORE_ADJ_UPDATE:
+      origin.subject = (uint32_t)in[VV_OOM_UPDATE_PID].value;
+      vv_emit_kernel_event(decoder, origin, VV_OOM_SCORE, in[VV_OOM_UPDATE_SCORE].value, 0, 0);
+      return true;
     case VV_FTRACE_WORKQUEUE_EXECUTE_START:
       vv_emit_kernel_event(decoder, origin, VV_WORK_BEGIN, in[VV_WORKQUEUE_FUNCTION].value, 0, 0);
       return true;

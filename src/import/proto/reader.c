@@ -146,6 +146,9 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
       case VV_PACKET_PROCESS_TREE:
         vv_read_process_tree(packet, field.bytes);
         break;
+      case VV_PACKET_PROCESS_STATS:
+        vv_read_process_stats(packet, field.bytes);
+        break;
       case VV_PACKET_ANDROID_LOG:
         vv_read_android_log(packet, field.bytes);
         break;

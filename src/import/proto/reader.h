@@ -85,7 +85,10 @@ void vv_read_typed_field(vv_packet *packet, const vv_proto_field *field);
 // kernel_packets.c
 void vv_read_bundle(vv_packet *packet);
 void vv_read_ftrace_stats(vv_packet *packet, vv_text message);
+
+// processes.c
 void vv_read_process_tree(vv_packet *packet, vv_text message);
+void vv_read_process_stats(vv_packet *packet, vv_text message);
 
 // android_log.c
 void vv_read_android_log(vv_packet *packet, vv_text message);

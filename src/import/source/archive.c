@@ -8,7 +8,7 @@
 // clang-format off
 #define FUNCTIONS(X) X(archive_read_new) X(archive_read_support_format_zip_streamable) \
   X(archive_read_support_format_tar) X(archive_read_open) X(archive_read_next_header) \
-  X(archive_read_data) X(archive_read_free) X(archive_error_string) X(archive_entry_pathname) \
+  X(archive_read_data) X(archive_read_free) X(archive_entry_pathname) \
   X(archive_entry_filetype) X(archive_entry_is_encrypted)
 // clang-format on
 
@@ -18,20 +18,21 @@ typedef struct {
     FUNCTIONS(VV_FUNCTION)
   } library;
   struct archive *archive;
+  bool ran_dry;  // it asked for more than the input has
 } archive_source;
 
-static la_ssize_t supply_block(struct archive *archive, void *input, const void **bytes) {
+static la_ssize_t supply_block(struct archive *archive, void *context, const void **bytes) {
   (void)archive;
-  vv_text block = vv_source_block(input);
-  vv_source_skip(input, block.size);
+  archive_source *self = context;
+  vv_text block = vv_source_block(self->source.input);
+  vv_source_skip(self->source.input, block.size);
+  self->ran_dry = !block.size;
   *bytes = block.data;
   return (la_ssize_t)block.size;
 }
 
 static void note_bad_data(archive_source *self) {
-  const char *message = self->library.archive_error_string(self->archive);
-  bool cut = !message || strcasestr(message, "truncated");
-  self->source.state = cut && self->source.input->ended ? VV_SOURCE_TRUNCATED : VV_SOURCE_DAMAGED;
+  self->source.state = self->ran_dry ? VV_SOURCE_TRUNCATED : VV_SOURCE_DAMAGED;
 }
 
 static size_t pull(vv_source *source, char *bytes, size_t size) {
@@ -67,8 +68,7 @@ static void open_archive(archive_source *self) {
   if (!self->archive) vv_out_of_memory();
   self->library.archive_read_support_format_zip_streamable(self->archive);
   self->library.archive_read_support_format_tar(self->archive);
-  if (self->library.archive_read_open(self->archive, self->source.input, NULL, supply_block,
-                                      NULL)) {
+  if (self->library.archive_read_open(self->archive, self, NULL, supply_block, NULL)) {
     note_bad_data(self);
   }
 }

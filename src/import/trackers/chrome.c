@@ -145,6 +145,12 @@ VV_INLINE uint32_t replay_phase(vv_trackers *trackers, const vv_chrome_event *ev
 }
 
 void vv_replay_chrome(vv_trackers *trackers, const vv_chrome_event *event) {
+  if (event->event.subject != VV_NONE &&
+      vv_descriptor_owner(trackers, event->event.subject)->is_counter) {
+    vv_count_at(trackers, VV_STAT_track_event_parser_errors, event->event.ts);
+    trackers->last_slice = VV_NONE;
+    return;
+  }
   owner who = owner_of(trackers, event);
   uint32_t slice = trackers->last_slice = replay_phase(trackers, event, who);
   char phase = (char)event->event.detail;

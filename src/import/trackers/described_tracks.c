@@ -68,7 +68,8 @@ const vv_tracked_descriptor *vv_descriptor_owner(vv_trackers *trackers, uint32_t
                                   .utid = VV_NONE,
                                   .upid = VV_NONE,
                                   .parent = usable_parent(trackers, index),
-                                  .is_resolved = true};
+                                  .is_resolved = true,
+                                  .is_counter = descriptor_at(trackers, index)->is_counter};
   const vv_tracked_descriptor *parent =
       self->parent == VV_NONE ? NULL : vv_descriptor_owner(trackers, self->parent);
   vv_descriptor_kind kind = descriptor_at(trackers, index)->kind;

@@ -17,6 +17,7 @@ void vv_replay_valued_mark(vv_trackers *trackers, const vv_valued_mark *valued);
 
 // kernel.c
 void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel);
+void vv_replay_oom_sample(vv_trackers *trackers, const vv_track_counter *sample);
 
 // binder.c
 void vv_replay_binder(vv_trackers *trackers, const vv_binder_event *event);

@@ -22,6 +22,27 @@ static void replay_cpu_counter(vv_trackers *trackers, const vv_kernel_event *ker
   vv_counter_add(trackers, *track, kernel->event.ts, (double)kernel->value);
 }
 
+// How willing the low-memory killer is to end the process.
+static void add_oom_score(vv_trackers *trackers, uint32_t upid, int64_t ts, double score) {
+  vv_track model =
+      vv_process_track_model(VV_WORD(trackers, oom_score), VV_WORD(trackers, oom_score), upid);
+  model.is_counter = true;
+  vv_counter_add(trackers, vv_track_shared(trackers, model, 0), ts, score);
+}
+
+void vv_replay_oom_sample(vv_trackers *trackers, const vv_track_counter *sample) {
+  add_oom_score(trackers, vv_process_of(trackers, sample->event.subject), sample->event.ts,
+                sample->value);
+}
+
+// It is nearly always set through the main thread.
+static void replay_oom_update(vv_trackers *trackers, const vv_kernel_event *kernel) {
+  uint32_t utid = vv_thread_of(trackers, kernel->event.subject);
+  uint32_t upid = trackers->trace->threads.items[utid].upid;
+  if (upid == VV_NONE) upid = vv_process_of(trackers, kernel->event.subject);
+  add_oom_score(trackers, upid, kernel->event.ts, (int16_t)kernel->value);
+}
+
 static void replay_interrupt(vv_trackers *trackers, const vv_kernel_event *kernel) {
   const vv_event *event = &kernel->event;
   bool is_soft = event->detail == VV_SOFTIRQ_BEGIN || event->detail == VV_SOFTIRQ_END;
@@ -76,6 +97,9 @@ void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel
   switch (kernel->event.detail) {
     case VV_BLOCKED_REASON:
       vv_replay_blocked_reason(trackers, kernel);
+      break;
+    case VV_OOM_SCORE:
+      replay_oom_update(trackers, kernel);
       break;
     case VV_CPU_FREQUENCY:
     case VV_CPU_IDLE:

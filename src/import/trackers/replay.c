@@ -68,6 +68,7 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_LISTED_THREAD:  vv_replay_listed_thread(trackers, record); break;
     case VV_KIND_FRAME:          vv_replay_frame(trackers, record); break;
     case VV_KIND_TRIGGER:        vv_replay_trigger(trackers, record); break;
+    case VV_KIND_OOM_SAMPLE:     vv_replay_oom_sample(trackers, record); break;
     case VV_KIND_LOG:            replay_log(trackers, record); break;
     // clang-format on
     case VV_KIND_SLICE_FLOW:

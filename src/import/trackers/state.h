@@ -109,7 +109,7 @@ typedef struct {
   uint32_t group;       // of lanes, or VV_NONE
   uint32_t utid, upid;  // its owner, perhaps through its ancestors
   uint32_t parent;      // a descriptor
-  bool is_resolved, is_placed;
+  bool is_resolved, is_placed, is_counter;
 } vv_tracked_descriptor;
 
 typedef struct {

@@ -6,7 +6,10 @@ VV_INLINE void replay_slice(vv_trackers *trackers, const vv_event *event, vv_sli
   const vv_tracked_descriptor *place = vv_descriptor_place(trackers, event->subject, label.name);
   bool ends = event->kind == VV_KIND_BARE_END || event->kind == VV_KIND_END;
   bool begins = event->kind == VV_KIND_BEGIN;
-  if (VV_LIKELY(place->group == VV_NONE)) {
+  if (VV_UNLIKELY(place->is_counter)) {
+    vv_count_at(trackers, VV_STAT_track_event_parser_errors, event->ts);
+    trackers->last_slice = VV_NONE;
+  } else if (VV_LIKELY(place->group == VV_NONE)) {
     trackers->last_slice = ends     ? vv_slice_end(trackers, place->track, event->ts, label)
                            : begins ? vv_slice_begin(trackers, place->track, event->ts, label)
                                     : vv_slice_instant(trackers, place->track, event->ts, label);
