@@ -7,5 +7,5 @@ add_library(vivace-core OBJECT
   ../base/error.c ../base/file.c ../base/text.c)
 
 # For the programs that host the core, or check configs.
-add_library(vivace-service STATIC remote_writer.c
+add_library(vivace-service STATIC remote_writer.c ../wire/config_catalog.c
   $<TARGET_OBJECTS:vivace-core> $<TARGET_OBJECTS:vivace-wire>)

@@ -95,8 +95,7 @@ static bool put_number(vv_proto_writer *out, const vv_config_name *field, vv_tex
       return true;
     default:
       if (!to_integer(word, field->type, &integer)) return false;
-      (field->type == VV_CONFIG_TYPE_FIXED64 ? vv_put_fixed64 : vv_put_varint)(out, field->number,
-                                                                               integer);
+      vv_put_varint(out, field->number, integer);
       return true;
   }
 }
@@ -107,7 +106,6 @@ static const char *const WANTED[] = {
     [VV_CONFIG_TYPE_INT64] = "a whole number of 64 bits",
     [VV_CONFIG_TYPE_UINT32] = "a whole number from 0 to 4294967295",
     [VV_CONFIG_TYPE_UINT64] = "a whole number from 0, of 64 bits",
-    [VV_CONFIG_TYPE_FIXED64] = "a whole number from 0, of 64 bits",
     [VV_CONFIG_TYPE_FLOAT] = "a number",
     [VV_CONFIG_TYPE_DOUBLE] = "a number",
     [VV_CONFIG_TYPE_ENUM] = "a name without quotes",
