@@ -1,9 +1,9 @@
 # Tables derived from a trace, which SQL exposes too.
 target_sources(vivace-trace PRIVATE
   binder.c contention.c cpu_time.c frames.c groups.c markers.c method_names.c packages.c segments.c
-  self_time.c startups.c thread_slices.c time_in_state.c)
+  self_time.c startup_owners.c startups.c thread_slices.c time_in_state.c)
 
 # The steps of vv_analyze.
 target_sources(vivace-trace PRIVATE
-  analyze.c analyzer.c breakdown.c causes.c findings.c health.c health_loss.c health_sources.c jank.c
-  launches.c methods.c selection.c threads.c waits.c wording.c)
+  analyze.c analyzer.c breakdown.c causes.c findings.c findings_breakdown.c health.c health_loss.c
+  health_sources.c jank.c launches.c methods.c selection.c threads.c waits.c wording.c)

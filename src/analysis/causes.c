@@ -13,18 +13,20 @@ typedef struct {
 
 typedef struct vv_cause_tally {
   vv_part part;
-  vv_string name, detail;
+  vv_string detail;
   int64_t dur, count;
   episode current, longest;
 } tally;
 
 static void charge(vv_causes *self, const vv_segment *segment, vv_window window, vv_blame blamed) {
-  vv_string name = segment->work == VV_NONE ? VV_NONE : vv_method_of(self->analyzer, segment->work);
+  // Where a thread was when it lost the CPU has nothing to do with why.
+  bool by_slice = segment->work != VV_NONE && segment->part != VV_PART_RUNNABLE;
+  vv_string name = by_slice ? vv_method_of(self->analyzer, segment->work) : VV_NONE;
   vv_key key = {vv_pack(segment->part, name), vv_pack(blamed.other_group, blamed.detail), 0};
   uint32_t row = vv_keyset_add(&self->keys, key);
   if (row == self->tallies.count) {
     vv_vec_push(&self->tallies,
-                (tally){.part = segment->part, .name = name, .detail = blamed.detail});
+                (tally){.part = segment->part,  .detail = blamed.detail});
   }
   tally *sum = &self->tallies.items[row];
   bool is_work = segment->part == VV_PART_RUNNING || segment->part == VV_PART_UNKNOWN;
@@ -75,8 +77,9 @@ static uint32_t waker_of_wait(vv_trace *trace, uint32_t wait) {
   vv_rows rows = vv_group(vv_states_by_thread(trace), vv_slice_utid(trace, wait));
   uint32_t at =
       vv_rows_before(rows, states->ts, VV_MIN(vv_slice_end_ts(trace, wait), VV_MAX_TIME) + 1);
-  while (at-- && states->ts[rows.items[at]] > trace->slices.ts[wait]) {
-    if (states->waker_utid[rows.items[at]] != VV_NONE) return waker_after(states, rows.items[at]);
+  for (; at && states->ts[rows.items[at - 1]] > trace->slices.ts[wait]; at--) {
+    uint32_t row = rows.items[at - 1];
+    if (states->waker_utid[row] != VV_NONE) return waker_after(states, row);
   }
   return VV_NONE;
 }
@@ -149,7 +152,8 @@ static void blame_system(vv_analyzer *analyzer, vv_window window, vv_cause *caus
 static vv_cause cause_from(vv_analyzer *analyzer, const tally *sum, const vv_actor *subject) {
   vv_trace *trace = analyzer->trace;
   const episode *longest = &sum->longest;
-  uint32_t work = longest->work, other = longest->other ? longest->other : VV_NONE;
+  uint32_t work = sum->part == VV_PART_RUNNABLE ? VV_NONE : longest->work;
+  uint32_t other = longest->other ? longest->other : VV_NONE;
   uint32_t parent = work == VV_NONE ? VV_NONE : trace->slices.parent[work];
   uint32_t own = longest->wait != VV_NONE ? longest->wait : work;
   vv_cause cause = {
@@ -186,7 +190,7 @@ static int compare_tallies(const void *left, const void *right,
 void vv_causes_publish(vv_causes *self, vv_breakdown *breakdown) {
   vv_analyzer *analyzer = self->analyzer;
   size_t counts[VV_PART_COUNT] = {0}, kept = 0;
-  VV_EACH (sum, &self->tallies) counts[sum->part]++;
+  VV_EACH(sum, &self->tallies) counts[sum->part]++;
   for (vv_part part = 0; part < VV_PART_COUNT; part++) kept += vv_top(analyzer, counts[part]);
   vv_cause *next = VV_LIST_ALLOCATE(analyzer, &breakdown->causes, kept, self->tallies.count);
 

@@ -62,7 +62,7 @@ static gravity gravity_of(const vv_stats *stats, vv_stat stat) {
 }
 
 static bool in_a_startup(const vv_analyzer *analyzer, int64_t ts) {
-  VV_EACH (window, &analyzer->startup_windows) {
+  VV_EACH(window, &analyzer->startup_windows) {
     if (ts >= window->from && ts <= window->to) return true;
   }
   return false;
@@ -76,7 +76,7 @@ typedef struct {
 static placement place(const vv_analyzer *analyzer, vv_stat stat) {
   const vv_stats *stats = &analyzer->trace->stats;
   placement found = {.all_timed = stats->incident_counts[stat] < VV_MAX_INCIDENTS};
-  VV_EACH (incident, &stats->incidents) {
+  VV_EACH(incident, &stats->incidents) {
     if (incident->stat != stat) continue;
     if (!found.first || incident->ts < found.first->ts ||
         (incident->ts == found.first->ts && incident->offset < found.first->offset)) {
@@ -97,7 +97,7 @@ static void say_place(vv_analyzer *analyzer, const vv_incident *first) {
     vv_say(&analyzer->text, ", first at byte {count}", first->offset);
   }
   if (first->slice != VV_NONE)
-    vv_say(&analyzer->text, " in {name}", vv_slice_name(trace, first->slice).data);
+    vv_say(&analyzer->text, " in {slice}", vv_slice_name(trace, first->slice).data);
 }
 
 static void report(vv_health *self, vv_stat stat, gravity level) {

@@ -70,9 +70,8 @@ static void check_scheduling(vv_health *self) {
 static void check_process_names(vv_health *self) {
   const vv_trace *trace = self->analyzer->trace;
   size_t named = 0, nameless = 0;
-  VV_EACH (track, &trace->tracks) {
-    if (track->utid == VV_NONE || track->is_counter) continue;
-    uint32_t upid = vv_thread_upid(trace, track->utid);
+  for (uint32_t utid = 1; utid < trace->threads.count; utid++) {
+    uint32_t upid = vv_thread_upid(trace, utid);
     ++*(upid != VV_NONE && trace->processes.items[upid].name ? &named : &nameless);
   }
   // A few short-lived processes escape any scan.
@@ -87,7 +86,7 @@ static void check_launches(vv_health *self) {
   vv_analyzer *analyzer = self->analyzer;
   const vv_startups *startups = vv_trace_startups(analyzer->trace);
   size_t named = 0;
-  VV_EACH (launch, &startups->incomplete) {
+  VV_EACH(launch, &startups->incomplete) {
     if (analyzer->options.process && launch->package && launch->package != analyzer->package)
       continue;
     if (named++ == LAUNCHES_NAMED) break;
@@ -104,7 +103,7 @@ static void check_launches(vv_health *self) {
                        : "No startup: there is no");
     add(self, "startup_markers", (vv_remedy){.ftrace = LAUNCH_MARKERS});
   }
-  VV_EACH (launch, &analyzer->result.startups) {
+  VV_EACH(launch, &analyzer->result.startups) {
     if (launch->main_thread && launch->main_thread->slices.count) continue;
     vv_say(&analyzer->text, "{name} wrote no slices on its main thread as it started.",
            launch->package);
@@ -141,7 +140,7 @@ static void check_frames(vv_health *self) {
   const vv_metadata *sdk = vv_trace_metadata(trace, "android_sdk_version");
   const vv_frames *frames = vv_trace_frames(trace);
   bool has_timeline = false;
-  VV_EACH (frame, frames) has_timeline |= frame->from_timeline;
+  VV_EACH(frame, frames) has_timeline |= frame->from_timeline;
   if (has_timeline) return;
   vv_remedy remedy = {.ftrace = frames->count ? NULL : CATEGORY("gfx") "\n" CATEGORY("view")};
   if (!sdk || sdk->integer >= FIRST_SDK_WITH_TIMELINE) {

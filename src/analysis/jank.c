@@ -90,7 +90,7 @@ static void build(void *scratch) {
   builder *self = scratch;
   vv_analyzer *analyzer = self->analyzer;
   const vv_frames *all = vv_trace_frames(analyzer->trace);
-  VV_EACH (frame, all) {
+  VV_EACH(frame, all) {
     if (frame->dur == VV_UNFINISHED || !vv_is_selected(analyzer, frame->upid)) continue;
     vv_vec_push(&self->frames, frame);
     if (frame->is_janky) vv_vec_push(&self->janky, frame);

@@ -8,10 +8,8 @@ static const struct {
   bool is_prefix;
   vv_mark mark;
 } PATTERNS[] = {
-#define EXACT(name, mark) \
-  { {name, sizeof(name) - 1}, false, VV_MARK_##mark }
-#define PREFIX(name, mark) \
-  { {name, sizeof(name) - 1}, true, VV_MARK_##mark }
+#define EXACT(name, mark) {{name, sizeof(name) - 1}, false, VV_MARK_##mark}
+#define PREFIX(name, mark) {{name, sizeof(name) - 1}, true, VV_MARK_##mark}
     PREFIX("launching: ", LAUNCHING),
     PREFIX("launchingActivity#", LAUNCHING_ACTIVITY),
     EXACT("MetricsLogger:launchObserverNotifyIntentStarted", INTENT_STARTED),

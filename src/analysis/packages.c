@@ -71,3 +71,12 @@ vv_string vv_process_full_name(const vv_trace *trace, uint32_t upid) {
                    vv_text_ends(vv_trace_text(trace, process->cmdline), name.data);
   return cut_short ? process->cmdline : process->name;
 }
+
+bool vv_process_runs_package(vv_trace *trace, uint32_t upid, vv_string package) {
+  if (!trace->packages.count) {
+    vv_text name = vv_trace_text(trace, vv_process_full_name(trace, upid));
+    return name.data && vv_text_starts(name, vv_trace_text(trace, package).data);
+  }
+  uint32_t row = vv_process_packages(trace)[upid];
+  return row != VV_NONE && trace->packages.items[row].name == package;
+}

@@ -5,7 +5,7 @@
 #include "analysis/frames.h"
 #include "analysis/groups.h"
 #include "analysis/markers.h"
-#include "analysis/packages.h"
+#include "analysis/startup_owners.h"
 
 typedef VV_VEC(uint32_t) slice_list;
 
@@ -22,7 +22,7 @@ typedef struct {
   slice_list lifecycle;    // bindApplication, activityStart and activityResume on main threads
   vv_map completion_rows;  // by id
   VV_VEC(completion) completions;
-  vv_map steps;  // by process: a bit for each lifecycle mark within the current launch
+  vv_map steps;
 } builder;
 
 static bool is_from_system_server(const vv_trace *trace, uint32_t slice) {
@@ -101,10 +101,10 @@ static void read_completion(builder *self, uint32_t slice) {
 
 static void find_since_android_13(builder *self) {
   const vv_slices *slices = &self->trace->slices;
-  VV_EACH (slice, &self->activities) {
+  VV_EACH(slice, &self->activities) {
     if (!slices->dur[*slice]) read_completion(self, *slice);
   }
-  VV_EACH (slice, &self->activities) {
+  VV_EACH(slice, &self->activities) {
     vv_text name = vv_slice_name(self->trace, *slice);
     int64_t id = consume_id(&name), ts = slices->ts[*slice], dur = slices->dur[*slice];
     if (name.data || !dur) continue;
@@ -122,7 +122,7 @@ static void find_since_android_13(builder *self) {
     }
   }
   if (self->activities.count) return;
-  VV_EACH (slice, &self->launchings) {
+  VV_EACH(slice, &self->launchings) {
     note_incomplete(self, *slice, *slice, "the launchingActivity#ID marker");
   }
 }
@@ -139,7 +139,7 @@ static void find_since_android_10(builder *self) {
   int64_t first = self->intents.count ? slices->ts[*self->intents.items] : VV_MAX_TIME;
   note_all_incomplete(self, between(self, &self->launchings, -VV_MAX_TIME, first - 1),
                       "the MetricsLogger:launchObserverNotifyIntentStarted marker");
-  VV_EACH (intent, &self->intents) {
+  VV_EACH(intent, &self->intents) {
     int64_t from = slices->ts[*intent];
     int64_t to =
         intent == vv_vec_last(&self->intents) ? self->trace->end_ts : slices->ts[intent[1]];
@@ -191,10 +191,10 @@ static void find_hot_starts(builder *self) {
   const vv_slices *slices = &self->trace->slices;
   const vv_frames *frames = vv_trace_frames(self->trace);
   bool has_timeline = false;
-  VV_EACH (frame, frames) has_timeline |= frame->from_timeline;
+  VV_EACH(frame, frames) has_timeline |= frame->from_timeline;
   size_t next_frame = 0, next_launching = 0;
   int64_t launching_until = VV_NO_TIME;
-  VV_EACH (slice, &self->lifecycle) {
+  VV_EACH(slice, &self->lifecycle) {
     if (vv_slice_mark(self->trace, self->markers, *slice) != VV_MARK_ACTIVITY_RESUME) continue;
     int64_t ts = slices->ts[*slice];
     for (; next_launching < self->launchings.count; next_launching++) {
@@ -221,7 +221,7 @@ static int compare_startups(const void *left, const void *right) {
 static void find_before_android_10(builder *self) {
   const vv_slices *slices = &self->trace->slices;
   vv_startup_list *rows = &self->table.rows;
-  VV_EACH (slice, &self->launchings) {
+  VV_EACH(slice, &self->launchings) {
     if (slices->dur[*slice] == VV_UNFINISHED) note_incomplete(self, *slice, *slice, NULL);
     vv_vec_push(rows, (vv_startup){.ts = slices->ts[*slice],
                                    .dur = slices->dur[*slice],
@@ -229,13 +229,13 @@ static void find_before_android_10(builder *self) {
   }
   find_hot_starts(self);
   vv_vec_sort(rows, compare_startups);
-  VV_EACH (row, rows) row->id = row - rows->items;
+  VV_EACH(row, rows) row->id = row - rows->items;
 }
 
 static void find_launches(builder *self) {
   const vv_metadata *sdk = vv_trace_metadata(self->trace, "android_sdk_version");
   bool has_results = false;
-  VV_EACH (slice, &self->activities) {
+  VV_EACH(slice, &self->activities) {
     has_results |= vv_text_find(vv_slice_name(self->trace, *slice), ":") != NULL;
   }
   bool has_logger =
@@ -249,111 +249,22 @@ static void find_launches(builder *self) {
   }
 }
 
-bool vv_process_runs_package(vv_trace *trace, uint32_t upid, vv_string package) {
-  if (!trace->packages.count) {
-    vv_text name = vv_trace_text(trace, vv_process_full_name(trace, upid));
-    return name.data && vv_text_starts(name, vv_trace_text(trace, package).data);
-  }
-  uint32_t row = vv_process_packages(trace)[upid];
-  return row != VV_NONE && trace->packages.items[row].name == package;
-}
-
-static vv_string type_from_steps(vv_trace *trace, uint32_t steps) {
-  if (!(steps >> VV_MARK_ACTIVITY_START & 1)) return vv_trace_intern(trace, "hot");
-  return vv_trace_intern(trace, steps >> VV_MARK_BIND_APPLICATION & 1 ? "cold" : "warm");
-}
-
-static void find_processes(builder *self, vv_startup *startup, uint32_t index,
-                           vv_startup_processes *processes) {
-  vv_trace *trace = self->trace;
-  vv_rows slices = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
-  for (uint32_t i = 0; i < slices.count; i++) {
-    uint32_t *steps = vv_map_at(&self->steps, vv_slice_upid(trace, slices.items[i]));
-    *steps = (*steps == VV_NONE ? 0 : *steps) |
-             1u << vv_slice_mark(trace, self->markers, slices.items[i]);
-  }
-  vv_string reported = startup->type;
-  startup->first_process = (uint32_t)processes->count;
-  for (uint32_t i = 0; i < slices.count; i++) {
-    uint32_t upid = vv_slice_upid(trace, slices.items[i]), steps = vv_map_take(&self->steps, upid);
-    if (steps == VV_NONE || !(steps >> VV_MARK_ACTIVITY_RESUME & 1)) continue;
-    if (!vv_process_runs_package(trace, upid, startup->package)) continue;
-    vv_string type = reported ? reported : type_from_steps(trace, steps);
-    vv_vec_push(processes, (vv_startup_process){index, upid, type});
-    startup->process_count++;
-    // Where processes disagree, Perfetto takes the word that sorts last.
-    if (!startup->type ||
-        *vv_trace_text(trace, type).data > *vv_trace_text(trace, startup->type).data) {
-      startup->type = type;
-    }
-  }
-}
-
 static int64_t dur_without_trampoline(builder *self, const vv_startup *startup) {
   const vv_slices *slices = &self->trace->slices;
   vv_rows inside = between(self, &self->launchings, startup->ts, startup->ts + startup->dur - 1);
-  for (uint32_t i = inside.count;
-       i-- > 1 && slices->ts[inside.items[i]] > slices->ts[*inside.items];) {
-    if (launched_package(self, inside.items[i]) == startup->package)
-      return slices->dur[inside.items[i]];
+  for (; inside.count > 1; inside.count--) {
+    uint32_t last = inside.items[inside.count - 1];
+    if (slices->ts[last] == slices->ts[*inside.items]) break;
+    if (launched_package(self, last) == startup->package) return slices->dur[last];
   }
   return startup->dur;
 }
 
-// The kernel keeps only the last 15 characters of an app's name.
-static bool is_named_for(const vv_trace *trace, uint32_t upid, vv_string package) {
-  vv_text name = vv_trace_text(trace, trace->processes.items[upid].name);
-  vv_text wanted = vv_trace_text(trace, package);
-  return vv_text_equal(name, wanted) || (name.size == 15 && vv_text_ends(wanted, name.data));
-}
-
-static bool lacks_app_name(const vv_trace *trace, uint32_t upid) {
-  vv_text name = vv_trace_text(trace, trace->processes.items[upid].name);
-  return !name.size || vv_text_starts(name, "zygote") || vv_text_starts(name, "usap") ||
-         vv_text_is(name, "<pre-initialized>");
-}
-
-// For an app that wrote no slices: its latest process that was alive at the end of the launch.
-static uint32_t main_thread_by_name(const builder *self, const vv_startup *startup) {
-  const vv_trace *trace = self->trace;
-  int64_t end = startup->ts + startup->dur;
-  for (uint32_t utid = (uint32_t)trace->threads.count; startup->package && --utid;) {
-    if (!vv_is_main_thread(trace, utid)) continue;
-    const vv_process *process = &trace->processes.items[vv_thread_upid(trace, utid)];
-    bool alive =
-        process->start_ts < end && (process->end_ts == VV_NO_TIME || process->end_ts >= end);
-    if (process->name == startup->package && alive) return utid;
-  }
-  return VV_NONE;
-}
-
-// Of the app's processes, the last to resume an activity. One whose name the trace lacks, or has
-// from before it was renamed, will do if no other is in question.
-static uint32_t main_thread(builder *self, const vv_startup *startup) {
-  vv_trace *trace = self->trace;
-  vv_rows slices = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
-  uint32_t named = VV_NONE, nameless = VV_NONE;
-  bool resumed = false, ambiguous = false;
-  for (uint32_t i = 0; i < slices.count; i++) {
-    uint32_t utid = vv_slice_utid(trace, slices.items[i]), upid = vv_thread_upid(trace, utid);
-    bool resumes = vv_slice_mark(trace, self->markers, slices.items[i]) == VV_MARK_ACTIVITY_RESUME;
-    if (vv_process_runs_package(trace, upid, startup->package) ||
-        is_named_for(trace, upid, startup->package)) {
-      if (resumes || !resumed) named = utid;
-      resumed |= resumes;
-    } else if (resumes && lacks_app_name(trace, upid)) {
-      ambiguous |= nameless != VV_NONE && nameless != utid;
-      nameless = utid;
-    }
-  }
-  if (named != VV_NONE) return named;
-  return nameless == VV_NONE || ambiguous ? main_thread_by_name(self, startup) : nameless;
-}
-
 static void describe(builder *self, vv_startup_list *list, vv_startup_processes *processes) {
-  VV_EACH (startup, list) {
-    find_processes(self, startup, (uint32_t)(startup - list->items), processes);
-    startup->main_utid = main_thread(self, startup);
+  VV_EACH(startup, list) {
+    vv_rows steps = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
+    vv_find_startup_processes(self->trace, list, startup, steps, &self->steps, processes);
+    startup->main_utid = vv_find_startup_thread(self->trace, startup, steps);
     startup->dur_without_trampoline = dur_without_trampoline(self, startup);
   }
 }
@@ -362,7 +273,7 @@ static void build(vv_trace *trace, void *derived) {
   builder *self = derived;
   self->trace = trace;
   self->markers = vv_trace_markers(trace);
-  VV_EACH (slice, &self->markers->slices) {
+  VV_EACH(slice, &self->markers->slices) {
     slice_list *list = list_for(self, *slice);
     if (list) vv_vec_push(list, *slice);
   }

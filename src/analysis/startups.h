@@ -43,5 +43,4 @@ typedef struct {
 
 const vv_startups *vv_trace_startups(vv_trace *trace);
 
-// Whether a process runs the package's code, by the package list or else by its name.
-bool vv_process_runs_package(vv_trace *trace, uint32_t upid, vv_string package);
+

@@ -7,6 +7,7 @@ enum { BROKEN_DOWN_THREADS = 3 };
 typedef struct {
   uint32_t utid;
   bool is_main, cpu_is_partial;
+  uint32_t slice_count;
   int64_t cpu, in_slices;
   vv_window active;  // from its first slice to its last begin or end
 } thread_load;
@@ -33,7 +34,7 @@ static void measure_slices(builder *self) {
     if (utid == VV_NONE) continue;
     thread_load *load = &self->loads[utid];
     int64_t ts = slices->ts[slice], end = ts + VV_MAX(slices->dur[slice], 0);
-    if (load->active.from == VV_NO_TIME) load->active = (vv_window){ts, ts};
+    if (!load->slice_count++) load->active = (vv_window){ts, ts};
     if (end <= load->active.to) continue;
     load->in_slices += end - VV_MAX(ts, load->active.to);
     load->active.to = end;
@@ -49,8 +50,7 @@ static void measure(builder *self) {
     thread_load *load = &self->loads[utid];
     *load = (thread_load){.utid = utid,
                           .is_main = vv_is_main_thread(trace, utid),
-                          .cpu = VV_NOT_KNOWN,
-                          .active.from = VV_NO_TIME};
+                          .cpu = VV_NOT_KNOWN};
     if (vv_cpu_seen_until(self->cpu, utid) == VV_NO_TIME) continue;
     load->cpu = vv_cpu_time_between(self->cpu, &(vv_cpu_cursor){.utid = utid}, sched->ts[0],
                                     analyzer->last_activity)
@@ -59,7 +59,7 @@ static void measure(builder *self) {
   measure_slices(self);
   // Its slices show that it lived; where scheduling data misses some of that, it may have run more.
   for (thread_load *load = self->loads; load < self->loads + trace->threads.count; load++) {
-    if (load->cpu == VV_NOT_KNOWN || load->active.from == VV_NO_TIME) continue;
+    if (load->cpu == VV_NOT_KNOWN || !load->slice_count) continue;
     vv_cpu_time time = vv_cpu_time_between(self->cpu, &(vv_cpu_cursor){.utid = load->utid},
                                            load->active.from, load->active.to);
     load->cpu_is_partial = time.unseen > 0;
@@ -111,7 +111,7 @@ static int64_t cpu_in_startups(const builder *self, uint32_t utid) {
   vv_cpu_cursor cursor = {.utid = utid};
   int64_t cpu = 0;
   bool covered = false;
-  VV_EACH (window, &analyzer->startup_windows) {
+  VV_EACH(window, &analyzer->startup_windows) {
     cpu += vv_cpu_time_between(self->cpu, &cursor, window->from, window->to).running;
     covered |= window->to > sched->ts[0] && window->from < vv_cpu_seen_until(self->cpu, utid);
   }
@@ -175,7 +175,7 @@ static void list_processes(builder *self) {
     if (load->is_main) process->main_thread_cpu = VV_MAX(process->main_thread_cpu, load->cpu);
   }
   size_t count = 0;
-  VV_EACH (process, &self->processes) {
+  VV_EACH(process, &self->processes) {
     if (process->cpu) self->processes.items[count++] = *process;
   }
   self->processes.count = count;
@@ -188,10 +188,12 @@ static void list_processes(builder *self) {
   }
 }
 
-// A thread that sleeps inside its slices is not busy, and a main thread counts for more.
+// A thread that sleeps inside its slices is not busy, one with a single slice has little to tell,
+// and a main thread counts for more.
 static double importance(const thread_load *load) {
   int64_t busy = load->cpu == VV_NOT_KNOWN ? load->in_slices : VV_MIN(load->in_slices, load->cpu);
-  return ((double)busy + (double)load->in_slices / 100) * (load->is_main ? 20 : 1);
+  double detail = load->slice_count / (load->slice_count + 1.0);
+  return ((double)busy + (double)load->in_slices / 100) * detail * (load->is_main ? 20 : 1);
 }
 
 static int compare_by_importance(const void *left, const void *right,
@@ -224,7 +226,7 @@ static void build(void *scratch) {
   list_background_threads(self);
   list_processes(self);
   bool any_shown = false;
-  VV_EACH (launch, &self->analyzer->result.startups) any_shown |= launch->main_thread != NULL;
+  VV_EACH(launch, &self->analyzer->result.startups) any_shown |= launch->main_thread != NULL;
   if (!any_shown) break_down_busiest(self);
 }
 

@@ -109,8 +109,8 @@ static void say_other(vv_buffer *out, const vv_cause *cause, const vv_actor *sub
   bool known = cause->other.thread || cause->other.tid != VV_NOT_KNOWN;
   switch (cause->part) {
     case VV_PART_RUNNABLE:
-      if (cause->other_is_kernel) vv_say(out, ", while an idle CPU woke up");
-      if (known) say_other_thread(out, ", behind ", &cause->other, subject);
+      if (known) say_other_thread(out, "behind ", &cause->other, subject);
+      if (!known) vv_say(out, cause->other_is_kernel ? "while an idle CPU woke up" : "behind an unknown thread");
       break;
     case VV_PART_LOCK:
       if (known) say_other_thread(out, ", held by ", &cause->other, subject);
@@ -140,7 +140,7 @@ void vv_say_cause(vv_buffer *out, const vv_cause *cause, const vv_actor *subject
            &cause->other, cause->other_slice);
     return;
   }
-  vv_say(out, cause->slice ? "in {slice}" : "outside any slice", cause->slice);
+  if (cause->part != VV_PART_RUNNABLE) vv_say(out, cause->slice ? "in {slice}" : "outside any slice", cause->slice);
   if (cause->slice_unfinished) vv_say(out, " (unfinished)");
   say_other(out, cause, subject);
 }

@@ -9,6 +9,7 @@ typedef struct {
   vv_page *page;
   vv_buffer *out, *row;
   const vv_analysis *analysis;
+  bool names_processes;
 } writer;
 
 static int64_t since_start(const writer *self, int64_t ts) { return ts - self->analysis->start_ts; }
@@ -20,13 +21,13 @@ static void end_heading(const writer *self, size_t shown, size_t total) {
 }
 
 static void end_table(const writer *self, const char *alignments) {
-  vv_page_table(self->page, alignments, true);
+  vv_page_table(self->page, alignments);
   vv_say(self->out, "\n");
 }
 
 // A cell of its own, which is dropped when the report is about one process.
 static void process_cell(const writer *self, const vv_actor *actor) {
-  bool worth_saying = !self->analysis->process && actor->pid != VV_NOT_KNOWN;
+  bool worth_saying = self->names_processes && actor->pid != VV_NOT_KNOWN;
   vv_say(self->row, worth_saying ? "{process}\t" : "-\t", actor);
 }
 
@@ -56,7 +57,7 @@ static void write_findings(const writer *self) {
            (int64_t)analysis->startups.count);
   }
   vv_say(self->out, analysis->findings.count ? "Findings\n" : "Findings\n  Nothing stands out.\n");
-  VV_EACH (finding, &analysis->findings) {
+  VV_EACH(finding, &analysis->findings) {
     char lead[32];
     snprintf(lead, sizeof lead, "  %td. ", finding - analysis->findings.items + 1);
     vv_say(self->row, "{text}", finding->text);
@@ -78,7 +79,7 @@ static void write_startup(const writer *self, const vv_launch *launch) {
 
 static bool is_among_longest(const vv_analysis *analysis, const vv_launch *launch) {
   size_t longer = 0;
-  VV_EACH (other, &analysis->startups) {
+  VV_EACH(other, &analysis->startups) {
     longer += other->dur_ns > launch->dur_ns || (other->dur_ns == launch->dur_ns && other < launch);
     if (longer == STARTUPS_BROKEN_DOWN) return false;
   }
@@ -90,14 +91,14 @@ static void write_startups(const writer *self) {
   if (analysis->startups.count > 1) {
     vv_say(self->out, "Startups\n");
     vv_say(self->row, "at\ttook\ttype\tpackage\n");
-    VV_EACH (launch, &analysis->startups) {
+    VV_EACH(launch, &analysis->startups) {
       vv_say(self->row, "{time}\t{time}\t", since_start(self, launch->ts), launch->dur_ns);
       name_or_dash(self, launch->type, "\t");
       name_or_dash(self, launch->package, "\n");
     }
     end_table(self, "rrll");
   }
-  VV_EACH (launch, &analysis->startups) {
+  VV_EACH(launch, &analysis->startups) {
     if (launch->main_thread && is_among_longest(analysis, launch)) write_startup(self, launch);
   }
 }
@@ -105,10 +106,9 @@ static void write_startups(const writer *self) {
 static void write_busiest_thread(const writer *self) {
   const vv_breakdown *busiest = self->analysis->busiest_threads.items;
   if (!busiest) return;
-  vv_say(self->out, busiest->where.is_main ? "Main thread" : "Busiest thread, {thread},",
-         &busiest->where);
-  if (busiest->where.pid != VV_NOT_KNOWN) vv_say(self->out, " of {process},", &busiest->where);
-  vv_say(self->out, " for {time} from {time}\n", busiest->dur_ns, since_start(self, busiest->ts));
+  vv_say(self->out, busiest->where.is_main ? "Main thread" : "Busiest thread ({thread})", &busiest->where);
+  if (busiest->where.pid != VV_NOT_KNOWN) vv_say(self->out, " of {process}", &busiest->where);
+  vv_say(self->out, ", for {time} from {time}\n", busiest->dur_ns, since_start(self, busiest->ts));
   vv_write_breakdown(self->page, busiest);
 }
 
@@ -120,24 +120,15 @@ static void write_methods(const writer *self, const vv_method_list *methods, con
     return;
   }
   end_heading(self, methods->count, methods->total);
-  bool has_cpu = false, one_process = true;
-  VV_EACH (method, methods) {
-    has_cpu |= method->cpu_ns != VV_NOT_KNOWN;
-    one_process &= method->where.pid == methods->items->where.pid;
-  }
-  one_process = one_process && self->analysis->busiest_threads.count &&
-                self->analysis->busiest_threads.items->where.pid == methods->items->where.pid;
+  bool has_cpu = false;
+  VV_EACH(method, methods) has_cpu |= method->cpu_ns != VV_NOT_KNOWN;
   vv_say(self->row, "wall\tself\t{text}\tcalls\tprocess\tthread\t{text}\n",
          has_cpu ? "CPU" : "thread clock", noun);
-  VV_EACH (method, methods) {
+  VV_EACH(method, methods) {
     vv_say(self->row, "{time}\t{time}\t{text}{time}\t{count}\t", method->wall_ns, method->self_ns,
            method->cpu_is_partial ? ">" : "", has_cpu ? method->cpu_ns : method->thread_clock_ns,
            method->calls);
-    if (one_process) {
-      vv_say(self->row, "-\t");
-    } else {
-      process_cell(self, &method->where);
-    }
+    process_cell(self, &method->where);
     thread_cell(self, &method->where);
     if (method->thread_count > 1) {
       self->row->count--;
@@ -157,7 +148,7 @@ static void write_threads(const writer *self) {
     vv_say(self->out, "Processes by CPU");
     end_heading(self, analysis->processes.count, analysis->processes.total);
     vv_say(self->row, "CPU\tmain thread\tpid\tprocess\n");
-    VV_EACH (load, &analysis->processes) {
+    VV_EACH(load, &analysis->processes) {
       vv_say(self->row, "{time}\t{time}\t{count}\t", load->cpu_ns, load->main_thread_cpu_ns,
              load->where.pid);
       name_or_dash(self, load->where.process, "\n");
@@ -169,7 +160,7 @@ static void write_threads(const writer *self) {
   vv_say(self->out, has_cpu ? "Background threads by CPU" : "Background threads by time in slices");
   end_heading(self, analysis->threads.count, analysis->threads.total);
   vv_say(self->row, "CPU\tin startup\tin slices\ttid\tprocess\tthread\tbusiest in\n");
-  VV_EACH (load, &analysis->threads) {
+  VV_EACH(load, &analysis->threads) {
     vv_say(self->row, "{text}{time}\t{time}\t{time}\t{count}\t", load->cpu_is_partial ? ">" : "",
            load->cpu_ns, load->startup_cpu_ns,
            load->cpu_ns == VV_NOT_KNOWN ? load->slices_ns : VV_NOT_KNOWN, load->where.tid);
@@ -190,7 +181,7 @@ static void write_contention(const writer *self) {
   vv_say(self->out, "Lock contention on the main thread");
   end_heading(self, analysis->contention.count, analysis->contention.total);
   vv_say(self->row, "at\twaited\tprocess\tlock\n");
-  VV_EACH (wait, &analysis->contention) {
+  VV_EACH(wait, &analysis->contention) {
     vv_say(self->row, "{time}\t{time}\t", since_start(self, wait->ts), wait->dur_ns);
     process_cell(self, &wait->where);
     vv_say(self->row, "wanted");
@@ -208,7 +199,7 @@ static void write_binder(const writer *self) {
   vv_say(self->out, "Slow binder calls");
   end_heading(self, analysis->binder.count, analysis->binder.total);
   vv_say(self->row, "at\ttook\tprocess\tthread\tcalled from\tserver\n");
-  VV_EACH (call, &analysis->binder) {
+  VV_EACH(call, &analysis->binder) {
     vv_say(self->row, "{time}\t{time}\t", since_start(self, call->ts), call->dur_ns);
     process_cell(self, &call->where);
     thread_cell(self, &call->where);
@@ -226,7 +217,7 @@ static void write_frames(const writer *self) {
   vv_say(self->out, "Frames");
   end_heading(self, analysis->frames.count, analysis->frames.total);
   vv_say(self->row, "frames\tjanky\tapp's fault\tmedian\tlongest\tprocess\tsource\n");
-  VV_EACH (summary, &analysis->frames) {
+  VV_EACH(summary, &analysis->frames) {
     vv_say(self->row, "{count}\t{count}\t{count}\t{time}\t{time}\t", summary->frames,
            summary->janky, summary->janky_by_app, summary->median_ns, summary->longest_ns);
     process_cell(self, &summary->where);
@@ -237,7 +228,7 @@ static void write_frames(const writer *self) {
   vv_say(self->out, "Janky frames");
   end_heading(self, analysis->janky_frames.count, analysis->janky_frames.total);
   vv_say(self->row, "at\ttook\tbudget\tdoFrame\tDrawFrame\tprocess\twhy\n");
-  VV_EACH (frame, &analysis->janky_frames) {
+  VV_EACH(frame, &analysis->janky_frames) {
     vv_say(self->row, "{time}\t{time}\t{time}\t{time}\t{time}\t", since_start(self, frame->ts),
            frame->dur_ns, frame->budget_ns, frame->do_frame_ns, frame->draw_frame_ns);
     process_cell(self, &frame->where);
@@ -271,10 +262,10 @@ static void write_health(const writer *self) {
   const vv_analysis *analysis = self->analysis;
   vv_say(self->out, "Trace health\n");
   bool lost_any = false;
-  VV_EACH (issue, &analysis->health)
+  VV_EACH(issue, &analysis->health)
     lost_any |= !strcmp(issue->kind, "lost") || !strcmp(issue->kind, "cut_off");
   if (!lost_any) vv_say(self->out, "  - No sign of lost or damaged events.\n");
-  VV_EACH (issue, &analysis->health) {
+  VV_EACH(issue, &analysis->health) {
     vv_say(self->row, "{text}", issue->text);
     vv_page_paragraph(self->page, "  - ");
   }
@@ -286,9 +277,21 @@ static void write_health(const writer *self) {
   }
 }
 
+// Whether any row is about a process other than the one that a heading names.
+static bool needs_process_column(const vv_analysis *analysis) {
+  if (analysis->process) return false;
+  if (!analysis->busiest_threads.count) return true;
+  int64_t pid = analysis->busiest_threads.items->where.pid;
+  bool differs = false;
+#define CHECK(list) \
+  VV_EACH(row, &analysis->list) differs |= row->where.pid != pid && row->where.pid != VV_NOT_KNOWN;
+  CHECK(methods) CHECK(async_slices) CHECK(threads) CHECK(contention) CHECK(binder) CHECK(frames) CHECK(unfinished)
+  return differs;
+}
+
 static void render(vv_page *page, const void *subject) {
   const vv_analysis *analysis = subject;
-  const writer self = {page, &page->out, &page->draft, analysis};
+  const writer self = {page, &page->out, &page->draft, analysis, needs_process_column(analysis)};
   write_findings(&self);
   write_startups(&self);
   write_busiest_thread(&self);

@@ -35,9 +35,9 @@ void vv_page_paragraph(vv_page *page, const char *lead) {
 }
 
 // A column that is left out keeps a width of zero.
-static void measure(vv_text rows, size_t column_count, bool has_heading, size_t *widths) {
+static void measure(vv_text rows, size_t column_count,  size_t *widths) {
   bool used[VV_MOST_COLUMNS] = {0};
-  for (bool is_heading = has_heading; rows.size; is_heading = false) {
+  for (bool is_heading = true; rows.size; is_heading = false) {
     vv_text row = vv_text_split(&rows, '\n');
     for (size_t column = 0; column < column_count; column++) {
       vv_text cell = vv_text_split(&row, '\t');
@@ -61,10 +61,10 @@ static void write_cell(vv_buffer *out, vv_text cell, size_t width, char alignmen
   if (alignment == 'l' && written < width) pad(out, width - written);
 }
 
-void vv_page_table(vv_page *page, const char *alignments, bool has_heading) {
+void vv_page_table(vv_page *page, const char *alignments) {
   size_t widths[VV_MOST_COLUMNS] = {0}, column_count = strlen(alignments);
   vv_buffer *out = &page->out;
-  measure(vv_buffer_text(&page->draft), column_count, has_heading, widths);
+  measure(vv_buffer_text(&page->draft), column_count, widths);
   for (vv_text rows = vv_buffer_text(&page->draft); rows.size;) {
     vv_text row = vv_text_split(&rows, '\n');
     for (size_t column = 0; column < column_count; column++) {

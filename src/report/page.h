@@ -15,8 +15,8 @@ typedef struct {
 void vv_page_paragraph(vv_page *page, const char *lead);
 
 // Lays out the draft as a table. `alignments` has an 'l' or an 'r' for each column. The first row
-// is the heading if `has_heading`; a column with nothing below its heading but "-" is left out.
-void vv_page_table(vv_page *page, const char *alignments, bool has_heading);
+// is the heading; a column with nothing but "-" below it is left out.
+void vv_page_table(vv_page *page, const char *alignments);
 
 // Renders a page under a guard, and returns its text for the caller to free; or NULL.
 char *vv_page_render(void (*render)(vv_page *page, const void *subject), const void *subject,
