@@ -35,6 +35,7 @@ typedef struct vv_analyze_options {
 
 typedef struct vv_actor {
   const char *process, *thread;
+  const char *process_label;  // the process's name, or failing that its main thread's
   int64_t pid, tid;
   bool is_main;
 } vv_actor;

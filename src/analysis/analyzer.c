@@ -25,15 +25,18 @@ const char *vv_take_text(vv_analyzer *self) {
   return vv_name(self, string);
 }
 
-vv_actor vv_process_actor(const vv_trace *trace, uint32_t upid) {
+vv_actor vv_process_actor(vv_trace *trace, uint32_t upid) {
   vv_actor actor = {.pid = VV_NOT_KNOWN, .tid = VV_NOT_KNOWN};
   if (upid == VV_NONE) return actor;
   actor.process = vv_trace_text(trace, vv_process_full_name(trace, upid)).data;
   actor.pid = trace->processes.items[upid].pid;
+  uint32_t main = actor.process ? VV_NONE : vv_main_thread_of(trace, upid);
+  actor.process_label =
+      main == VV_NONE ? actor.process : vv_trace_text(trace, trace->threads.items[main].name).data;
   return actor;
 }
 
-vv_actor vv_thread_actor(const vv_trace *trace, uint32_t utid) {
+vv_actor vv_thread_actor(vv_trace *trace, uint32_t utid) {
   vv_actor actor = vv_process_actor(trace, vv_thread_upid(trace, utid));
   if (utid == VV_NONE) return actor;
   actor.thread = vv_trace_text(trace, trace->threads.items[utid].name).data;
@@ -42,7 +45,7 @@ vv_actor vv_thread_actor(const vv_trace *trace, uint32_t utid) {
   return actor;
 }
 
-vv_actor vv_track_actor(const vv_trace *trace, uint32_t track) {
+vv_actor vv_track_actor(vv_trace *trace, uint32_t track) {
   const vv_track *row = &trace->tracks.items[track];
   return row->utid == VV_NONE ? vv_process_actor(trace, row->upid)
                               : vv_thread_actor(trace, row->utid);

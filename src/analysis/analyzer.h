@@ -56,9 +56,9 @@ const char *vv_activity_name(vv_analyzer *self, uint32_t utid, vv_window window)
 const char *vv_take_text(vv_analyzer *self);
 
 // The id may be VV_NONE.
-vv_actor vv_process_actor(const vv_trace *trace, uint32_t upid);
-vv_actor vv_thread_actor(const vv_trace *trace, uint32_t utid);
-vv_actor vv_track_actor(const vv_trace *trace, uint32_t track);
+vv_actor vv_process_actor(vv_trace *trace, uint32_t upid);
+vv_actor vv_thread_actor(vv_trace *trace, uint32_t utid);
+vv_actor vv_track_actor(vv_trace *trace, uint32_t track);
 
 // For ties in sorting. NULL comes first.
 int vv_compare_names(const char *a, const char *b);

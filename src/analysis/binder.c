@@ -22,7 +22,7 @@ static bool sorts_before(const vv_trace *trace, uint32_t a, uint32_t b) {
 // A reply's method is its child. An async receipt is an instant, and its method follows it.
 static void find_aidl_slices(builder *self) {
   const vv_trace *trace = self->trace;
-  VV_EACH(slice, &self->markers->slices) {
+  VV_EACH (slice, &self->markers->slices) {
     vv_mark mark = vv_slice_mark(trace, self->markers, *slice);
     if (mark != VV_MARK_BINDER_ASYNC_RECEIVE && mark != VV_MARK_BINDER_SERVER) continue;
     uint32_t *pending = vv_vec_ensure(&self->pending, trace->slices.track[*slice]);
@@ -120,7 +120,7 @@ static void build(vv_trace *trace, void *derived) {
   if (!counts[VV_MARK_BINDER_CALL] && !counts[VV_MARK_BINDER_ASYNC_CALL]) return;
   find_aidl_slices(self);
   find_oom_scores(self);
-  VV_EACH(flow, &trace->flows) add_flow(self, flow->slice_out, flow->slice_in);
+  VV_EACH (flow, &trace->flows) add_flow(self, flow->slice_out, flow->slice_in);
   vv_vec_sort(&self->table.rows, compare_txns);
   vv_vec_sort(&self->table.others, compare_txns);
   vv_groups_free(&self->counters_by_track);

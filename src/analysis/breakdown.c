@@ -121,7 +121,7 @@ static void publish_phases(builder *self) {
   vv_analyzer *analyzer = self->analyzer;
   vv_phase *next =
       VV_LIST_ALLOCATE(analyzer, &self->result.phases, self->phases.count, self->phases.count);
-  VV_EACH(phase, &self->phases) {
+  VV_EACH (phase, &self->phases) {
     vv_part largest = 0;
     for (vv_part part = 0; part < VV_PART_COUNT; part++) {
       if (phase->parts[part] > phase->parts[largest]) largest = part;

@@ -25,8 +25,7 @@ static void charge(vv_causes *self, const vv_segment *segment, vv_window window,
   vv_key key = {vv_pack(segment->part, name), vv_pack(blamed.other_group, blamed.detail), 0};
   uint32_t row = vv_keyset_add(&self->keys, key);
   if (row == self->tallies.count) {
-    vv_vec_push(&self->tallies,
-                (tally){.part = segment->part,  .detail = blamed.detail});
+    vv_vec_push(&self->tallies, (tally){.part = segment->part, .detail = blamed.detail});
   }
   tally *sum = &self->tallies.items[row];
   bool is_work = segment->part == VV_PART_RUNNING || segment->part == VV_PART_UNKNOWN;
@@ -131,20 +130,18 @@ void vv_causes_add(vv_causes *self, const vv_segment *segment) {
 
 // The system_server slice that covers most of the time before the app had work, if any covers much.
 static void blame_system(vv_analyzer *analyzer, vv_window window, vv_cause *cause) {
-  const vv_trace *trace = analyzer->trace;
+  vv_trace *trace = analyzer->trace;
   const vv_slices *slices = &trace->slices;
-  vv_string system_server = vv_trace_find(trace, "system_server");
+  const char *system_server = vv_name(analyzer, vv_trace_find(trace, "system_server"));
   int64_t most = (window.to - window.from) / 4;
   uint32_t slice = vv_times_before(slices->ts, slices->count, window.from);
   for (; system_server && slice < slices->count && slices->ts[slice] < window.to; slice++) {
     int64_t covered = VV_MIN(slices->dur[slice], window.to - slices->ts[slice]);
-    uint32_t utid = vv_slice_utid(trace, slice), upid = vv_thread_upid(trace, utid);
-    if (covered <= most || upid == VV_NONE || trace->processes.items[upid].name != system_server ||
-        vv_slice_mark(trace, analyzer->markers, slice) != VV_MARK_NONE) {
-      continue;
-    }
+    if (covered <= most || vv_slice_mark(trace, analyzer->markers, slice) != VV_MARK_NONE) continue;
+    vv_actor thread = vv_thread_actor(trace, vv_slice_utid(trace, slice));
+    if (thread.process_label != system_server) continue;
     most = covered;
-    cause->other = vv_thread_actor(trace, utid);
+    cause->other = thread;
     cause->other_slice = vv_method_name(analyzer, slice);
   }
 }
@@ -190,7 +187,7 @@ static int compare_tallies(const void *left, const void *right,
 void vv_causes_publish(vv_causes *self, vv_breakdown *breakdown) {
   vv_analyzer *analyzer = self->analyzer;
   size_t counts[VV_PART_COUNT] = {0}, kept = 0;
-  VV_EACH(sum, &self->tallies) counts[sum->part]++;
+  VV_EACH (sum, &self->tallies) counts[sum->part]++;
   for (vv_part part = 0; part < VV_PART_COUNT; part++) kept += vv_top(analyzer, counts[part]);
   vv_cause *next = VV_LIST_ALLOCATE(analyzer, &breakdown->causes, kept, self->tallies.count);
 

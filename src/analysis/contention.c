@@ -152,7 +152,7 @@ static void build(vv_trace *trace, void *derived) {
   self->markers = vv_trace_markers(trace);
   if (!self->markers->counts[VV_MARK_MONITOR_CONTENTION]) return;
   index_threads(self);
-  VV_EACH(slice, &self->markers->slices) {
+  VV_EACH (slice, &self->markers->slices) {
     vv_mark mark = vv_slice_mark(trace, self->markers, *slice);
     if (mark == VV_MARK_BINDER_REPLY) {
       uint32_t outer = enclosing_reply(self, *slice);

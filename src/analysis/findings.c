@@ -19,28 +19,32 @@ void vv_say_whose_thread(vv_finder *self, const vv_actor *actor) {
     vv_say(self->out, actor->thread && *actor->thread ? "thread {thread}" : "{thread}", actor);
   }
   if (starts_sentence) *self->out->items &= ~0x20;
-  if (actor->pid != VV_NOT_KNOWN && !self->result->process) vv_say(self->out, " of {process}", actor);
+  if (actor->pid != VV_NOT_KNOWN && !self->result->process)
+    vv_say(self->out, " of {process}", actor);
 }
 
 static bool is_same_thread(const vv_actor *a, const vv_actor *b) {
   return a->pid == b->pid && a->tid == b->tid;
 }
 
-// Beside a main thread, another is only the background.
+// Beside a main thread, another is only the background; and so is one with a single slice.
 static bool speaks_for_itself(const vv_analysis *result, const vv_breakdown *breakdown) {
-  return breakdown->where.is_main || !result->busiest_threads.items->where.is_main;
+  const vv_breakdown *first = result->busiest_threads.items;
+  if (breakdown == first || breakdown->where.is_main) return true;
+  return !first->where.is_main &&
+         (breakdown->slices.total > 1 || breakdown->slices.items->calls > 1);
 }
 
 // Whether the moment lies in a breakdown, which has had its say about it.
 static bool is_explained(const vv_finder *self, const vv_actor *where, int64_t ts) {
   const vv_analysis *result = self->result;
-  VV_EACH(launch, &result->startups) {
+  VV_EACH (launch, &result->startups) {
     if (launch->main_thread && is_same_thread(&launch->main_thread->where, where) &&
         ts >= launch->ts && ts < launch->ts + launch->dur_ns) {
       return true;
     }
   }
-  VV_EACH(breakdown, &result->busiest_threads) {
+  VV_EACH (breakdown, &result->busiest_threads) {
     if (is_same_thread(&breakdown->where, where)) return speaks_for_itself(result, breakdown);
   }
   return false;
@@ -55,7 +59,7 @@ static void explain_jank(vv_finder *self) {
   if (worst->janky_by_app < worst->janky) {
     vv_say(self->out, ", {count} through the app's own fault", worst->janky_by_app);
   }
-  VV_EACH(frame, &self->result->janky_frames) {
+  VV_EACH (frame, &self->result->janky_frames) {
     if (frame->where.pid != worst->where.pid) continue;
     vv_say(self->out, "; the worst, at {time}, took {time}", frame->ts - self->result->start_ts,
            frame->dur_ns);
@@ -72,11 +76,11 @@ static void explain_jank(vv_finder *self) {
     break;
   }
   vv_propose(self, worst->janky_by_app ? VV_TIER_JANK : VV_TIER_OTHER, worst->overrun_ns,
-          (vv_finding){.kind = "jank", .where = worst->where, .dur_ns = worst->overrun_ns});
+             (vv_finding){.kind = "jank", .where = worst->where, .dur_ns = worst->overrun_ns});
 }
 
 static void explain_contention(vv_finder *self) {
-  VV_EACH(wait, &self->result->contention) {
+  VV_EACH (wait, &self->result->contention) {
     if (wait->dur_ns < self->result->threshold_ns) return;
     if (is_explained(self, &wait->where, wait->ts)) continue;
     vv_say_whose_thread(self, &wait->where);
@@ -84,13 +88,14 @@ static void explain_contention(vv_finder *self) {
     if (wait->method) vv_say(self->out, " in {name}", wait->method);
     vv_say(self->out, ", held by {thread}", &wait->owner);
     if (wait->owner_method) vv_say(self->out, " in {name}", wait->owner_method);
-    vv_propose(self, VV_TIER_OTHER, wait->dur_ns, (vv_finding){"lock", NULL, wait->where, wait->dur_ns});
+    vv_propose(self, VV_TIER_OTHER, wait->dur_ns,
+               (vv_finding){"lock", NULL, wait->where, wait->dur_ns});
     return;
   }
 }
 
 static void explain_binder(vv_finder *self) {
-  VV_EACH(call, &self->result->binder) {
+  VV_EACH (call, &self->result->binder) {
     if (call->dur_ns < self->result->threshold_ns) return;
     if (!call->where.is_main || is_explained(self, &call->where, call->ts)) continue;
     vv_say_whose_thread(self, &call->where);
@@ -99,7 +104,7 @@ static void explain_binder(vv_finder *self) {
     if (call->server_slice) vv_say(self->out, " (busy with {slice})", call->server_slice);
     if (call->caller) vv_say(self->out, ", in {slice}", call->caller);
     vv_propose(self, VV_TIER_OTHER, call->dur_ns,
-            (vv_finding){"binder", NULL, call->where, call->dur_ns});
+               (vv_finding){"binder", NULL, call->where, call->dur_ns});
     return;
   }
 }
@@ -108,7 +113,7 @@ static void explain_binder(vv_finder *self) {
 static void explain_stuck(vv_finder *self) {
   vv_trace *trace = self->analyzer->trace;
   const vv_contentions *contentions = vv_trace_contentions(trace);
-  VV_EACH(wait, &contentions->others) {
+  VV_EACH (wait, &contentions->others) {
     vv_actor where = vv_thread_actor(trace, wait->blocked_utid),
              owner = vv_lock_owner(self->analyzer, wait);
     int64_t open = trace->end_ts - trace->slices.ts[wait->slice];
@@ -132,13 +137,15 @@ static void explain_stuck(vv_finder *self) {
 static void explain_background_thread(vv_finder *self) {
   const vv_analysis *result = self->result;
   int64_t startup_time = 0;
-  VV_EACH(window, &self->analyzer->startup_windows) startup_time += window->to - window->from;
-  VV_EACH(load, &result->threads) {
+  VV_EACH (window, &self->analyzer->startup_windows) startup_time += window->to - window->from;
+  VV_EACH (load, &result->threads) {
     bool has_cpu = load->cpu_ns != VV_NOT_KNOWN;
     bool in_startup = load->startup_cpu_ns >= VV_MAX(startup_time / 4, 1);
     int64_t time = in_startup ? load->startup_cpu_ns : has_cpu ? load->cpu_ns : load->slices_ns;
     int64_t whole = in_startup ? startup_time : result->dur_ns;
-    if ((time < whole / 10 && self->candidates.count) || is_explained(self, &load->where, VV_NO_TIME)) continue;
+    if ((time < whole / 10 && self->candidates.count) ||
+        is_explained(self, &load->where, VV_NO_TIME))
+      continue;
     vv_say(self->out, "In the background, ");
     vv_say_whose_thread(self, &load->where);
     vv_say(self->out, has_cpu ? " used {time} of CPU" : " spent {time} in slices", time);
@@ -148,7 +155,7 @@ static void explain_background_thread(vv_finder *self) {
         time, whole);
     if (load->top_slice) vv_say(self->out, ", most of all in {slice}", load->top_slice);
     vv_propose(self, in_startup ? VV_TIER_STARTUP : VV_TIER_OTHER, time / 4,
-            (vv_finding){"thread", NULL, load->where, time});
+               (vv_finding){"thread", NULL, load->where, time});
     return;
   }
 }
@@ -159,7 +166,8 @@ static void explain_async_slice(vv_finder *self) {
   if (!top || self->candidates.count) return;
   vv_say(self->out, "{slice} took {time} in {count} slice{s}, the longest {time}", top->name,
          top->wall_ns, top->calls, top->longest_ns);
-  vv_propose(self, VV_TIER_OTHER, top->wall_ns, (vv_finding){"method", NULL, top->where, top->wall_ns});
+  vv_propose(self, VV_TIER_OTHER, top->wall_ns,
+             (vv_finding){"method", NULL, top->where, top->wall_ns});
 }
 
 static int compare_candidates(const void *left, const void *right) {
@@ -172,9 +180,10 @@ static int compare_candidates(const void *left, const void *right) {
 static void drop_trifles(vv_finder *self) {
   size_t kept = 0;
   vv_candidate leader = {0};
-  VV_EACH(next, &self->candidates) {
+  VV_EACH (next, &self->candidates) {
     if (!kept || next->tier != leader.tier) leader = *next;
-    bool matters = next->weight >= leader.weight / 10 || next->finding.dur_ns >= self->result->threshold_ns;
+    bool matters =
+        next->weight >= leader.weight / 10 || next->finding.dur_ns >= self->result->threshold_ns;
     if (matters || next->tier != VV_TIER_OTHER) self->candidates.items[kept++] = *next;
   }
   self->candidates.count = kept;
@@ -182,7 +191,7 @@ static void drop_trifles(vv_finder *self) {
 
 // Loss casts doubt on all the rest, so it is never crowded out.
 static void warn_of_loss(vv_finder *self) {
-  VV_EACH(issue, &self->result->health) {
+  VV_EACH (issue, &self->result->health) {
     if (!issue->in_window ||
         (strcmp(issue->kind, "lost") != 0 && strcmp(issue->kind, "cut_off") != 0))
       continue;
@@ -191,8 +200,8 @@ static void warn_of_loss(vv_finder *self) {
            "The trace is incomplete ({text}), so these figures may be too; see its health below",
            issue->name);
     vv_propose(self, VV_TIER_OTHER, 0,
-            (vv_finding){"health", NULL, vv_thread_actor(self->analyzer->trace, VV_NONE),
-                         VV_NOT_KNOWN});
+               (vv_finding){"health", NULL, vv_thread_actor(self->analyzer->trace, VV_NONE),
+                            VV_NOT_KNOWN});
     return;
   }
 }
@@ -200,7 +209,7 @@ static void warn_of_loss(vv_finder *self) {
 static void find(void *scratch) {
   vv_finder *self = scratch;
   vv_explain_startups(self);
-  VV_EACH(breakdown, &self->result->busiest_threads) {
+  VV_EACH (breakdown, &self->result->busiest_threads) {
     if (speaks_for_itself(self->result, breakdown)) vv_explain_breakdown(self, breakdown, NULL);
   }
   explain_jank(self);

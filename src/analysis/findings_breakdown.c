@@ -21,7 +21,7 @@ static const char *const PART_VERBS[VV_PART_COUNT] = {
 };
 
 static const vv_cause *top_cause(const vv_breakdown *breakdown, vv_part part) {
-  VV_EACH(cause, &breakdown->causes) {
+  VV_EACH (cause, &breakdown->causes) {
     if (cause->part == part) return cause;
   }
   return NULL;
@@ -59,11 +59,13 @@ static void explain_part(vv_finder *self, const vv_breakdown *breakdown, const v
   } else if (cause->dur_ns >= dur / 5) {
     vv_say(self->out, ", {time} of it {text}", cause->dur_ns, cause->text);
   } else {
-    vv_say(self->out, ", in many small pieces; the most, {time}, was {text}", cause->dur_ns, cause->text);
+    vv_say(self->out, ", in many small pieces; the most, {time}, was {text}", cause->dur_ns,
+           cause->text);
   }
   if (cause->dur_ns >= dur / 5) say_context(self, cause);
-  vv_propose(self, launch ? VV_TIER_STARTUP : VV_TIER_OTHER, breakdown->where.is_main ? dur : dur / 4,
-          (vv_finding){.kind = vv_part_name(part), .where = breakdown->where, .dur_ns = dur});
+  vv_propose(self, launch ? VV_TIER_STARTUP : VV_TIER_OTHER,
+             breakdown->where.is_main ? dur : dur / 4,
+             (vv_finding){.kind = vv_part_name(part), .where = breakdown->where, .dur_ns = dur});
 }
 
 static void explain_work(vv_finder *self, const vv_breakdown *breakdown, const vv_launch *launch,
@@ -77,27 +79,29 @@ static void explain_work(vv_finder *self, const vv_breakdown *breakdown, const v
   if (cause->slice_unfinished) vv_say(self->out, ", and never ended");
   say_context(self, cause);
   vv_propose(self, launch ? VV_TIER_STARTUP : VV_TIER_OTHER,
-          breakdown->where.is_main ? cause->dur_ns : cause->dur_ns / 2,
-          (vv_finding){.kind = "method", .where = breakdown->where, .dur_ns = cause->dur_ns});
+             breakdown->where.is_main ? cause->dur_ns : cause->dur_ns / 2,
+             (vv_finding){.kind = "method", .where = breakdown->where, .dur_ns = cause->dur_ns});
 }
 
 // The time of a thread that is not in a startup is measured against the part of it in slices.
 static int64_t busy_time(const vv_breakdown *breakdown) {
   int64_t busy = breakdown->dur_ns;
-  VV_EACH(cause, &breakdown->causes) {
-    if (!cause->slice && (cause->part == VV_PART_IDLE || cause->part == VV_PART_UNKNOWN))
-      busy -= cause->dur_ns;
+  VV_EACH (cause, &breakdown->causes) {
+    bool is_vague = cause->part == VV_PART_UNKNOWN && (!cause->slice || cause->slice_unfinished);
+    if (is_vague || cause->part == VV_PART_IDLE) busy -= cause->dur_ns;
   }
   return busy;
 }
 
 // Names the slices that stand out in a part that is work, and returns the time they account for.
-static int64_t explain_slices(vv_finder *self, const vv_breakdown *breakdown, const vv_launch *launch,
-                              vv_part part, int64_t least) {
+static int64_t explain_slices(vv_finder *self, const vv_breakdown *breakdown,
+                              const vv_launch *launch, vv_part part, int64_t least) {
   enum { MOST_NAMED = 2 };
   int64_t explained = 0, named = 0;
-  VV_EACH(cause, &breakdown->causes) {
+  VV_EACH (cause, &breakdown->causes) {
     if (cause->part != part || !cause->slice || named == MOST_NAMED) continue;
+    // Nothing shows that the thread did anything in such a slice, or even that it was still open.
+    if (cause->slice_unfinished && part == VV_PART_UNKNOWN) continue;
     // With no startup to explain, the hottest slice is worth naming however flat the profile.
     if (cause->dur_ns < least && (launch || named)) break;
     explain_work(self, breakdown, launch, cause);
@@ -107,8 +111,7 @@ static int64_t explain_slices(vv_finder *self, const vv_breakdown *breakdown, co
   return explained;
 }
 
-void vv_explain_breakdown(vv_finder *self, const vv_breakdown *breakdown,
-                              const vv_launch *launch) {
+void vv_explain_breakdown(vv_finder *self, const vv_breakdown *breakdown, const vv_launch *launch) {
   int64_t least = VV_MAX((launch ? breakdown->dur_ns : busy_time(breakdown)) / 20, 1);
   for (vv_part part = 0; part < VV_PART_COUNT; part++) {
     int64_t dur = breakdown->parts_ns[part];
@@ -136,8 +139,9 @@ void vv_explain_startups(vv_finder *self) {
   const vv_launch *explained[STARTUPS_EXPLAINED];
   for (size_t i = 0; i < STARTUPS_EXPLAINED; i++) {
     const vv_launch *next = NULL;
-    VV_EACH(launch, &self->result->startups) {
-      if (!is_like_any(launch, explained, i) && (!next || launch->dur_ns > next->dur_ns)) next = launch;
+    VV_EACH (launch, &self->result->startups) {
+      if (!is_like_any(launch, explained, i) && (!next || launch->dur_ns > next->dur_ns))
+        next = launch;
     }
     if (!next) return;
     explained[i] = next;

@@ -137,7 +137,7 @@ static void build(vv_trace *trace, void *derived) {
   read_timeline(self, EXPECTED, add_expected);
 
   const vv_markers *markers = vv_trace_markers(trace);
-  VV_EACH(slice, &markers->slices) {
+  VV_EACH (slice, &markers->slices) {
     vv_mark mark = vv_slice_mark(trace, markers, *slice);
     if (mark != VV_MARK_DO_FRAME && mark != VV_MARK_DRAW_FRAME) continue;
     uint32_t upid = vv_thread_upid(trace, vv_slice_utid(trace, *slice));

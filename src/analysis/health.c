@@ -40,7 +40,7 @@ static void check_unfinished(vv_health *self) {
   if (!count) return;
   uint32_t culprit = VV_NONE, uncertain = VV_NONE;
   const vv_open_slices *open_slices = vv_trace_open_slices(trace);
-  VV_EACH(open, open_slices) {
+  VV_EACH (open, open_slices) {
     uint32_t utid = vv_slice_utid(trace, open->slice);
     if (utid == VV_NONE || !vv_is_selected(analyzer, vv_thread_upid(trace, utid))) continue;
     if (culprit == VV_NONE && open->limit != INT64_MAX) culprit = open->slice;

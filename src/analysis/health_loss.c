@@ -62,7 +62,7 @@ static gravity gravity_of(const vv_stats *stats, vv_stat stat) {
 }
 
 static bool in_a_startup(const vv_analyzer *analyzer, int64_t ts) {
-  VV_EACH(window, &analyzer->startup_windows) {
+  VV_EACH (window, &analyzer->startup_windows) {
     if (ts >= window->from && ts <= window->to) return true;
   }
   return false;
@@ -76,7 +76,7 @@ typedef struct {
 static placement place(const vv_analyzer *analyzer, vv_stat stat) {
   const vv_stats *stats = &analyzer->trace->stats;
   placement found = {.all_timed = stats->incident_counts[stat] < VV_MAX_INCIDENTS};
-  VV_EACH(incident, &stats->incidents) {
+  VV_EACH (incident, &stats->incidents) {
     if (incident->stat != stat) continue;
     if (!found.first || incident->ts < found.first->ts ||
         (incident->ts == found.first->ts && incident->offset < found.first->offset)) {
@@ -119,7 +119,11 @@ static void report(vv_health *self, vv_stat stat, gravity level) {
   bool is_wrap = stat == VV_STAT_traced_buf_chunks_overwritten ||
                  stat == VV_STAT_ftrace_text_events_overwritten;
   vv_say(&analyzer->text,
-         is_wrap ? ". The trace begins later for it; what remains is whole." : ".");
+         is_wrap ? ". Only the oldest events are gone; what remains is whole." : ".");
+  if (stat == VV_STAT_traced_buf_chunks_overwritten ||
+      stat == VV_STAT_traced_buf_chunks_discarded) {
+    vv_say(&analyzer->text, " A larger size_kb for the buffer keeps more.");
+  }
   analyzer->result.has_loss |= issue.in_window;
   vv_health_add(self, issue, level == NOTE ? (vv_remedy){0} : remedy_for(stat));
 }

@@ -86,7 +86,7 @@ static void check_launches(vv_health *self) {
   vv_analyzer *analyzer = self->analyzer;
   const vv_startups *startups = vv_trace_startups(analyzer->trace);
   size_t named = 0;
-  VV_EACH(launch, &startups->incomplete) {
+  VV_EACH (launch, &startups->incomplete) {
     if (analyzer->options.process && launch->package && launch->package != analyzer->package)
       continue;
     if (named++ == LAUNCHES_NAMED) break;
@@ -103,7 +103,7 @@ static void check_launches(vv_health *self) {
                        : "No startup: there is no");
     add(self, "startup_markers", (vv_remedy){.ftrace = LAUNCH_MARKERS});
   }
-  VV_EACH(launch, &analyzer->result.startups) {
+  VV_EACH (launch, &analyzer->result.startups) {
     if (launch->main_thread && launch->main_thread->slices.count) continue;
     vv_say(&analyzer->text, "{name} wrote no slices on its main thread as it started.",
            launch->package);
@@ -140,7 +140,7 @@ static void check_frames(vv_health *self) {
   const vv_metadata *sdk = vv_trace_metadata(trace, "android_sdk_version");
   const vv_frames *frames = vv_trace_frames(trace);
   bool has_timeline = false;
-  VV_EACH(frame, frames) has_timeline |= frame->from_timeline;
+  VV_EACH (frame, frames) has_timeline |= frame->from_timeline;
   if (has_timeline) return;
   vv_remedy remedy = {.ftrace = frames->count ? NULL : CATEGORY("gfx") "\n" CATEGORY("view")};
   if (!sdk || sdk->integer >= FIRST_SDK_WITH_TIMELINE) {

@@ -14,7 +14,7 @@ static int compare_by_process(const void *left, const void *right) {
 }
 
 // The frames are one process's, shortest first.
-static vv_frame_summary summarize(const vv_trace *trace, const vv_frame **frames, size_t count) {
+static vv_frame_summary summarize(vv_trace *trace, const vv_frame **frames, size_t count) {
   vv_frame_summary summary = {.where = vv_process_actor(trace, frames[0]->upid),
                               .from_timeline = frames[0]->from_timeline,
                               .frames = (int64_t)count,
@@ -71,7 +71,7 @@ static void blame_slice(vv_analyzer *analyzer, const vv_frame *frame, vv_janky_f
 }
 
 static vv_janky_frame janky_frame_from(vv_analyzer *analyzer, const vv_frame *frame) {
-  const vv_trace *trace = analyzer->trace;
+  vv_trace *trace = analyzer->trace;
   vv_janky_frame row = {.where = vv_process_actor(trace, frame->upid),
                         .ts = frame->ts,
                         .dur_ns = frame->dur,
@@ -90,7 +90,7 @@ static void build(void *scratch) {
   builder *self = scratch;
   vv_analyzer *analyzer = self->analyzer;
   const vv_frames *all = vv_trace_frames(analyzer->trace);
-  VV_EACH(frame, all) {
+  VV_EACH (frame, all) {
     if (frame->dur == VV_UNFINISHED || !vv_is_selected(analyzer, frame->upid)) continue;
     vv_vec_push(&self->frames, frame);
     if (frame->is_janky) vv_vec_push(&self->janky, frame);

@@ -19,7 +19,7 @@ static void add_window(vv_analyzer *self, vv_window window) {
 
 static vv_launch launch_from(vv_analyzer *self, const vv_startup *startup) {
   vv_launch launch = {.package = vv_name(self, startup->package),
-                      .type = vv_name(self, startup->type),
+                      .type = vv_name(self, startup->likely_type),
                       .ts = startup->ts,
                       .dur_ns = startup->dur,
                       .dur_without_trampoline_ns = startup->dur_without_trampoline < 0

@@ -50,7 +50,7 @@ static void build(vv_trace *trace, void *derived) {
     uint32_t *spellings = vv_map_at(&self->spellings, method);
     *spellings = *spellings == VV_NONE ? 1 : *spellings + 1;
   }
-  VV_EACH(name, &self->changed) {
+  VV_EACH (name, &self->changed) {
     vv_string method = self->methods[*name];
     bool is_a_name_too = method < name_count && self->seen[method];
     if (vv_map_get(&self->spellings, method) == 1 && !is_a_name_too) self->methods[*name] = *name;

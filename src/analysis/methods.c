@@ -119,7 +119,7 @@ static void count_group(counter *self, uint32_t group) {
   vv_rows tracks = vv_group(&self->tracks, group);
   for (uint32_t i = 0; i < tracks.count; i++) count_track(self, tracks.items[i]);
   totals_list *kept = group % 2 ? &self->async_slices : &self->methods;
-  VV_EACH(row, &self->current) {
+  VV_EACH (row, &self->current) {
     self->rows[row->name] = 0;
     if (row->calls && row->wall >= self->analyzer->options.threshold_ns) vv_vec_push(kept, *row);
   }

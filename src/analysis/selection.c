@@ -86,7 +86,7 @@ static bool select_by_pid(vv_analyzer *self, vv_text wanted) {
 // The processes that handled the package's startups.
 static bool select_started(vv_analyzer *self, const vv_startup_list *startups, vv_string package) {
   bool found = false;
-  VV_EACH(startup, startups) {
+  VV_EACH (startup, startups) {
     if (startup->package != package) continue;
     found = true;
     if (startup->main_utid != VV_NONE) {
@@ -124,7 +124,7 @@ static vv_string only_started_package(const vv_startups *startups) {
   bool shown = false;
   const vv_startup_list *lists[] = {&startups->rows, &startups->others};
   for (size_t i = 0; i < VV_LENGTH(lists); i++) {
-    VV_EACH(startup, lists[i]) {
+    VV_EACH (startup, lists[i]) {
       if (package && package != startup->package) return 0;
       package = startup->package;
       shown |= startup->main_utid != VV_NONE;

@@ -56,7 +56,8 @@ static uint32_t thread_by_name(vv_trace *trace, const vv_startup *startup) {
   int64_t end = startup->ts + startup->dur;
   for (uint32_t upid = (uint32_t)trace->processes.count - 1; upid; upid--) {
     const vv_process *process = &trace->processes.items[upid];
-    bool alive = process->start_ts < end && (process->end_ts == VV_NO_TIME || process->end_ts >= end);
+    bool alive =
+        process->start_ts < end && (process->end_ts == VV_NO_TIME || process->end_ts >= end);
     if (process->name == startup->package && alive) return vv_main_thread_of(trace, upid);
   }
   return VV_NONE;
@@ -81,4 +82,14 @@ uint32_t vv_find_startup_thread(vv_trace *trace, const vv_startup *startup, vv_r
   }
   if (named != VV_NONE) return named;
   return nameless == VV_NONE || ambiguous ? thread_by_name(trace, startup) : nameless;
+}
+
+vv_string vv_likely_startup_type(vv_trace *trace, const vv_startup *startup, vv_rows steps) {
+  if (startup->type) return startup->type;
+  uint32_t marks = 0;
+  for (uint32_t i = 0; i < steps.count; i++) {
+    if (vv_slice_utid(trace, steps.items[i]) != startup->main_utid) continue;
+    marks |= 1u << vv_slice_mark(trace, vv_trace_markers(trace), steps.items[i]);
+  }
+  return marks >> VV_MARK_ACTIVITY_RESUME & 1 ? type_from_marks(trace, marks) : 0;
 }

@@ -101,10 +101,10 @@ static void read_completion(builder *self, uint32_t slice) {
 
 static void find_since_android_13(builder *self) {
   const vv_slices *slices = &self->trace->slices;
-  VV_EACH(slice, &self->activities) {
+  VV_EACH (slice, &self->activities) {
     if (!slices->dur[*slice]) read_completion(self, *slice);
   }
-  VV_EACH(slice, &self->activities) {
+  VV_EACH (slice, &self->activities) {
     vv_text name = vv_slice_name(self->trace, *slice);
     int64_t id = consume_id(&name), ts = slices->ts[*slice], dur = slices->dur[*slice];
     if (name.data || !dur) continue;
@@ -122,7 +122,7 @@ static void find_since_android_13(builder *self) {
     }
   }
   if (self->activities.count) return;
-  VV_EACH(slice, &self->launchings) {
+  VV_EACH (slice, &self->launchings) {
     note_incomplete(self, *slice, *slice, "the launchingActivity#ID marker");
   }
 }
@@ -139,7 +139,7 @@ static void find_since_android_10(builder *self) {
   int64_t first = self->intents.count ? slices->ts[*self->intents.items] : VV_MAX_TIME;
   note_all_incomplete(self, between(self, &self->launchings, -VV_MAX_TIME, first - 1),
                       "the MetricsLogger:launchObserverNotifyIntentStarted marker");
-  VV_EACH(intent, &self->intents) {
+  VV_EACH (intent, &self->intents) {
     int64_t from = slices->ts[*intent];
     int64_t to =
         intent == vv_vec_last(&self->intents) ? self->trace->end_ts : slices->ts[intent[1]];
@@ -191,10 +191,10 @@ static void find_hot_starts(builder *self) {
   const vv_slices *slices = &self->trace->slices;
   const vv_frames *frames = vv_trace_frames(self->trace);
   bool has_timeline = false;
-  VV_EACH(frame, frames) has_timeline |= frame->from_timeline;
+  VV_EACH (frame, frames) has_timeline |= frame->from_timeline;
   size_t next_frame = 0, next_launching = 0;
   int64_t launching_until = VV_NO_TIME;
-  VV_EACH(slice, &self->lifecycle) {
+  VV_EACH (slice, &self->lifecycle) {
     if (vv_slice_mark(self->trace, self->markers, *slice) != VV_MARK_ACTIVITY_RESUME) continue;
     int64_t ts = slices->ts[*slice];
     for (; next_launching < self->launchings.count; next_launching++) {
@@ -221,7 +221,7 @@ static int compare_startups(const void *left, const void *right) {
 static void find_before_android_10(builder *self) {
   const vv_slices *slices = &self->trace->slices;
   vv_startup_list *rows = &self->table.rows;
-  VV_EACH(slice, &self->launchings) {
+  VV_EACH (slice, &self->launchings) {
     if (slices->dur[*slice] == VV_UNFINISHED) note_incomplete(self, *slice, *slice, NULL);
     vv_vec_push(rows, (vv_startup){.ts = slices->ts[*slice],
                                    .dur = slices->dur[*slice],
@@ -229,13 +229,13 @@ static void find_before_android_10(builder *self) {
   }
   find_hot_starts(self);
   vv_vec_sort(rows, compare_startups);
-  VV_EACH(row, rows) row->id = row - rows->items;
+  VV_EACH (row, rows) row->id = row - rows->items;
 }
 
 static void find_launches(builder *self) {
   const vv_metadata *sdk = vv_trace_metadata(self->trace, "android_sdk_version");
   bool has_results = false;
-  VV_EACH(slice, &self->activities) {
+  VV_EACH (slice, &self->activities) {
     has_results |= vv_text_find(vv_slice_name(self->trace, *slice), ":") != NULL;
   }
   bool has_logger =
@@ -261,10 +261,11 @@ static int64_t dur_without_trampoline(builder *self, const vv_startup *startup) 
 }
 
 static void describe(builder *self, vv_startup_list *list, vv_startup_processes *processes) {
-  VV_EACH(startup, list) {
+  VV_EACH (startup, list) {
     vv_rows steps = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
     vv_find_startup_processes(self->trace, list, startup, steps, &self->steps, processes);
     startup->main_utid = vv_find_startup_thread(self->trace, startup, steps);
+    startup->likely_type = vv_likely_startup_type(self->trace, startup, steps);
     startup->dur_without_trampoline = dur_without_trampoline(self, startup);
   }
 }
@@ -273,7 +274,7 @@ static void build(vv_trace *trace, void *derived) {
   builder *self = derived;
   self->trace = trace;
   self->markers = vv_trace_markers(trace);
-  VV_EACH(slice, &self->markers->slices) {
+  VV_EACH (slice, &self->markers->slices) {
     slice_list *list = list_for(self, *slice);
     if (list) vv_vec_push(list, *slice);
   }

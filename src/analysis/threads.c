@@ -48,9 +48,8 @@ static void measure(builder *self) {
   self->loads = vv_alloc(trace->threads.count, sizeof *self->loads);
   for (uint32_t utid = 0; utid < trace->threads.count; utid++) {
     thread_load *load = &self->loads[utid];
-    *load = (thread_load){.utid = utid,
-                          .is_main = vv_is_main_thread(trace, utid),
-                          .cpu = VV_NOT_KNOWN};
+    *load =
+        (thread_load){.utid = utid, .is_main = vv_is_main_thread(trace, utid), .cpu = VV_NOT_KNOWN};
     if (vv_cpu_seen_until(self->cpu, utid) == VV_NO_TIME) continue;
     load->cpu = vv_cpu_time_between(self->cpu, &(vv_cpu_cursor){.utid = utid}, sched->ts[0],
                                     analyzer->last_activity)
@@ -111,7 +110,7 @@ static int64_t cpu_in_startups(const builder *self, uint32_t utid) {
   vv_cpu_cursor cursor = {.utid = utid};
   int64_t cpu = 0;
   bool covered = false;
-  VV_EACH(window, &analyzer->startup_windows) {
+  VV_EACH (window, &analyzer->startup_windows) {
     cpu += vv_cpu_time_between(self->cpu, &cursor, window->from, window->to).running;
     covered |= window->to > sched->ts[0] && window->from < vv_cpu_seen_until(self->cpu, utid);
   }
@@ -132,7 +131,7 @@ static bool is_selected(const builder *self, uint32_t utid) {
 
 static void list_background_threads(builder *self) {
   vv_analyzer *analyzer = self->analyzer;
-  const vv_trace *trace = analyzer->trace;
+  vv_trace *trace = analyzer->trace;
   for (uint32_t utid = 1; utid < trace->threads.count; utid++) {
     const thread_load *load = &self->loads[utid];
     if (!load->is_main && (load->cpu > 0 || load->in_slices) && is_selected(self, utid)) {
@@ -162,7 +161,7 @@ static int compare_processes(const void *left, const void *right,
 
 static void list_processes(builder *self) {
   vv_analyzer *analyzer = self->analyzer;
-  const vv_trace *trace = analyzer->trace;
+  vv_trace *trace = analyzer->trace;
   for (uint32_t upid = 0; upid < trace->processes.count; upid++) {
     vv_vec_push(&self->processes, (process_load){upid, 0, VV_NOT_KNOWN});
   }
@@ -175,7 +174,7 @@ static void list_processes(builder *self) {
     if (load->is_main) process->main_thread_cpu = VV_MAX(process->main_thread_cpu, load->cpu);
   }
   size_t count = 0;
-  VV_EACH(process, &self->processes) {
+  VV_EACH (process, &self->processes) {
     if (process->cpu) self->processes.items[count++] = *process;
   }
   self->processes.count = count;
@@ -188,11 +187,11 @@ static void list_processes(builder *self) {
   }
 }
 
-// A thread that sleeps inside its slices is not busy, one with a single slice has little to tell,
+// A thread that sleeps inside its slices is not busy, one with few slices has little to tell,
 // and a main thread counts for more.
 static double importance(const thread_load *load) {
   int64_t busy = load->cpu == VV_NOT_KNOWN ? load->in_slices : VV_MIN(load->in_slices, load->cpu);
-  double detail = load->slice_count / (load->slice_count + 1.0);
+  double detail = load->slice_count / (load->slice_count + 9.0);
   return ((double)busy + (double)load->in_slices / 100) * detail * (load->is_main ? 20 : 1);
 }
 
@@ -226,7 +225,7 @@ static void build(void *scratch) {
   list_background_threads(self);
   list_processes(self);
   bool any_shown = false;
-  VV_EACH(launch, &self->analyzer->result.startups) any_shown |= launch->main_thread != NULL;
+  VV_EACH (launch, &self->analyzer->result.startups) any_shown |= launch->main_thread != NULL;
   if (!any_shown) break_down_busiest(self);
 }
 

@@ -25,7 +25,7 @@ static size_t pick_longest(picker *self, vv_mark mark, int64_t least_on_main,
                            int64_t least_elsewhere) {
   vv_analyzer *analyzer = self->analyzer;
   const vv_trace *trace = analyzer->trace;
-  VV_EACH(slice, &analyzer->markers->slices) {
+  VV_EACH (slice, &analyzer->markers->slices) {
     if (vv_slice_mark(trace, analyzer->markers, *slice) != mark) continue;
     uint32_t utid = vv_slice_utid(trace, *slice);
     int64_t least = vv_is_main_thread(trace, utid) ? least_on_main : least_elsewhere;
@@ -42,7 +42,7 @@ static vv_window window_of(const vv_trace *trace, uint32_t slice) {
 }
 
 vv_actor vv_lock_owner(const vv_analyzer *self, const vv_contention *wait) {
-  const vv_trace *trace = self->trace;
+  vv_trace *trace = self->trace;
   vv_actor owner = wait->owner_utid == VV_NONE
                        ? vv_process_actor(trace, vv_thread_upid(trace, wait->blocked_utid))
                        : vv_thread_actor(trace, wait->owner_utid);
@@ -161,7 +161,7 @@ static void list_unfinished(void *scratch) {
   vv_analyzer *analyzer = self->analyzer;
   vv_trace *trace = analyzer->trace;
   const vv_open_slices *open_slices = vv_trace_open_slices(trace);
-  VV_EACH(open, open_slices) {
+  VV_EACH (open, open_slices) {
     if (vv_is_selected(analyzer, vv_slice_upid(trace, open->slice)) &&
         !vv_is_frame_timeline_track(trace, trace->slices.track[open->slice])) {
       vv_vec_push(&self->slices, open->slice);

@@ -85,7 +85,7 @@ void vv_say(vv_buffer *out, const char *pattern, ...) {
       say_named_or_numbered(out, actor->thread, "thread", actor->tid);
     } else if (vv_text_is(field, "process")) {
       const vv_actor *actor = va_arg(arguments, const vv_actor *);
-      say_named_or_numbered(out, actor->process, "process", actor->pid);
+      say_named_or_numbered(out, actor->process_label, "process", actor->pid);
     }
   }
   va_end(arguments);
@@ -94,15 +94,15 @@ void vv_say(vv_buffer *out, const char *pattern, ...) {
 static void say_other_thread(vv_buffer *out, const char *lead, const vv_actor *other,
                              const vv_actor *subject) {
   vv_say(out, "{text}{thread}", lead, other);
-  if (other->process && other->pid != subject->pid && other->process != other->thread) {
+  if (other->process_label && other->pid != subject->pid && other->process_label != other->thread) {
     vv_say(out, " of {process}", other);
   }
 }
 
 // SurfaceFlinger's thread "app" hands out the signal to draw.
 static bool is_vsync(const vv_actor *waker) {
-  return waker->thread && waker->process && !strcmp(waker->thread, "app") &&
-         vv_text_ends(vv_text_of(waker->process), "surfaceflinger");
+  return waker->thread && waker->process_label && !strcmp(waker->thread, "app") &&
+         vv_text_ends(vv_text_of(waker->process_label), "surfaceflinger");
 }
 
 static void say_other(vv_buffer *out, const vv_cause *cause, const vv_actor *subject) {
@@ -110,7 +110,9 @@ static void say_other(vv_buffer *out, const vv_cause *cause, const vv_actor *sub
   switch (cause->part) {
     case VV_PART_RUNNABLE:
       if (known) say_other_thread(out, "behind ", &cause->other, subject);
-      if (!known) vv_say(out, cause->other_is_kernel ? "while an idle CPU woke up" : "behind an unknown thread");
+      if (!known)
+        vv_say(out,
+               cause->other_is_kernel ? "while an idle CPU woke up" : "behind an unknown thread");
       break;
     case VV_PART_LOCK:
       if (known) say_other_thread(out, ", held by ", &cause->other, subject);
@@ -140,7 +142,8 @@ void vv_say_cause(vv_buffer *out, const vv_cause *cause, const vv_actor *subject
            &cause->other, cause->other_slice);
     return;
   }
-  if (cause->part != VV_PART_RUNNABLE) vv_say(out, cause->slice ? "in {slice}" : "outside any slice", cause->slice);
+  if (cause->part != VV_PART_RUNNABLE)
+    vv_say(out, cause->slice ? "in {slice}" : "outside any slice", cause->slice);
   if (cause->slice_unfinished) vv_say(out, " (unfinished)");
   say_other(out, cause, subject);
 }

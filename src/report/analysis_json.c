@@ -24,7 +24,7 @@ static void name(vv_json *json, const char *key, const char *pooled) {
 #define LIST(field, write_item)         \
   do {                                  \
     vv_json_begin_array(json, #field);  \
-    VV_EACH(item, &row->field) {       \
+    VV_EACH (item, &row->field) {       \
       vv_json_begin_object(json, NULL); \
       write_item(json, item);           \
       vv_json_end_object(json);         \

@@ -57,7 +57,7 @@ static void write_findings(const writer *self) {
            (int64_t)analysis->startups.count);
   }
   vv_say(self->out, analysis->findings.count ? "Findings\n" : "Findings\n  Nothing stands out.\n");
-  VV_EACH(finding, &analysis->findings) {
+  VV_EACH (finding, &analysis->findings) {
     char lead[32];
     snprintf(lead, sizeof lead, "  %td. ", finding - analysis->findings.items + 1);
     vv_say(self->row, "{text}", finding->text);
@@ -79,7 +79,7 @@ static void write_startup(const writer *self, const vv_launch *launch) {
 
 static bool is_among_longest(const vv_analysis *analysis, const vv_launch *launch) {
   size_t longer = 0;
-  VV_EACH(other, &analysis->startups) {
+  VV_EACH (other, &analysis->startups) {
     longer += other->dur_ns > launch->dur_ns || (other->dur_ns == launch->dur_ns && other < launch);
     if (longer == STARTUPS_BROKEN_DOWN) return false;
   }
@@ -91,14 +91,14 @@ static void write_startups(const writer *self) {
   if (analysis->startups.count > 1) {
     vv_say(self->out, "Startups\n");
     vv_say(self->row, "at\ttook\ttype\tpackage\n");
-    VV_EACH(launch, &analysis->startups) {
+    VV_EACH (launch, &analysis->startups) {
       vv_say(self->row, "{time}\t{time}\t", since_start(self, launch->ts), launch->dur_ns);
       name_or_dash(self, launch->type, "\t");
       name_or_dash(self, launch->package, "\n");
     }
     end_table(self, "rrll");
   }
-  VV_EACH(launch, &analysis->startups) {
+  VV_EACH (launch, &analysis->startups) {
     if (launch->main_thread && is_among_longest(analysis, launch)) write_startup(self, launch);
   }
 }
@@ -106,7 +106,8 @@ static void write_startups(const writer *self) {
 static void write_busiest_thread(const writer *self) {
   const vv_breakdown *busiest = self->analysis->busiest_threads.items;
   if (!busiest) return;
-  vv_say(self->out, busiest->where.is_main ? "Main thread" : "Busiest thread ({thread})", &busiest->where);
+  vv_say(self->out, busiest->where.is_main ? "Main thread" : "Busiest thread ({thread})",
+         &busiest->where);
   if (busiest->where.pid != VV_NOT_KNOWN) vv_say(self->out, " of {process}", &busiest->where);
   vv_say(self->out, ", for {time} from {time}\n", busiest->dur_ns, since_start(self, busiest->ts));
   vv_write_breakdown(self->page, busiest);
@@ -121,10 +122,10 @@ static void write_methods(const writer *self, const vv_method_list *methods, con
   }
   end_heading(self, methods->count, methods->total);
   bool has_cpu = false;
-  VV_EACH(method, methods) has_cpu |= method->cpu_ns != VV_NOT_KNOWN;
+  VV_EACH (method, methods) has_cpu |= method->cpu_ns != VV_NOT_KNOWN;
   vv_say(self->row, "wall\tself\t{text}\tcalls\tprocess\tthread\t{text}\n",
          has_cpu ? "CPU" : "thread clock", noun);
-  VV_EACH(method, methods) {
+  VV_EACH (method, methods) {
     vv_say(self->row, "{time}\t{time}\t{text}{time}\t{count}\t", method->wall_ns, method->self_ns,
            method->cpu_is_partial ? ">" : "", has_cpu ? method->cpu_ns : method->thread_clock_ns,
            method->calls);
@@ -148,10 +149,10 @@ static void write_threads(const writer *self) {
     vv_say(self->out, "Processes by CPU");
     end_heading(self, analysis->processes.count, analysis->processes.total);
     vv_say(self->row, "CPU\tmain thread\tpid\tprocess\n");
-    VV_EACH(load, &analysis->processes) {
+    VV_EACH (load, &analysis->processes) {
       vv_say(self->row, "{time}\t{time}\t{count}\t", load->cpu_ns, load->main_thread_cpu_ns,
              load->where.pid);
-      name_or_dash(self, load->where.process, "\n");
+      name_or_dash(self, load->where.process_label, "\n");
     }
     end_table(self, "rrrl");
   }
@@ -160,7 +161,7 @@ static void write_threads(const writer *self) {
   vv_say(self->out, has_cpu ? "Background threads by CPU" : "Background threads by time in slices");
   end_heading(self, analysis->threads.count, analysis->threads.total);
   vv_say(self->row, "CPU\tin startup\tin slices\ttid\tprocess\tthread\tbusiest in\n");
-  VV_EACH(load, &analysis->threads) {
+  VV_EACH (load, &analysis->threads) {
     vv_say(self->row, "{text}{time}\t{time}\t{time}\t{count}\t", load->cpu_is_partial ? ">" : "",
            load->cpu_ns, load->startup_cpu_ns,
            load->cpu_ns == VV_NOT_KNOWN ? load->slices_ns : VV_NOT_KNOWN, load->where.tid);
@@ -181,7 +182,7 @@ static void write_contention(const writer *self) {
   vv_say(self->out, "Lock contention on the main thread");
   end_heading(self, analysis->contention.count, analysis->contention.total);
   vv_say(self->row, "at\twaited\tprocess\tlock\n");
-  VV_EACH(wait, &analysis->contention) {
+  VV_EACH (wait, &analysis->contention) {
     vv_say(self->row, "{time}\t{time}\t", since_start(self, wait->ts), wait->dur_ns);
     process_cell(self, &wait->where);
     vv_say(self->row, "wanted");
@@ -199,7 +200,7 @@ static void write_binder(const writer *self) {
   vv_say(self->out, "Slow binder calls");
   end_heading(self, analysis->binder.count, analysis->binder.total);
   vv_say(self->row, "at\ttook\tprocess\tthread\tcalled from\tserver\n");
-  VV_EACH(call, &analysis->binder) {
+  VV_EACH (call, &analysis->binder) {
     vv_say(self->row, "{time}\t{time}\t", since_start(self, call->ts), call->dur_ns);
     process_cell(self, &call->where);
     thread_cell(self, &call->where);
@@ -217,7 +218,7 @@ static void write_frames(const writer *self) {
   vv_say(self->out, "Frames");
   end_heading(self, analysis->frames.count, analysis->frames.total);
   vv_say(self->row, "frames\tjanky\tapp's fault\tmedian\tlongest\tprocess\tsource\n");
-  VV_EACH(summary, &analysis->frames) {
+  VV_EACH (summary, &analysis->frames) {
     vv_say(self->row, "{count}\t{count}\t{count}\t{time}\t{time}\t", summary->frames,
            summary->janky, summary->janky_by_app, summary->median_ns, summary->longest_ns);
     process_cell(self, &summary->where);
@@ -228,7 +229,7 @@ static void write_frames(const writer *self) {
   vv_say(self->out, "Janky frames");
   end_heading(self, analysis->janky_frames.count, analysis->janky_frames.total);
   vv_say(self->row, "at\ttook\tbudget\tdoFrame\tDrawFrame\tprocess\twhy\n");
-  VV_EACH(frame, &analysis->janky_frames) {
+  VV_EACH (frame, &analysis->janky_frames) {
     vv_say(self->row, "{time}\t{time}\t{time}\t{time}\t{time}\t", since_start(self, frame->ts),
            frame->dur_ns, frame->budget_ns, frame->do_frame_ns, frame->draw_frame_ns);
     process_cell(self, &frame->where);
@@ -262,10 +263,10 @@ static void write_health(const writer *self) {
   const vv_analysis *analysis = self->analysis;
   vv_say(self->out, "Trace health\n");
   bool lost_any = false;
-  VV_EACH(issue, &analysis->health)
+  VV_EACH (issue, &analysis->health)
     lost_any |= !strcmp(issue->kind, "lost") || !strcmp(issue->kind, "cut_off");
   if (!lost_any) vv_say(self->out, "  - No sign of lost or damaged events.\n");
-  VV_EACH(issue, &analysis->health) {
+  VV_EACH (issue, &analysis->health) {
     vv_say(self->row, "{text}", issue->text);
     vv_page_paragraph(self->page, "  - ");
   }
@@ -284,9 +285,10 @@ static bool needs_process_column(const vv_analysis *analysis) {
   int64_t pid = analysis->busiest_threads.items->where.pid;
   bool differs = false;
 #define CHECK(list) \
-  VV_EACH(row, &analysis->list) differs |= row->where.pid != pid && row->where.pid != VV_NOT_KNOWN;
-  CHECK(methods) CHECK(async_slices) CHECK(threads) CHECK(contention) CHECK(binder) CHECK(frames) CHECK(unfinished)
-  return differs;
+  VV_EACH (row, &analysis->list) differs |= row->where.pid != pid && row->where.pid != VV_NOT_KNOWN;
+  CHECK(methods)
+  CHECK(async_slices)
+  CHECK(threads) CHECK(contention) CHECK(binder) CHECK(frames) CHECK(unfinished) return differs;
 }
 
 static void render(vv_page *page, const void *subject) {

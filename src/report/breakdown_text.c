@@ -27,7 +27,8 @@ static const char *const LABELS[VV_PART_COUNT] = {
 static void write_cause(vv_page *page, const vv_cause *cause) {
   char lead[64];
   snprintf(lead, sizeof lead, "%28s ", vv_format_duration(cause->dur_ns).text);
-  vv_say(&page->draft, cause->count > 1 ? "{text}, {count} times" : "{text}", cause->text, cause->count);
+  vv_say(&page->draft, cause->count > 1 ? "{text}, {count} times" : "{text}", cause->text,
+         cause->count);
   vv_page_paragraph(page, lead);
 }
 
@@ -38,15 +39,17 @@ static bool tells_something(const vv_cause *cause) {
 
 static void write_part(vv_page *page, const vv_breakdown *breakdown, vv_part part) {
   int64_t dur = breakdown->parts_ns[part];
-  bool hides_runnable = !breakdown->has_wakeups && (part == VV_PART_SLEEPING || part == VV_PART_IDLE);
+  bool hides_runnable =
+      !breakdown->has_wakeups && (part == VV_PART_SLEEPING || part == VV_PART_IDLE);
   vv_say(&page->draft, "{share}", dur, breakdown->dur_ns);
-  vv_buffer_printf(&page->out, "%11s %4s  %s%s\n", vv_format_duration(dur).text, vv_buffer_string(&page->draft), LABELS[part],
-         hides_runnable ? ", or waiting for a CPU" : "");
+  vv_buffer_printf(&page->out, "%11s %4s  %s%s\n", vv_format_duration(dur).text,
+                   vv_buffer_string(&page->draft), LABELS[part],
+                   hides_runnable ? ", or waiting for a CPU" : "");
   page->draft.count = 0;
   // The table of self time tells where it ran.
   if (part == VV_PART_RUNNING || part == VV_PART_UNKNOWN) return;
   size_t shown = 0;
-  VV_EACH(cause, &breakdown->causes) {
+  VV_EACH (cause, &breakdown->causes) {
     if (cause->part != part || cause->dur_ns < breakdown->dur_ns / LEAST_CAUSE_SHARE) continue;
     if (tells_something(cause) && shown++ < CAUSES_SHOWN) write_cause(page, cause);
   }
@@ -71,7 +74,7 @@ static void write_parts(vv_page *page, const vv_breakdown *breakdown) {
 static void write_phases(vv_page *page, const vv_breakdown *breakdown) {
   if (breakdown->phases.count < 2) return;
   vv_say(&page->draft, "from\ttook\tCPU\tmostly\tphase\n");
-  VV_EACH(phase, &breakdown->phases) {
+  VV_EACH (phase, &breakdown->phases) {
     bool is_before = phase->largest_part == VV_PART_BEFORE_MAIN;
     // A sliver between two phases says nothing.
     if (!phase->name && phase->dur_ns < breakdown->dur_ns / 100) continue;
@@ -93,7 +96,7 @@ static void write_phases(vv_page *page, const vv_breakdown *breakdown) {
 static void write_self_times(vv_page *page, const vv_breakdown *breakdown) {
   if (!breakdown->slices.count) return;
   vv_say(&page->draft, "self\t\tCPU\tcalls\tslice\n");
-  VV_EACH(slice, &breakdown->slices) {
+  VV_EACH (slice, &breakdown->slices) {
     if (slice > breakdown->slices.items && slice->self_ns < breakdown->slices.items->self_ns / 100)
       break;
     vv_say(&page->draft, "{time}\t{share}\t{time}\t{count}\t{name}{text}\n", slice->self_ns,

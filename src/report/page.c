@@ -35,7 +35,7 @@ void vv_page_paragraph(vv_page *page, const char *lead) {
 }
 
 // A column that is left out keeps a width of zero.
-static void measure(vv_text rows, size_t column_count,  size_t *widths) {
+static void measure(vv_text rows, size_t column_count, size_t *widths) {
   bool used[VV_MOST_COLUMNS] = {0};
   for (bool is_heading = true; rows.size; is_heading = false) {
     vv_text row = vv_text_split(&rows, '\n');

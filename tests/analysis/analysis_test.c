@@ -12,14 +12,15 @@ static void finish(vv_trace *trace, vv_analysis *analysis) {
 // A startup from 100 to 200 ms.
 static vv_trace *trace_with_startup(void) {
   vv_trace *trace = vv_trace_new();
-  uint32_t system = add_track(trace, VV_NONE, add_process(trace, 1, "system_server"), "atrace_async_slice");
+  uint32_t system =
+      add_track(trace, VV_NONE, add_process(trace, 1, "system_server"), "atrace_async_slice");
   add_slice(trace, system, VV_NONE, 100 * MS, 100 * MS, "launchingActivity#1");
   add_slice(trace, system, VV_NONE, 200 * MS, 0, "launchingActivity#1:completed-cold:app");
   return trace;
 }
 
 static const vv_health_issue *issue_named(const vv_analysis *analysis, const char *name) {
-  VV_EACH(issue, &analysis->health) {
+  VV_EACH (issue, &analysis->health) {
     if (!strcmp(issue->name, name)) return issue;
   }
   fail_msg("no health issue %s", name);
@@ -55,10 +56,12 @@ TEST(loss_counts_only_inside_the_startup_or_at_an_unknown_time) {
   for (size_t i = 0; i < VV_LENGTH(CASES); i++) {
     vv_trace *trace = trace_with_startup();
     vv_stats_set_indexed(&trace->stats, VV_STAT_ftrace_cpu_has_data_loss, 3, 1);
-    vv_stats_place(&trace->stats, (vv_incident){VV_STAT_ftrace_cpu_has_data_loss, VV_NONE, CASES[i].ts, -1});
+    vv_stats_place(&trace->stats,
+                   (vv_incident){VV_STAT_ftrace_cpu_has_data_loss, VV_NONE, CASES[i].ts, -1});
     vv_analysis *analysis = analyze_all(trace);
     assert_int_equal(analysis->has_loss, CASES[i].counts);
-    assert_non_null(strstr(issue_named(analysis, "ftrace_cpu_has_data_loss")->config, "buffer_size_kb"));
+    assert_non_null(
+        strstr(issue_named(analysis, "ftrace_cpu_has_data_loss")->config, "buffer_size_kb"));
     finish(trace, analysis);
   }
 }
@@ -66,7 +69,8 @@ TEST(loss_counts_only_inside_the_startup_or_at_an_unknown_time) {
 TEST(the_main_thread_is_the_marked_one) {
   vv_trace *trace = vv_trace_new();
   uint32_t upid = add_process(trace, 10, "java");
-  uint32_t launcher = add_thread(trace, upid, 10, false), marked = add_thread(trace, upid, 11, true);
+  uint32_t launcher = add_thread(trace, upid, 10, false),
+           marked = add_thread(trace, upid, 11, true);
   add_slice(trace, launcher, VV_NONE, 0, 30 * MS, "monitor contention with owner x (11) waiters=0");
   add_slice(trace, marked, VV_NONE, 0, 20 * MS, "monitor contention with owner y (10) waiters=0");
   vv_analysis *analysis = analyze_all(trace);
@@ -94,9 +98,11 @@ TEST(a_run_cut_short_by_lost_events_is_unknown) {
   finish(trace, analysis);
 }
 
-static void add_frame(vv_trace *trace, uint32_t track, int64_t ts, int64_t dur, int64_t token, const char *tag) {
-  vv_arg args[] = {vv_arg_of(vv_trace_intern(trace, "Surface frame token"), VV_ARG_INT, token),
-                   vv_arg_of(vv_trace_intern(trace, "Jank tag"), VV_ARG_STRING, vv_trace_intern(trace, tag))};
+static void add_frame(vv_trace *trace, uint32_t track, int64_t ts, int64_t dur, int64_t token,
+                      const char *tag) {
+  vv_arg args[] = {
+      vv_arg_of(vv_trace_intern(trace, "Surface frame token"), VV_ARG_INT, token),
+      vv_arg_of(vv_trace_intern(trace, "Jank tag"), VV_ARG_STRING, vv_trace_intern(trace, tag))};
   uint32_t slice = add_slice(trace, track, VV_NONE, ts, dur, "frame");
   trace->slices.args[slice] = vv_args_intern(&trace->args, args, VV_LENGTH(args));
 }
@@ -132,7 +138,8 @@ TEST(deep_nesting_takes_one_pass) {
   vv_trace *trace = vv_trace_new();
   uint32_t track = add_thread(trace, add_process(trace, 10, "app"), 10, true), parent = VV_NONE;
   for (int64_t depth = 0; depth < DEPTH; depth++) {
-    parent = add_slice(trace, track, parent, depth, 2 * (DEPTH - depth), depth % 2 ? "odd" : "even");
+    parent =
+        add_slice(trace, track, parent, depth, 2 * (DEPTH - depth), depth % 2 ? "odd" : "even");
     add_switch(trace, 0, 2 * depth, depth % 2 ? 0 : 1, "S");
   }
   vv_analysis *analysis = analyze_all(trace);
@@ -157,7 +164,8 @@ TEST(the_top_rows_are_the_first_of_all_rows) {
   vv_analysis *all = analyze_all(trace), *top = vv_analyze(trace, NULL, &error);
   assert_int_equal(top->methods.count, 10);
   assert_int_equal(top->methods.total, 3000);
-  for (size_t i = 0; i < 10; i++) assert_string_equal(top->methods.items[i].name, all->methods.items[i].name);
+  for (size_t i = 0; i < 10; i++)
+    assert_string_equal(top->methods.items[i].name, all->methods.items[i].name);
   vv_analysis_free(all);
   finish(trace, top);
 }

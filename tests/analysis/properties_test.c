@@ -25,7 +25,7 @@ static void make_schedule(world *self, uint64_t *seed) {
   uint32_t on_cpu[CPUS] = {0};
   const char *current[THREADS + 1] = {0};
   for (int64_t ts = 0; ts <= LENGTH; ts++) {
-    for (uint16_t cpu = 0; cpu < CPUS; cpu++) {
+    for (int cpu = 0; cpu < CPUS; cpu++) {
       uint32_t next = ts == LENGTH ? 0 : random_below(seed, THREADS + 1);
       bool taken = next && (next == on_cpu[0] || next == on_cpu[1]);
       if (ts < LENGTH && (taken || random_below(seed, 4))) continue;
@@ -33,7 +33,8 @@ static void make_schedule(world *self, uint64_t *seed) {
       add_switch(self->trace, cpu, ts, next, current[on_cpu[cpu]]);
       current[on_cpu[cpu] = next] = "Running";
     }
-    for (uint32_t utid = 1; ts < LENGTH && utid <= THREADS; utid++) self->state[utid][ts] = current[utid];
+    for (uint32_t utid = 1; ts < LENGTH && utid <= THREADS; utid++)
+      self->state[utid][ts] = current[utid];
   }
 }
 
@@ -43,7 +44,8 @@ static void make_calls(world *self, uint64_t *seed) {
   for (int64_t ts = 0; ts < LENGTH; ts++) {
     for (uint32_t utid = 1; utid <= THREADS; utid++) {
       uint32_t *top = &open[utid];
-      while (*top != VV_NONE && slices->ts[*top] + slices->dur[*top] == ts) *top = slices->parent[*top];
+      while (*top != VV_NONE && slices->ts[*top] + slices->dur[*top] == ts)
+        *top = slices->parent[*top];
       int64_t room = (*top == VV_NONE ? LENGTH : slices->ts[*top] + slices->dur[*top]) - ts;
       if (!random_below(seed, 9) && (*top == VV_NONE || slices->depth[*top] < MOST_DEPTH)) {
         *top = add_slice(self->trace, utid - 1, *top, ts, 1 + random_below(seed, (uint32_t)room),
@@ -95,10 +97,12 @@ static void check_states(const world *self) {
   uint32_t row = 0;
   for (uint32_t slice = 0; slice < slices->count; slice++) {
     uint32_t utid = vv_slice_utid(self->trace, slice);
-    int64_t end = VV_MIN(slices->ts[slice] + slices->dur[slice], last_change(self, utid)), unlisted = 0;
+    int64_t end = VV_MIN(slices->ts[slice] + slices->dur[slice], last_change(self, utid)),
+            unlisted = 0;
     for (int64_t ts = slices->ts[slice]; ts < end; ts++) unlisted += self->state[utid][ts] != NULL;
     for (; row < table->count && table->slice[row] == slice; row++) {
-      const char *name = vv_trace_text(self->trace, table->kinds.items[table->kind[row]].state).data;
+      const char *name =
+          vv_trace_text(self->trace, table->kinds.items[table->kind[row]].state).data;
       int64_t dur = 0;
       for (int64_t ts = slices->ts[slice]; ts < end; ts++) {
         dur += self->state[utid][ts] && !strcmp(self->state[utid][ts], name);
@@ -114,14 +118,15 @@ static void check_states(const world *self) {
 TEST(the_states_of_nested_slices_sum_to_their_wall_time) { for_random_worlds(check_states); }
 
 static bool is_inside(const vv_trace *trace, uint32_t slice, const char *name) {
-  while (slice != VV_NONE && vv_slice_name(trace, slice).data != name) slice = trace->slices.parent[slice];
+  while (slice != VV_NONE && vv_slice_name(trace, slice).data != name)
+    slice = trace->slices.parent[slice];
   return slice != VV_NONE;
 }
 
 static void check_methods(const world *self) {
   vv_analysis *analysis = analyze_all(self->trace);
   assert_int_equal(analysis->methods.count, VV_LENGTH(NAMES));
-  VV_EACH(method, &analysis->methods) {
+  VV_EACH (method, &analysis->methods) {
     int64_t wall = 0, cpu = 0;
     for (uint32_t utid = 1; utid <= THREADS; utid++) {
       for (int64_t ts = 0; ts < LENGTH; ts++) {
@@ -149,12 +154,12 @@ static vv_part naive_part(const world *self, uint32_t utid, int64_t ts) {
 static void check_breakdowns(const world *self) {
   vv_analysis *analysis = analyze_all(self->trace);
   assert_int_equal(analysis->busiest_threads.count, THREADS);
-  VV_EACH(breakdown, &analysis->busiest_threads) {
+  VV_EACH (breakdown, &analysis->busiest_threads) {
     int64_t parts[VV_PART_COUNT] = {0}, blamed[VV_PART_COUNT] = {0};
     for (int64_t ts = breakdown->ts; ts < breakdown->ts + breakdown->dur_ns; ts++) {
       parts[naive_part(self, (uint32_t)breakdown->where.tid - 9, ts)]++;
     }
-    VV_EACH(cause, &breakdown->causes) blamed[cause->part] += cause->dur_ns;
+    VV_EACH (cause, &breakdown->causes) blamed[cause->part] += cause->dur_ns;
     for (vv_part part = 0; part < VV_PART_COUNT; part++) {
       assert_int_equal(VV_MAX(breakdown->parts_ns[part], 0), parts[part]);
       assert_int_equal(blamed[part], parts[part]);
@@ -163,4 +168,6 @@ static void check_breakdowns(const world *self) {
   vv_analysis_free(analysis);
 }
 
-TEST(a_breakdown_gives_each_moment_to_one_part_and_one_cause) { for_random_worlds(check_breakdowns); }
+TEST(a_breakdown_gives_each_moment_to_one_part_and_one_cause) {
+  for_random_worlds(check_breakdowns);
+}

@@ -49,11 +49,12 @@ UNION ALL
 SELECT 'thread', tid, sum(dur), 0, 0, 0, 0 FROM runs JOIN thread USING (utid)
 WHERE is_main_thread IS NOT 1 GROUP BY utid HAVING sum(dur) > 0
 UNION ALL
-SELECT 'lock', ts, dur, 0, 0, 0, 0 FROM calls WHERE is_main_thread AND name GLOB 'monitor contention*'
+SELECT 'lock', ts, dur, 0, 0, 0, 0 FROM calls
+WHERE is_main_thread AND name GLOB 'monitor contention*'
 UNION ALL
 SELECT 'binder', ts, dur, 0, 0, 0, 0 FROM calls WHERE name = 'binder transaction'
 UNION ALL
-SELECT 'startup', package, startup_type, dur, 0, 0, 0 FROM android_startups WHERE dur >= 0
+SELECT 'startup', package, ts, dur, 0, 0, 0 FROM android_startups WHERE dur >= 0
 UNION ALL
 SELECT DISTINCT 'jank', pid, surface_frame_token, 0, 0, 0, 0
 FROM actual_frame_timeline_slice JOIN process USING (upid)
@@ -63,7 +64,8 @@ WHERE surface_frame_token AND dur >= 0 AND jank_tag IN ('Self Jank', 'Other Jank
 STARTUP_SQL = """
 INCLUDE PERFETTO MODULE android.startup.startups;
 INCLUDE PERFETTO MODULE slices.with_context;
-WITH main AS (SELECT ts AS t0, ts + dur AS t1, utid FROM android_startup_threads WHERE is_main_thread)
+WITH main AS (
+  SELECT ts AS t0, ts + dur AS t1, utid FROM android_startup_threads WHERE is_main_thread)
 SELECT
   (SELECT sum(min(ts + dur, t1) - max(ts, t0)) FROM thread_state s
    WHERE s.utid = main.utid AND state = 'Running' AND ts + dur > t0 AND ts < t1),
@@ -95,7 +97,7 @@ def rows_of(result):
     yield from (("thread", t["tid"], t["cpu_ns"]) for t in result["threads"] if t["cpu_ns"])
     yield from (("lock", wait["ts"], wait["dur_ns"]) for wait in result["contention"])
     yield from (("binder", call["ts"], call["dur_ns"]) for call in result["binder"])
-    yield from (("startup", s["package"], s["type"], s["dur_ns"]) for s in result["startups"])
+    yield from (("startup", s["package"], s["ts"], s["dur_ns"]) for s in result["startups"])
     for frame in result["janky_frames"]:
         if frame["jank_type"]:
             yield "jank", frame["pid"], frame["vsync_id"]

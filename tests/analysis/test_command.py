@@ -67,7 +67,9 @@ def test_a_trace_with_no_slices():
 def test_names_stay_text():
     name = b'a\x1b[2J\r\n\t\x00"\\{name}%s\xff\xc2\x9b\xe4\xb8\xad'
     trace = packet(sequence=1, track_descriptor=dict(uuid=9, process=dict(pid=1, name=name)))
-    trace += thread_track(1, 1, 2, name) + track_event(0, 1, BEGIN, name) + track_event(10**8, 1, END)
+    trace += (
+        thread_track(1, 1, 2, name) + track_event(0, 1, BEGIN, name) + track_event(10**8, 1, END)
+    )
     trace += track_event(10**8, 1, BEGIN, name)
     text = analyze(trace).stdout + analyze(trace, "--process", "\x1b", status=2).stderr
     assert text.replace("\n", "").isprintable()
@@ -78,7 +80,10 @@ def test_names_stay_text():
 def test_columns_align_around_wide_and_long_names():
     names = ["短い", "plain", "x" * 500]
     events = [dict(ph="X", name="work", ts=0, dur=20000, tid=2 + i) for i in range(3)]
-    events += [dict(ph="M", name="thread_name", tid=2 + i, args=dict(name=name)) for i, name in enumerate(names)]
+    events += [
+        dict(ph="M", name="thread_name", tid=2 + i, args=dict(name=name))
+        for i, name in enumerate(names)
+    ]
     table = analyze(chrome(*events)).stdout.split("Background threads")[1].split("\n\n")[0]
     rows = [re.sub("[短い]", "..", row) for row in table.splitlines()[2:]]
     assert len(rows) == 3 and len({row.index("work") for row in rows}) == 1
@@ -87,7 +92,9 @@ def test_columns_align_around_wide_and_long_names():
 
 def test_ties_are_ordered_by_name_on_every_run():
     names = [f"m{i * 7919 % 20000}" for i in range(20000)]
-    trace = chrome(*(dict(ph="X", name=name, ts=i * 20000, dur=10000) for i, name in enumerate(names)))
+    trace = chrome(
+        *(dict(ph="X", name=name, ts=i * 20000, dur=10000) for i, name in enumerate(names))
+    )
     assert [row["name"] for row in result(trace)["methods"]] == sorted(names)[:50]
     assert analyze(trace).stdout == analyze(trace).stdout
 

@@ -1,7 +1,23 @@
 """Methods, threads, contention, binder calls, frames and unfinished slices."""
 
 import pytest
-from scenes import (APP, MS, OTHER, SYSTEM, begin, binder_call, call, contention, contention_name, end, methods, processes, report, result, run)
+from scenes import (
+    APP,
+    MS,
+    OTHER,
+    SYSTEM,
+    begin,
+    binder_call,
+    call,
+    contention,
+    contention_name,
+    end,
+    methods,
+    processes,
+    report,
+    result,
+    run,
+)
 from traces import BEGIN, END, chrome, packet, thread_track, track_event
 
 
@@ -22,12 +38,19 @@ def test_cpu_time_clips_each_run_to_the_slice(method, runs, cpu):
 def test_recursion_counts_once():
     inner = call(5, 95, APP, "between", call(10, 90, APP, "work"))
     row = methods(call(0, 100, APP, "work", inner) + run(20, 50, APP))["work"]
-    assert (row["calls"], row["wall_ns"], row["self_ns"], row["cpu_ns"]) == (2, 100 * MS, 90 * MS, 30 * MS)
+    assert (row["calls"], row["wall_ns"], row["self_ns"], row["cpu_ns"]) == (
+        2,
+        100 * MS,
+        90 * MS,
+        30 * MS,
+    )
 
 
 def test_cpu_time_is_null_where_scheduling_data_is_blind():
     trace = run(100, 150, APP) + run(180, 200, APP) + call(120, 130, APP + 1, "unscheduled")
-    trace += call(10, 20, APP, "before") + call(110, 190, APP, "during") + call(300, 310, APP, "after")
+    trace += (
+        call(10, 20, APP, "before") + call(110, 190, APP, "during") + call(300, 310, APP, "after")
+    )
     cpu = {name: (row["cpu_ns"], row["cpu_is_partial"]) for name, row in methods(trace).items()}
     assert cpu.pop("during") == (50 * MS, False)
     assert cpu == dict.fromkeys(["before", "after", "unscheduled"], (None, False))
@@ -44,7 +67,10 @@ def test_a_thread_clock_is_not_passed_off_as_scheduling_data():
 def test_the_threshold_is_on_the_total():
     trace = call(0, 6, APP, "twice") + call(10, 16, APP, "twice") + call(20, 29, APP, "once")
     assert [row["name"] for row in result(trace)["methods"]] == ["twice"]
-    assert [row["name"] for row in result(trace, "--threshold", "9ms")["methods"]] == ["twice", "once"]
+    assert [row["name"] for row in result(trace, "--threshold", "9ms")["methods"]] == [
+        "twice",
+        "once",
+    ]
 
 
 def test_a_number_that_stands_alone_does_not_split_a_method():
@@ -110,7 +136,9 @@ def test_a_lock_that_was_never_granted_is_a_finding():
 
 def test_slow_binder_calls_name_the_server_and_what_held_it_up():
     held_up = contention(12, 38, SYSTEM + 1, SYSTEM + 2, owner="android.anim")
-    trace = processes() + call(0, 50, APP, "onCreate", binder_call(10, 40, APP, SYSTEM + 1, held_up))
+    trace = processes() + call(
+        0, 50, APP, "onCreate", binder_call(10, 40, APP, SYSTEM + 1, held_up)
+    )
     trace += binder_call(60, 65, APP + 1, SYSTEM + 1)
     (row,) = result(trace)["binder"]
     assert (row["dur_ns"], row["server_dur_ns"], row["caller"]) == (30 * MS, 28 * MS, "onCreate")
@@ -122,7 +150,9 @@ def test_without_a_timeline_a_long_do_frame_is_jank():
     slow = call(20, 60, APP, "Choreographer#doFrame", call(21, 55, APP, "inflate"))
     found = result(processes(30) + call(0, 16, APP, "Choreographer#doFrame") + slow)
     assert [(row["frames"], row["janky"]) for row in found["frames"]] == [(2, 1)]
-    assert [(row["dur_ns"], row["slice"]) for row in found["janky_frames"]] == [(40 * MS, "inflate")]
+    assert [(row["dur_ns"], row["slice"]) for row in found["janky_frames"]] == [
+        (40 * MS, "inflate")
+    ]
     assert found["findings"][0]["kind"] == "jank"
 
 
@@ -139,6 +169,8 @@ def test_a_jvm_app_with_four_faults():
     trace += slice_on(2, 0, 390, "Loader.spin", categories="jvm.resume")
     findings = result(trace)["findings"]
     assert [row["kind"] for row in findings][:4] == ["method", "object_wait", "thread", "lock"]
-    for row, culprit in zip(findings, ["App.init", "App.main", "Loader.spin", "loader in a.Cache.fill"], strict=False):
+    for row, culprit in zip(
+        findings, ["App.init", "App.main", "Loader.spin", "loader in a.Cache.fill"], strict=False
+    ):
         assert culprit in row["text"]
     assert "Loader.spin (calls are resumes)" in report(trace)

@@ -1,7 +1,26 @@
 """Finding launches on each version of Android, and explaining them."""
 
 import pytest
-from scenes import (APP, BLOCKED, MS, OTHER, PACKAGE, RUNNABLE, SYSTEM, analyze, binder_call, call, contention, launch, processes, report, result, run, span, wake)
+from scenes import (
+    APP,
+    BLOCKED,
+    MS,
+    OTHER,
+    PACKAGE,
+    RUNNABLE,
+    SYSTEM,
+    analyze,
+    binder_call,
+    call,
+    contention,
+    launch,
+    processes,
+    report,
+    result,
+    run,
+    span,
+    wake,
+)
 from traces import ftrace, packet, switch
 
 INTENT = "MetricsLogger:launchObserverNotifyIntentStarted"
@@ -31,28 +50,52 @@ def slow_start():
     """A launch from 10 to 210 ms that spends a different time on each thing."""
     blocked = dict(pid=APP, io_wait=1)
     in_server = call(102, 128, SYSTEM + 1, "AIDL::java::IPackageManager::getInfo::server")
-    return b"".join([
-        processes(33), launch(10, 210), run(1, 2, APP),
-        wake(15, APP, by=SYSTEM),
-        switch(3 * MS, 0, OTHER), switch(22 * MS, OTHER, APP, RUNNABLE), switch(40 * MS, APP, 0, BLOCKED),
-        call(22, 205, APP, "activityResume",
-             contention(60, 100, APP, APP + 1),
-             binder_call(100, 130, APP, SYSTEM + 1, in_server),
-             call(130, 155, APP, "Main Thread Wait"),
-             call(155, 200, APP, "draw")),
-        ftrace(41 * MS, 0, sched_blocked_reason=blocked),
-        wake(51, APP), run(51, 156, APP),
-        call(160, 198, APP + 2, "DrawFrames 5"),
-        wake(200, APP, by=APP + 2), run(200, 206, APP), run(220, 221, OTHER),
-        call(300, 400, OTHER, "unrelated"),
-    ])
+    return b"".join(
+        [
+            processes(33),
+            launch(10, 210),
+            run(1, 2, APP),
+            wake(15, APP, by=SYSTEM),
+            switch(3 * MS, 0, OTHER),
+            switch(22 * MS, OTHER, APP, RUNNABLE),
+            switch(40 * MS, APP, 0, BLOCKED),
+            call(
+                22,
+                205,
+                APP,
+                "activityResume",
+                contention(60, 100, APP, APP + 1),
+                binder_call(100, 130, APP, SYSTEM + 1, in_server),
+                call(130, 155, APP, "Main Thread Wait"),
+                call(155, 200, APP, "draw"),
+            ),
+            ftrace(41 * MS, 0, sched_blocked_reason=blocked),
+            wake(51, APP),
+            run(51, 156, APP),
+            call(160, 198, APP + 2, "DrawFrames 5"),
+            wake(200, APP, by=APP + 2),
+            run(200, 206, APP),
+            run(220, 221, OTHER),
+            call(300, 400, OTHER, "unrelated"),
+        ]
+    )
 
 
 def test_the_parts_sum_to_the_startup():
     (startup,) = result(slow_start())["startups"]
     main = startup["main_thread"]
     parts = {name: ns / MS for name, ns in main["parts_ns"].items() if ns}
-    assert parts == dict(before_main=5, runnable=7, running=34, io=11, lock=40, binder=30, object_wait=25, sleeping=44, idle=4)
+    assert parts == dict(
+        before_main=5,
+        runnable=7,
+        running=34,
+        io=11,
+        lock=40,
+        binder=30,
+        object_wait=25,
+        sleeping=44,
+        idle=4,
+    )
     assert sum(parts.values()) * MS == startup["dur_ns"]
     assert sum(phase["dur_ns"] for phase in main["phases"]) == startup["dur_ns"]
     assert [phase["name"] for phase in main["phases"]] == [None, None, "activityResume", None]
@@ -153,8 +196,8 @@ def test_an_incomplete_launch_names_what_it_lacks(sdk, markers, missing):
 
 
 def test_an_app_with_no_process_name_is_still_explained():
-    (startup,) = result(launch(10, 90) + lifecycle(20, "cold"))["startups"]
-    assert startup["main_thread"]["tid"] == APP
+    (startup,) = result(launch(10, 90, "completed") + lifecycle(20, "cold"))["startups"]
+    assert (startup["main_thread"]["tid"], startup["type"]) == (APP, "cold")
 
 
 def test_the_package_list_finds_a_renamed_process():
@@ -169,7 +212,12 @@ def test_a_thin_config_gets_the_lines_that_it_lacks():
     """It has sched_switch, dalvik and the app's own slices, and nothing else."""
     trace = run(1, 50, APP) + call(2, 40, APP, "bindApplication", contention(5, 9, APP, APP + 1))
     text = analyze(trace).stdout
-    for line in ["linux.process_stats", '"sched/sched_waking"', 'categories: "am"', 'categories: "wm"']:
+    for line in [
+        "linux.process_stats",
+        '"sched/sched_waking"',
+        'categories: "am"',
+        'categories: "wm"',
+    ]:
         assert line in text
     assert "dalvik" not in text and "sched_switch" not in text
     assert "An app started" in health(trace)["startup_markers"]["text"]

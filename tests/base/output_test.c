@@ -9,8 +9,13 @@ TEST(durations_parse_exactly) {
   static const struct {
     const char *text;
     int64_t ns;
-  } CASES[] = {{"0", 0},        {"10ms", 10000000},    {" 1.5 S ", 1500000000}, {"250\xc2\xb5s", 250000},
-               {".5us", 500},   {"2m", 120000000000}, {"7ns", 7}};
+  } CASES[] = {{"0", 0},
+               {"10ms", 10000000},
+               {" 1.5 S ", 1500000000},
+               {"250\xc2\xb5s", 250000},
+               {".5us", 500},
+               {"2m", 120000000000},
+               {"7ns", 7}};
   for (size_t i = 0; i < VV_LENGTH(CASES); i++) {
     int64_t ns = -1;
     assert_true(vv_parse_duration(vv_text_of(CASES[i].text), &ns, &(vv_error){0}));

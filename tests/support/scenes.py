@@ -78,7 +78,7 @@ def run(start, stop, tid, then=SLEEPING, cpu=0):
 
 
 def wake(at, tid, by=0):
-    return ftrace(at * MS, by, cpu=1, sched_waking=dict(pid=tid))
+    return ftrace(at * MS, by, sched_waking=dict(pid=tid))
 
 
 def binder_call(start, stop, client, server, *in_server):
