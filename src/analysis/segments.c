@@ -137,6 +137,7 @@ static vv_part part_of_state(const sweep *self, const vv_segment *segment) {
   vv_text state = vv_trace_text(self->trace, self->states->state[segment->state]);
   if (!state.size) return VV_PART_UNKNOWN;
   if (*state.data == 'R') return vv_text_is(state, "Running") ? VV_PART_RUNNING : VV_PART_RUNNABLE;
+  if (*state.data == 'W') return VV_PART_RUNNABLE;  // it is being woken
   if (*state.data == 'D') {
     return self->states->io_wait[segment->state] == VV_YES ? VV_PART_IO : VV_PART_UNINTERRUPTIBLE;
   }
