@@ -34,6 +34,12 @@
       </dependencies>
     </profile>
     <profile>
+      <id>android</id>
+      <dependencies>
+        <dependency><groupId>com.google.android</groupId><artifactId>android</artifactId><version>4.1.1.4</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>jmh</id>
       <dependencies>
         <dependency><groupId>org.openjdk.jmh</groupId><artifactId>jmh-core</artifactId><version>1.37</version></dependency>

@@ -1,0 +1,3 @@
+package sample;
+
+class Worker extends Thread {}

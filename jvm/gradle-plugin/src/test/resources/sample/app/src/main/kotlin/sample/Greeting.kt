@@ -1,0 +1,3 @@
+package sample
+
+fun greet() = library.twice { library.echo("hi") }
