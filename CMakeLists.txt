@@ -36,6 +36,7 @@ add_subdirectory(src/base)
 add_subdirectory(src/wire)
 add_subdirectory(src/service)
 add_subdirectory(src/sdk)
+add_subdirectory(src/probes/jvm)
 
 if(VIVACE_TOOLS)
   include(cmake/Dependencies.cmake)

@@ -49,8 +49,25 @@ compile(runtime 8 android/stubs)
 compile(instrument 8)
 compile(agent 8 runtime instrument)
 
-set(native "")
-set(android_natives "")
+# The runtime looks for its library under the JVM's names for the system and the processor.
+string(REPLACE x86_64 amd64 processor ${CMAKE_SYSTEM_PROCESSOR})
+set(native vivace/runtime/Linux-${processor}/libvivace-jni.so=$<TARGET_FILE:vivace-jni>)
+
+set(VIVACE_ANDROID_NDK "$ENV{ANDROID_NDK_HOME}" CACHE PATH "An NDK, for the aar's native library")
+if(VIVACE_ANDROID_NDK)
+  include(ExternalProject)
+  foreach(abi arm64-v8a x86_64)
+    set(library ${out}/${abi}/jvm/libvivace-jni.so)
+    ExternalProject_Add(vivace-jni-${abi}
+      SOURCE_DIR ${PROJECT_SOURCE_DIR} BINARY_DIR ${out}/${abi}
+      CMAKE_ARGS -DCMAKE_TOOLCHAIN_FILE=${VIVACE_ANDROID_NDK}/build/cmake/android.toolchain.cmake
+                 -DANDROID_ABI=${abi} -DANDROID_PLATFORM=24 -DVIVACE_TOOLS=OFF
+                 -DANDROID_SUPPORT_FLEXIBLE_PAGE_SIZES=ON
+      BUILD_COMMAND ${CMAKE_COMMAND} --build . --target vivace-jni
+      BUILD_ALWAYS ON BUILD_BYPRODUCTS ${library} INSTALL_COMMAND "")
+    list(APPEND android_natives jni/${abi}/libvivace-jni.so=${library})
+  endforeach()
+endif()
 
 set(licence META-INF/ASM-LICENSE.txt=${here}/instrument/ASM-LICENSE.txt)
 pack(vivace-instrument.jar CLASSES instrument JARS ${packed_asm_jars}

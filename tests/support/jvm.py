@@ -9,6 +9,7 @@ from harness import RELEASE, ROOT, query, require_program, vivace
 
 AGENT = RELEASE / "jvm/vivace-agent.jar"
 RUNTIME = RELEASE / "jvm/vivace-runtime.jar"
+ASM = Path("/usr/share/java/asm.jar")
 PROGRAMS = ROOT / "tests/jvm/programs"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
@@ -52,6 +53,11 @@ def fetch(group):
     require_program("micromamba" if group == "gradle" else "mvn")
     run(ROOT / "tools/fetch-jvm.sh", group, timeout=900)
     return RELEASE / "jvm-deps" / group
+
+
+def java_home():
+    properties = run("java", "-XshowSettings:properties", "-version").stderr
+    return Path(properties.split("java.home = ")[1].splitlines()[0])
 
 
 def newest_jdk():

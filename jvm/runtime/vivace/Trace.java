@@ -44,9 +44,7 @@ public final class Trace {
   }
 
   /** Tells the sessions that wait for this trigger to start, stop or take a snapshot. */
-  public static void trigger(String name) {
-    if (BACKEND != null) {
-      BACKEND.trigger(name);
-    }
+  public static TriggerOutcome trigger(String name) {
+    return TriggerOutcome.values()[BACKEND == null ? 0 : BACKEND.trigger(name)];
   }
 }

@@ -26,7 +26,7 @@ public class Shapes implements Opcodes {
     new Shapes("TwoSuperCalls", V1_8).twoSuperCalls().save();
     new Shapes("KotlinLock", V1_8).kotlinLock().save();
     new Shapes("UnpairedLock", V1_8).unpairedLock().save();
-    new Shapes("Subroutine", V1_1).subroutine().save();
+    new Shapes("Subroutine", V1_4).subroutine().save();
     new Shapes("Huge", V1_8).huge().save();
     new Shapes("FarBranch", V17).farBranch().save();
     new Shapes("SameButForResult", V1_8).sameButForResult().save();
@@ -103,7 +103,7 @@ public class Shapes implements Opcodes {
 
   Shapes unpairedLock() {
     begin("lock", "(Ljava/lang/Object;)V").code.visitVarInsn(ALOAD, 0);
-    return emit(MONITORENTER, RETURN).begin("run", "(I)V").work().emit(RETURN);
+    return emit(MONITORENTER).work().emit(RETURN).begin("run", "(I)V").work().emit(RETURN);
   }
 
   Shapes subroutine() {

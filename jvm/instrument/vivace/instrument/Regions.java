@@ -138,6 +138,6 @@ final class Regions {
   }
 
   private static AnalyzerException unstructured() {
-    return new AnalyzerException(null, "its monitors are not entered and left in pairs");
+    return new AnalyzerException(null, "its monitors do not pair");
   }
 }

@@ -29,7 +29,7 @@ final class AndroidBackend extends Backend {
     }
     // Android tells no one when tracing starts, so each probe has to ask.
     Switches.methods = true;
-    Switches.anything = true;
+    Switches.waits = true;
     return new AndroidBackend();
   }
 
@@ -123,5 +123,7 @@ final class AndroidBackend extends Backend {
   }
 
   @Override
-  public void trigger(String name) {}
+  public int trigger(String name) {
+    return 0;
+  }
 }

@@ -2,7 +2,7 @@ package vivace.runtime;
 
 /** Where events go. Not for applications, which use {@link vivace.Trace}. */
 public abstract class Backend {
-  // Kinds of slice, as in src/probes/jvm/jni.c.
+  // Kinds of slice, as in src/probes/jvm/runtime.h.
   static final int METHOD = 0;
   static final int RESUME = 1;
   static final int WAIT = 2;
@@ -47,5 +47,6 @@ public abstract class Backend {
 
   public abstract void counter(String name, double value);
 
-  public abstract void trigger(String name);
+  /** Returns the ordinal of a {@link vivace.TriggerOutcome}. */
+  public abstract int trigger(String name);
 }

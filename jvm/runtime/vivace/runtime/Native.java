@@ -4,17 +4,22 @@ package vivace.runtime;
 final class Native {
   private Native() {}
 
-  /** Starts the SDK. Any argument may be null. */
-  static native void start(Thread main, Class<?> virtual, String minDuration, String maxDepth);
+  /** Null leaves a limit to the environment. */
+  static native void setLimits(String minDuration, String maxDepth);
+
+  /** Starts the SDK. All but the first argument may be null. */
+  static native void start(Class<Switches> switches, String process, Thread main, Class<?> virtual);
 
   static native int register(int kind, byte[] name);
 
   static native int begin(int id);
 
+  static native int beginWait(int id);
+
   static native void end(int token);
 
   /** Until the cost is set, this thread's probes do their work but write nothing. */
-  static native int startRehearsal();
+  static native void startRehearsal();
 
   static native void setProbeCost(long nanos);
 
@@ -23,5 +28,5 @@ final class Native {
 
   static native void counter(byte[] name, boolean real, long bits);
 
-  static native void trigger(byte[] name);
+  static native int trigger(byte[] name);
 }

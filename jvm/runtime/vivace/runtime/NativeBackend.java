@@ -12,23 +12,29 @@ final class NativeBackend extends Backend {
 
   static Backend start() {
     NativeLibrary.load();
-    Native.start(
-        Threads.MAIN,
-        Threads.VIRTUAL,
-        System.getProperty("vivace.min-duration"),
-        System.getProperty("vivace.max-depth"));
+    Native.setLimits(
+        System.getProperty("vivace.min-duration"), System.getProperty("vivace.max-depth"));
+    Native.start(Switches.class, programName(), Threads.MAIN, Threads.VIRTUAL);
     measureProbeCost();
     return new NativeBackend();
   }
 
+  /** The main class or the jar, which says more than "java". Null if the launcher left no word. */
+  private static String programName() {
+    String command = System.getProperty("sun.java.command", "");
+    String jar = System.getProperty("java.class.path", "");
+    String program = jar.endsWith(".jar") && command.startsWith(jar) ? jar : command.split(" ")[0];
+    return program.isEmpty() ? null : program.substring(program.lastIndexOf('/') + 1);
+  }
+
   /** Takes the quickest round, which is the one that was least disturbed. */
   private static void measureProbeCost() {
-    int id = Native.startRehearsal();
+    Native.startRehearsal();
     long quickest = Long.MAX_VALUE;
     for (int round = 0; round < REHEARSAL_ROUNDS; round++) {
       long start = System.nanoTime();
       for (int call = 0; call < CALLS_IN_ROUND; call++) {
-        Native.end(Native.begin(id));
+        Native.end(Native.begin(0));
       }
       quickest = Math.min(quickest, System.nanoTime() - start);
     }
@@ -37,7 +43,7 @@ final class NativeBackend extends Backend {
 
   @Override
   public boolean isEnabled() {
-    return Switches.anything;
+    return Switches.events;
   }
 
   @Override
@@ -45,16 +51,14 @@ final class NativeBackend extends Backend {
     if (Threads.isVirtual()) {
       return 0;
     }
-    Integer id = ids.get(name);
-    return Native.begin(id != null ? id : register(kind, name));
+    Integer known = ids.get(name);
+    int id = known != null ? known : register(kind, name);
+    return kind == WAIT ? Native.beginWait(id) : Native.begin(id);
   }
 
-  /**
-   * Takes no lock, which would show as contention. Two threads may both get an id; either works.
-   */
   private int register(int kind, String name) {
     int id = Native.register(kind, encode(name));
-    ids.putIfAbsent(name, id);
+    ids.put(name, id);
     return id;
   }
 
@@ -89,8 +93,8 @@ final class NativeBackend extends Backend {
   }
 
   @Override
-  public void trigger(String name) {
-    Native.trigger(encode(name));
+  public int trigger(String name) {
+    return Native.trigger(encode(name));
   }
 
   private static byte[] encode(String text) {

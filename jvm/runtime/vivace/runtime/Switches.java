@@ -6,7 +6,8 @@ package vivace.runtime;
  */
 final class Switches {
   static volatile boolean methods;
-  static volatile boolean anything;
+  static volatile boolean waits;
+  static volatile boolean events;
 
   private Switches() {}
 }

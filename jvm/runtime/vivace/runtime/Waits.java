@@ -23,7 +23,7 @@ public final class Waits {
   private Waits() {}
 
   private static int begin(String name) {
-    if (!Switches.anything || Thread.currentThread() != Threads.MAIN || mainIsWaiting) {
+    if (!Switches.waits || Thread.currentThread() != Threads.MAIN || mainIsWaiting) {
       return 0;
     }
     int token = BACKEND.begin(Backend.WAIT, name);

@@ -25,7 +25,7 @@ public class ByHand {
     render.join();
     closeLate(leak());
     for (String trigger : arguments) {
-      Trace.trigger(trigger);
+      System.out.println(Trace.trigger(trigger));
     }
   }
 

@@ -1,0 +1,20 @@
+# libvivace-jni.so, which travels inside the runtime's jar and aar.
+if(NOT ANDROID)
+  find_package(Java COMPONENTS Development QUIET)
+  if(NOT Java_FOUND)
+    return()
+  endif()
+  file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
+  cmake_path(APPEND javac ../../include OUTPUT_VARIABLE jdk_headers)
+  cmake_path(NORMAL_PATH jdk_headers)
+  set(jvmti_sources contention.c label.c threads.c)
+endif()
+
+add_library(vivace-jni MODULE EXCLUDE_FROM_ALL
+  calls.c events.c start.c ../calls/call_stack.c ../../base/duration.c ${jvmti_sources})
+if(NOT ANDROID)
+  target_include_directories(vivace-jni SYSTEM PRIVATE ${jdk_headers} ${jdk_headers}/linux)
+endif()
+target_link_libraries(vivace-jni PRIVATE vivace-static)
+target_link_options(vivace-jni PRIVATE -s -Wl,--no-undefined)
+set_target_properties(vivace-jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/jvm)

@@ -1,0 +1,85 @@
+// The calls that carry text: registering a method's name, and the events of vivace.Trace.
+#include <string.h>
+
+#include "probes/jvm/runtime.h"
+#include "vivace/session.h"
+
+enum { MAX_FIELDS = 64 };  // as in vivace.runtime.Fields, whose types index FIELD_KINDS
+
+static const vv_arg_kind FIELD_KINDS[] = {VV_ARG_INT,    VV_ARG_REAL, VV_ARG_BOOL,
+                                          VV_ARG_STRING, VV_ARG_FLOW, VV_ARG_FLOW_END};
+
+typedef struct {
+  JNIEnv *env;
+  jbyteArray array;
+  char *text;  // NULL if memory ran out, and then Java throws
+} borrowed;
+
+static void give_back(borrowed *bytes) {
+  if (!bytes->text) return;
+  (*bytes->env)
+      ->ReleaseByteArrayElements(bytes->env, bytes->array, (jbyte *)bytes->text, JNI_ABORT);
+}
+
+#define BORROW(name, env, array)                        \
+  __attribute__((cleanup(give_back))) borrowed name = { \
+      env, array, (char *)(*(env))->GetByteArrayElements(env, array, NULL)}
+
+static const char *next_text(const char **texts) {
+  const char *text = *texts;
+  *texts += strlen(text) + 1;
+  return text;
+}
+
+static vv_arg read_field(const jlong numbers[2], const char **texts) {
+  vv_arg_kind kind = FIELD_KINDS[numbers[0]];
+  const char *key = next_text(texts), *string = next_text(texts);
+  vv_key key_id = kind == VV_ARG_FLOW || kind == VV_ARG_FLOW_END ? 0 : vv_key_register(key);
+  return kind == VV_ARG_STRING ? vv_arg_text(kind, key_id, string)
+                               : vv_arg_of(kind, key_id, (uint64_t)numbers[1]);
+}
+
+VV_NATIVE(jint, register)(JNIEnv *env, VV_UNUSED jclass native, jint kind, jbyteArray bytes) {
+  BORROW(name, env, bytes);
+  return name.text ? (jint)vv_name_register(&vv_jvm_categories[kind], name.text) : 0;
+}
+
+VV_NATIVE(jint, event)
+(JNIEnv *env, VV_UNUSED jclass native, jboolean opens_slice, jbyteArray bytes, jlongArray fields) {
+  BORROW(all_texts, env, bytes);
+  const char *texts = all_texts.text;
+  if (!texts) return 0;
+  jlong numbers[2 * MAX_FIELDS];
+  jsize count = VV_MIN((*env)->GetArrayLength(env, fields) / 2, MAX_FIELDS);
+  (*env)->GetLongArrayRegion(env, fields, 0, 2 * count, numbers);
+
+  // Java cannot tell a literal from a name made of user data, so none is interned.
+  vv_name name = vv_name_register(&vv_jvm_categories[VV_JVM_APP], "Event");
+  vv_arg args[1 + MAX_FIELDS] = {vv_arg_text(VV_ARG_NAME, 0, next_text(&texts))};
+  for (jsize i = 0; i < count; i++) args[1 + i] = read_field(&numbers[2 * i], &texts);
+
+  vv_jvm_thread *thread = vv_jvm_this_thread(env);
+  jint token = 0;
+  if (opens_slice) {
+    token = vv_jvm_next_token(thread);
+    vv_call_stack_write_begins(&thread->stack);
+    if (!vv_call_push(&thread->stack, name, (uint64_t)token)) return 0;
+    thread->stack.written = thread->stack.depth;
+  }
+  vv_emit(opens_slice ? VV_SLICE_BEGIN : VV_POINT, name, args, 1 + (size_t)count);
+  return token;
+}
+
+VV_NATIVE(void, counter)
+(JNIEnv *env, VV_UNUSED jclass native, jbyteArray bytes, jboolean real, jlong bits) {
+  BORROW(name, env, bytes);
+  if (!name.text) return;
+  vv_arg sample = vv_arg_of(real ? VV_ARG_REAL_SAMPLE : VV_ARG_SAMPLE, 0, (uint64_t)bits);
+  vv_emit(VV_SAMPLE, vv_counter_register(&vv_jvm_categories[VV_JVM_APP], name.text, NULL), &sample,
+          1);
+}
+
+VV_NATIVE(jint, trigger)(JNIEnv *env, VV_UNUSED jclass native, jbyteArray bytes) {
+  BORROW(name, env, bytes);
+  return name.text ? (jint)vv_trigger(name.text) : VV_TRIGGER_UNDECLARED;
+}
