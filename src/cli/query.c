@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/print_results.h"
+#include "sql/lexer.h"
 
 static const char USAGE[] =
     "usage: vivace query [--format FORMAT] TRACE SQL\n"
@@ -15,6 +16,8 @@ static const char USAGE[] =
     "      --format FORMAT    table (the default on a terminal), csv (elsewhere) or json\n";
 
 static vv_exit_code run(const char *path, vv_text text, const char *origin, vv_row_format format) {
+  if (!vv_sql_peek_token(text).size)
+    return vv_cli_fail("%s holds no statement", origin ?: "the SQL");
   vv_sql_tune_process();
   vv_trace *trace = vv_cli_open_trace(path);
   if (!trace) return VV_EXIT_USAGE;

@@ -194,6 +194,8 @@ vv_sql_function *vv_sql_function_new(vv_sql *sql) {
 
 int vv_sql_function_register(vv_sql_function *function) {
   sqlite3 *db = function->sql->db;
+  // A prepared body would go on calling the table function that this one replaces.
+  VV_EACH (other, &function->sql->functions) vv_sql_function_finalize(*other);
   if (function->columns.count) return sqlite3_create_module(db, function->name, &MODULE, function);
   return sqlite3_create_function(db, function->name, (int)function->parameters.count,
                                  SQLITE_UTF8 | SQLITE_DETERMINISTIC, function, call_scalar, NULL,

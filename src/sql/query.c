@@ -1,6 +1,7 @@
 #include <limits.h>
 
 #include "base/file.h"
+#include "sql/lexer.h"
 #include "sql/script.h"
 
 struct vv_query {
@@ -17,12 +18,28 @@ static bool check_text(vv_text text, vv_error *error) {
 }
 
 // Lines end in a line feed alone, so that strings and column names do not depend on the editor.
-static vv_text copy_text(char *to, vv_text text) {
-  size_t size = 0;
-  for (size_t i = 0; i < text.size; i++) {
-    if (!vv_text_starts(vv_text_skip(text, i), "\r\n")) to[size++] = text.data[i];
+// Outside quotes, the no-break spaces of text from a web page are spaces.
+static char *copy_part(char *to, vv_text part, bool is_word) {
+  while (part.size) {
+    if (is_word && vv_text_consume(&part, "\xc2\xa0")) {
+      *to++ = ' ';
+      continue;
+    }
+    if (!vv_text_starts(part, "\r\n")) *to++ = *part.data;
+    part = vv_text_skip(part, 1);
   }
-  return (vv_text){to, size};
+  return to;
+}
+
+static vv_text copy_text(char *start, vv_text rest) {
+  char *end = start;
+  while (rest.size) {
+    const char *blanks = rest.data;
+    vv_text token = vv_sql_take_token(&rest);
+    end = copy_part(end, vv_text_between(blanks, token.data), false);
+    end = copy_part(end, token, vv_sql_is_word(token));
+  }
+  return vv_text_between(start, end);
 }
 
 vv_query *vv_query_start(vv_sql *sql, const char *text, size_t size, const char *origin,

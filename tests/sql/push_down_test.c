@@ -1,11 +1,13 @@
 // Whatever the native tables take over from SQLite must give the same answer as plain SQLite
 // tables with the same rows and column types.
 #include <math.h>
+#include <sqlite3.h>
 #include <stdio.h>
 
 #include "base/buffer.h"
 #include "model/trace.h"
 #include "sql/answers.h"
+#include "sql/connection.h"
 
 static const char *const STRINGS[] = {"a",  "A",   "ab",  "aB", "a ", "b",     "",   "5",    "05",
                                       " 5", "5.0", "5e0", "+5", "-1", "1.5",   "0",  "1e30", "é",
@@ -110,6 +112,8 @@ static vv_trace *random_trace(uint64_t *seed, uint32_t rows) {
 static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
   vv_error error;
   vv_sql *sql = vv_sql_open(trace, &error);
+  // SQLite's shortcuts have slips of their own where affinities differ.
+  if (with_copies) sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, sql->db, ~0u);
   vv_buffer text = {0};
   vv_buffer_printf(
       &text,
@@ -128,10 +132,16 @@ static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
   return sql;
 }
 
+// SQLite itself compares a virtual table's text with a list of numbers as text if the list is of
+// row values, and before 3.38 always.
+static const char *list_column(uint64_t *seed) {
+  return sqlite3_libversion_number() < 3038000 ? "o.t" : PICK(seed, OTHER_COLUMNS);
+}
+
 static void add_condition(vv_buffer *text, uint64_t *seed, const table *subject) {
   const char *column = PICK(seed, subject->columns), *literal = PICK(seed, LITERALS);
   const char *second = PICK(seed, LITERALS), *op = PICK(seed, OPERATORS);
-  switch (random_below(seed, 10)) {
+  switch (random_below(seed, 11)) {
     case 0:
       vv_buffer_printf(text, "a.%s %s", column, *op == '=' ? "IS NULL" : "IS NOT NULL");
       break;
@@ -140,7 +150,7 @@ static void add_condition(vv_buffer *text, uint64_t *seed, const table *subject)
       break;
     case 2:
       vv_buffer_printf(text, "a.%s IN (SELECT %s FROM other o WHERE rowid %% 3 = %u)", column,
-                       PICK(seed, OTHER_COLUMNS), random_below(seed, 3));
+                       list_column(seed), random_below(seed, 3));
       break;
     case 3:
       vv_buffer_printf(text, "a.%s BETWEEN %s AND %s", column, literal, second);
@@ -151,6 +161,9 @@ static void add_condition(vv_buffer *text, uint64_t *seed, const table *subject)
     case 5:
       vv_buffer_printf(text, "(a.%s %s %s OR a.%s = %s)", column, op, literal,
                        PICK(seed, subject->columns), second);
+      break;
+    case 6:
+      vv_buffer_printf(text, "(a.%s, a.id %% 2) IN (SELECT t, rowid %% 2 FROM other)", column);
       break;
     default:
       vv_buffer_printf(text, "a.%s %s %s", column, op, literal);

@@ -81,6 +81,10 @@ def test_a_file_from_windows_reads_like_any_other(tmp_path):
     assert "save it as UTF-8" in run("-f", path, status=2).stderr
 
 
+def test_no_break_spaces_are_spaces_outside_quotes():
+    assert query(APP, "SELECT\xa0'a\xa0b'\n\xa0\xa0FROM trace_bounds") == [("a\xa0b",)]
+
+
 def test_an_unknown_table_names_its_module():
     assert error_of("SELECT thread_slice.name\n\tFROM thread_slice") == [
         "vivace: SQL:2:7: no such table: thread_slice",
@@ -127,6 +131,12 @@ def test_functions():
     assert "lacks the argument id" in error_of(definitions + "SELECT * FROM children")[0]
 
 
+def test_callers_see_a_replaced_function():
+    define = "CREATE OR REPLACE PERFETTO FUNCTION all_n() RETURNS TABLE(n LONG) AS SELECT {};"
+    caller = "CREATE PERFETTO FUNCTION one() RETURNS LONG AS SELECT n FROM all_n();"
+    assert query(APP, define.format(1) + caller + define.format(2) + "SELECT one()") == [(2,)]
+
+
 def test_modules_can_be_included_twice_and_by_prefix():
     sql = "include perfetto module slices.*; INCLUDE PERFETTO MODULE *;"
     assert query(APP, sql + "SELECT count(*) FROM slice_self_dur") == [(2,)]
@@ -144,6 +154,7 @@ def test_sql_cannot_touch_files(sql, tmp_path):
     "arguments, cause",
     [
         ([], "needs a trace, and either SQL or -f"),
+        (["-- nothing"], "holds no statement"),
         (["-f", "missing.sql"], "missing.sql"),
         (["--format", "xml", "SELECT 1"], "csv, table or json"),
         (["-f", "-"], "cannot both come from standard input"),

@@ -80,7 +80,7 @@ def test_times_of_a_slice():
 
 def test_cycles_follow_the_frequency_and_need_an_unbroken_run():
     sql = """SELECT millicycles, megacycles FROM thread_slice_cpu_cycles
-        WHERE name IN ('activityResume', 'Lcom/example/Main;')"""
+        WHERE name IN ('activityResume', 'Lcom/example/Main;') ORDER BY id"""
     assert phone("slices.cpu_time", sql) == [(None, None), (3 * 10**12, 3000)]
 
 

@@ -65,6 +65,11 @@ VV_INLINE double vv_key_to_real(int64_t key) {
   return real;
 }
 
+// For qsort.
+static inline int vv_compare_keys(const void *a, const void *b) {
+  return VV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 // The row of the table that stores the column, or VV_NONE.
 VV_INLINE uint32_t vv_column_home_row(const vv_column *column, uint32_t row) {
   for (unsigned hop = 0; hop < column->hop_count && row != VV_NONE; hop++) {

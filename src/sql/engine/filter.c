@@ -144,12 +144,8 @@ static void add_equal_keys(vv_filter *filter, vv_table *table, unsigned column,
   }
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return VV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void finish_set(vv_filter *filter) {
-  vv_vec_sort(&filter->keys, compare_keys);
+  vv_vec_sort(&filter->keys, vv_compare_keys);
   int64_t *keys = filter->keys.items;
   size_t count = 0;
   for (size_t i = 0; i < filter->keys.count; i++) {

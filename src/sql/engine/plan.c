@@ -40,7 +40,12 @@ static sqlite3_value *literal_of(sqlite3_index_info *request, int term) {
 static bool is_list(sqlite3_index_info *request, int term, int take) {
   return sqlite3_vtab_in(request, term, take);
 }
+// SQLite's own set of rows seen is no slower than a sort, and keeps the order of first sight.
+static bool wants_only_distinct(sqlite3_index_info *request) {
+  return sqlite3_vtab_distinct(request) == 2;
+}
 #else
+#define wants_only_distinct(request) false
 #define literal_of(request, term) ((sqlite3_value *)NULL)
 #define is_list(request, term, take) false
 #endif
@@ -75,7 +80,7 @@ static bool is_exact(const planner *p, int term) {
 }
 
 static double sampled_share(planner *p, unsigned column, unsigned op, sqlite3_value *literal) {
-  uint32_t rows[VV_SAMPLE_SIZE], count = vv_table_sample(p->table, rows), accepted = 0;
+  uint32_t rows[VV_SAMPLE_SIZE], count = vv_span_sample(p->table->rows, rows), accepted = 0;
   vv_filter_set(p->scratch, p->table, column, op, literal);
   for (uint32_t i = 0; i < count; i++) accepted += vv_filter_accepts(p->scratch, rows[i]);
   return (accepted + 0.1) / (count + 0.1);
@@ -175,7 +180,7 @@ vv_plan vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *
   bool inner_loop = is_inner_loop(&p);
   take_terms(&p, inner_loop);
   // SQLite has no use for the order of an inner loop, but does not say that a loop is one.
-  take_order(&p, !inner_loop);
+  take_order(&p, !inner_loop && !wants_only_distinct(request));
 
   double rows = fmax(table->rows.end * p.result_share, 1);
   double tested = p.plan.term_count ? table->rows.end * p.key_share * p.range_share : 0;

@@ -128,6 +128,30 @@ static void sort_rest(vv_scan *scan, const vv_plan *plan) {
   scan->test_count = 0;
 }
 
+// Adds a test that passes about the first hundredth of the result, and at least one row.
+static void defer_most_rows(vv_scan *scan, const vv_plan *plan) {
+  const vv_column *column = &scan->table->columns[plan->keys[0].column];
+  bool descending = plan->keys[0].descending;
+  bool is_overwritten = scan->rest.list && scan->rest.list == scan->list.rows;
+  if (column->type == VV_SQL_TEXT || is_overwritten) return;
+  uint32_t rows[VV_SAMPLE_SIZE], sampled = vv_span_sample(scan->rest, rows), count = 0;
+  int64_t keys[VV_SAMPLE_SIZE];
+  for (uint32_t i = 0; i < sampled; i++) {
+    count += vv_scan_accepts(scan, rows[i]) && vv_column_read(column, rows[i], &keys[count]);
+  }
+  if (!count) return;
+  qsort(keys, count, sizeof *keys, vv_compare_keys);
+  scan->boundary = (vv_filter){.column = column,
+                               .accepts_null = !descending,
+                               .lowest = descending ? keys[count - 1 - count / 100] : INT64_MIN,
+                               .highest = descending ? INT64_MAX : keys[count / 100]};
+  scan->tests[scan->test_count++] = scan->tests[0];
+  scan->tests[0] = &scan->boundary;
+  scan->deferred = scan->rest;
+  scan->deferred_test_count = scan->test_count;
+  scan->plan = *plan;
+}
+
 // Rows from an index or a sort lie far apart, so each would wait for memory.
 static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
   const vv_table *table = scan->table;
@@ -153,11 +177,23 @@ void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values) {
   narrow_by_key(scan);
   narrow_by_search(scan);
   count_unindexed_work(scan);
+  if (plan->key_count && vv_span_count(scan->rest) > VV_SAMPLE_SIZE) defer_most_rows(scan, plan);
   if (plan->key_count) sort_rest(scan, plan);
   if (scan->rest.list && scan->rest.list != scan->table->rows.list && !plan->backwards &&
       vv_span_count(scan->rest) > VV_PREFETCH_DISTANCE) {
     choose_prefetches(scan, plan);
   }
+  vv_scan_next(scan);
+}
+
+void vv_scan_resume(vv_scan *scan) {
+  scan->boundary.outside = true;
+  scan->boundary.accepts_null = !scan->boundary.accepts_null;
+  scan->rest = scan->deferred;
+  scan->test_count = scan->deferred_test_count;
+  scan->deferred_test_count = scan->prefetch_count = 0;
+  sort_rest(scan, &scan->plan);
+  choose_prefetches(scan, &scan->plan);
   vv_scan_next(scan);
 }
 

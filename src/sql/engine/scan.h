@@ -13,13 +13,20 @@ typedef struct {
   vv_span rest;  // the candidates after it
   bool backwards;
   unsigned test_count, prefetch_count;
-  vv_filter *tests[VV_MAX_TERMS];  // what a candidate has yet to pass
+  vv_filter *tests[VV_MAX_TERMS + 1];  // what a candidate has yet to pass
   vv_cells prefetched[VV_MAX_PREFETCHED];
   vv_row_list list;
   vv_filter filters[VV_MAX_TERMS];
+  // A large sort begins with the rows on one side of a boundary, as most have a LIMIT.
+  vv_filter boundary;
+  vv_span deferred;
+  unsigned deferred_test_count;  // 0 if no rows wait
+  vv_plan plan;
 } vv_scan;
 
 void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values);
+// For a scan that has come to its end, but has `deferred_test_count`.
+void vv_scan_resume(vv_scan *scan);
 // Releases the memory of sorts, which may be large.
 void vv_scan_stop(vv_scan *scan);
 void vv_scan_free(vv_scan *scan);
@@ -29,6 +36,7 @@ VV_INLINE void vv_scan_start_at(vv_scan *scan, int64_t row) {
   bool exists = (uint64_t)row < scan->table->row_limit && vv_table_has(scan->table, (uint32_t)row);
   scan->row = exists ? (uint32_t)row : VV_NONE;
   scan->rest = (vv_span){0};
+  scan->deferred_test_count = 0;
 }
 
 VV_INLINE bool vv_scan_accepts(vv_scan *scan, uint32_t row) {

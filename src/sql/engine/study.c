@@ -16,27 +16,23 @@ bool vv_column_rises(vv_table *table, unsigned column) {
   return study->rises == VV_YES;
 }
 
-uint32_t vv_table_sample(const vv_table *table, uint32_t rows[VV_SAMPLE_SIZE]) {
-  uint32_t total = table->rows.end, count = VV_MIN(total, VV_SAMPLE_SIZE);
+uint32_t vv_span_sample(vv_span span, uint32_t rows[VV_SAMPLE_SIZE]) {
+  uint32_t total = vv_span_count(span), count = VV_MIN(total, VV_SAMPLE_SIZE);
   for (uint32_t i = 0; i < count; i++) {
     // The offset keeps the sample from falling in step with a periodic trace.
     uint64_t at = (uint64_t)i * total / count + vv_hash_pair(i, 0) % (total / count);
-    rows[i] = vv_span_at(table->rows, (uint32_t)at);
+    rows[i] = vv_span_at(span, span.begin + (uint32_t)at);
   }
   return count;
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return VV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 // The share of pairs in the sample that are equal is the share of the table that a key finds.
 static double estimate_rows_per_key(const vv_table *table, const vv_column *column) {
-  uint32_t rows[VV_SAMPLE_SIZE], sampled = vv_table_sample(table, rows), count = 0;
+  uint32_t rows[VV_SAMPLE_SIZE], sampled = vv_span_sample(table->rows, rows), count = 0;
   int64_t keys[VV_SAMPLE_SIZE];
   for (uint32_t i = 0; i < sampled; i++) count += vv_column_read(column, rows[i], &keys[count]);
   if (count < 2) return 1;
-  qsort(keys, count, sizeof *keys, compare_keys);
+  qsort(keys, count, sizeof *keys, vv_compare_keys);
   double equal_pairs = 0;
   for (uint32_t i = 1, run = 0; i < count; i++) {
     run = keys[i] == keys[i - 1] ? run + 1 : 0;

@@ -31,9 +31,9 @@ typedef struct vv_column_study {
 // Whether the column is numeric, has no NULL and never falls from one row to the next.
 bool vv_column_rises(vv_table *table, unsigned column);
 
-// A few hundred rows from all over the table, or all of a small one.
+// A few hundred rows from all over the span, or all of a small one.
 enum { VV_SAMPLE_SIZE = 256 };
-uint32_t vv_table_sample(const vv_table *table, uint32_t rows[VV_SAMPLE_SIZE]);
+uint32_t vv_span_sample(vv_span span, uint32_t rows[VV_SAMPLE_SIZE]);
 
 // How many rows a lookup is likely to find, at least 1.
 double vv_column_rows_per_key(vv_table *table, unsigned column);

@@ -28,7 +28,7 @@ typedef struct {
   sqlite3_value **values;
 } call;
 
-static int guarded(bool (*work)(void *context, vv_error *error), call *arguments) {
+VV_NOINLINE static int guarded(bool (*work)(void *context, vv_error *error), call *arguments) {
   vv_error error;
   return vv_guard(work, arguments, &error) ? SQLITE_OK : SQLITE_NOMEM;
 }
@@ -131,9 +131,16 @@ static int filter(sqlite3_vtab_cursor *base, int plan_number,
   return guarded(start_scan, &(call){.scan = scan, .plan = plan, .values = values});
 }
 
+static bool resume_scan(void *context, __attribute__((unused)) vv_error *error) {
+  vv_scan_resume(((call *)context)->scan);
+  return true;
+}
+
 static int next(sqlite3_vtab_cursor *base) {
-  vv_scan_next(&((cursor *)base)->scan);
-  return SQLITE_OK;
+  vv_scan *scan = &((cursor *)base)->scan;
+  vv_scan_next(scan);
+  if (VV_LIKELY(scan->row != VV_NONE || !scan->deferred_test_count)) return SQLITE_OK;
+  return guarded(resume_scan, &(call){.scan = scan});
 }
 
 static int at_end(sqlite3_vtab_cursor *base) { return ((cursor *)base)->scan.row == VV_NONE; }

@@ -6,7 +6,8 @@
 #include "sql/lexer.h"
 
 // Words in an expression that name nothing.
-static const char SYNTAX[] = "AND OR NOT NULL ISNULL NOTNULL LIKE GLOB ESCAPE WHEN THEN ELSE END";
+static const char SYNTAX[] =
+    "AND OR NOT NULL ISNULL NOTNULL LIKE GLOB ESCAPE WHEN THEN ELSE END OFFSET";
 // Partials have no affinity, so these could compare one of their columns otherwise.
 static const char COMPARISONS[] = "= < > IS IN BETWEEN CASE";
 static const char UNSUPPORTED[] = "SELECT VALUES OVER FILTER";

@@ -90,10 +90,22 @@ static void package_list(vv_table *table) {
   vv_table_add(table, "version_code", VV_INT64S(VV_FIELD(rows, version_code)));
 }
 
+static void android_logs(vv_table *table) {
+  const vv_log *rows = table->trace->logs.items;
+  vv_table_set_rows(table, table->trace->logs.count);
+  vv_table_add(table, "id", VV_ROW_NUMBER);
+  vv_table_add(table, "ts", VV_INT64S(VV_FIELD(rows, ts)));
+  vv_table_add(table, "utid", VV_IDS(VV_FIELD(rows, utid)));
+  vv_table_add(table, "prio", VV_IDS(VV_FIELD(rows, priority)));
+  vv_table_add(table, "tag", VV_STRINGS(VV_FIELD(rows, tag)));
+  vv_table_add(table, "msg", VV_STRINGS(VV_FIELD(rows, message)));
+}
+
 const vv_table_kind VV_TRACE_TABLES[] = {
     {"stats", stats, false},
     {"metadata", metadata, false},
     {"trace_bounds", trace_bounds, false},
     {"package_list", package_list, false},
+    {"android_logs", android_logs, false},
     {0},
 };
