@@ -18,8 +18,18 @@ typedef struct vv_trace vv_trace;
 // or cut-off trace loads as far as it can; see vv_trace_warning. The input is not needed
 // afterwards.
 vv_trace *vv_trace_open(const char *path, vv_error *error);
-vv_trace *vv_trace_open_fd(int fd, vv_error *error);
+
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error);
+
+typedef struct vv_load_options {
+  size_t size;  // of this struct, so that it can grow
+  // A FileDescriptorSet, for custom packets and typed fields that the trace does not describe.
+  const void *descriptors;
+  size_t descriptors_size;
+} vv_load_options;
+
+// NULL options are all zeros.
+vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error);
 
 // Describes the damage that loading met in the file. Call it with 0, 1, 2... until it returns
 // false.

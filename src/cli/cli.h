@@ -22,6 +22,12 @@ vv_exit_code vv_cli_bad_option(int result, char **argv);
 // NULL.
 struct vv_trace *vv_cli_open_trace(const char *path);
 
+// The same, with the file of --descriptors, or NULL.
+struct vv_trace *vv_cli_open_described_trace(const char *path, const char *descriptors_path);
+
+#define VV_DESCRIPTORS_HELP \
+  "      --descriptors FILE  decode custom fields with this FileDescriptorSet\n"
+
 // Each command is `vv_exit_code vv_command_NAME(int argc, char **argv)`, with its name in argv[0].
 #define BUILT_IN(name, summary) vv_exit_code vv_command_##name(int argc, char **argv);
 #define EXTERNAL(name, summary)

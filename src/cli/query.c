@@ -6,37 +6,43 @@
 #include "sql/lexer.h"
 
 static const char USAGE[] =
-    "usage: vivace query [--format FORMAT] TRACE SQL\n"
-    "       vivace query [--format FORMAT] -f FILE TRACE\n"
+    "usage: vivace query [OPTIONS] TRACE SQL\n"
+    "       vivace query [OPTIONS] -f FILE TRACE\n"
     "\n"
     "Runs SQL statements on a trace and prints each result. TRACE or FILE may be '-' for\n"
     "standard input.\n"
     "\n"
-    "  -f, --query-file FILE  read the statements from FILE\n"
-    "      --format FORMAT    table (the default on a terminal), csv (elsewhere) or json\n";
+    "  -f, --query-file FILE   read the statements from FILE\n"
+    "      --format FORMAT     table (the default on a terminal), csv (elsewhere) or "
+    "json\n" VV_DESCRIPTORS_HELP;
 
-static vv_exit_code run(const char *path, vv_text text, const char *origin, vv_row_format format) {
+typedef struct {
+  const char *trace, *descriptors;
+  vv_row_format format;
+} request;
+
+static vv_exit_code run(const request *asked, vv_text text, const char *origin) {
   if (!vv_sql_peek_token(text).size)
     return vv_cli_fail("%s holds no statement", origin ?: "the SQL");
   vv_sql_tune_process();
-  vv_trace *trace = vv_cli_open_trace(path);
+  vv_trace *trace = vv_cli_open_described_trace(asked->trace, asked->descriptors);
   if (!trace) return VV_EXIT_USAGE;
   vv_error error;
   vv_sql *sql = vv_sql_open(trace, &error);
   if (!sql) vv_cli_fail("%s", error.message);
-  bool succeeded = sql && vv_print_results(sql, text, origin, format);
+  bool succeeded = sql && vv_print_results(sql, text, origin, asked->format);
   vv_sql_close(sql);
   vv_trace_close(trace);
   return succeeded ? VV_EXIT_OK : VV_EXIT_USAGE;
 }
 
-static vv_exit_code run_file(const char *path, const char *file, vv_row_format format) {
+static vv_exit_code run_file(const request *asked, const char *file) {
   bool piped = !strcmp(file, "-");
-  if (piped && !strcmp(path, "-")) {
+  if (piped && !strcmp(asked->trace, "-")) {
     return vv_cli_fail("the trace and the SQL cannot both come from standard input");
   }
   vv_text text = vv_read_sql_file(piped ? "/dev/stdin" : file);
-  vv_exit_code code = text.data ? run(path, text, piped ? NULL : file, format) : VV_EXIT_USAGE;
+  vv_exit_code code = text.data ? run(asked, text, piped ? NULL : file) : VV_EXIT_USAGE;
   free((void *)text.data);
   return code;
 }
@@ -50,16 +56,19 @@ vv_exit_code vv_command_query(int argc, char **argv) {
   static const struct option OPTIONS[] = {
       {"query-file", required_argument, NULL, 'f'},
       {"format", required_argument, NULL, 'F'},
+      {"descriptors", required_argument, NULL, 'D'},
       {"help", no_argument, NULL, 'h'},
       {0},
   };
   const char *file = NULL, *text = is_commented_sql(argv[argc - 1]) ? argv[--argc] : NULL;
-  vv_row_format format = vv_default_row_format();
+  request asked = {.format = vv_default_row_format()};
   for (int option; (option = getopt_long(argc, argv, ":f:h", OPTIONS, NULL)) != -1;) {
     if (option == 'f') {
       file = optarg;
     } else if (option == 'F') {
-      if (!vv_parse_row_format(optarg, &format)) return VV_EXIT_USAGE;
+      if (!vv_parse_row_format(optarg, &asked.format)) return VV_EXIT_USAGE;
+    } else if (option == 'D') {
+      asked.descriptors = optarg;
     } else if (option == 'h') {
       fputs(USAGE, stdout);
       return VV_EXIT_OK;
@@ -71,6 +80,6 @@ vv_exit_code vv_command_query(int argc, char **argv) {
   if (argc - optind != 1 || !text == !file) {
     return vv_cli_fail("query needs a trace, and either SQL or -f FILE; see 'vivace query --help'");
   }
-  return file ? run_file(argv[optind], file, format)
-              : run(argv[optind], vv_text_of(text), NULL, format);
+  asked.trace = argv[optind];
+  return file ? run_file(&asked, file) : run(&asked, vv_text_of(text), NULL);
 }

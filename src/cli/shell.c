@@ -12,11 +12,12 @@
 #include "sql/names.h"
 
 static const char USAGE[] =
-    "usage: vivace shell [--format FORMAT] TRACE\n"
+    "usage: vivace shell [OPTIONS] TRACE\n"
     "\n"
     "Loads a trace and runs the SQL statements that you type.\n"
     "\n"
-    "      --format FORMAT  table (the default on a terminal), csv (elsewhere) or json\n";
+    "      --format FORMAT     table (the default on a terminal), csv (elsewhere) or "
+    "json\n" VV_DESCRIPTORS_HELP;
 
 static const char HELP[] =
     "End a statement with a semicolon. Tab completes names, and Ctrl-C stops a query.\n"
@@ -211,17 +212,24 @@ static vv_exit_code run(vv_trace *trace, vv_row_format format) {
 vv_exit_code vv_command_shell(int argc, char **argv) {
   static const struct option OPTIONS[] = {
       {"format", required_argument, NULL, 'F'},
+      {"descriptors", required_argument, NULL, 'D'},
       {"help", no_argument, NULL, 'h'},
       {0},
   };
   vv_row_format format = vv_default_row_format();
+  const char *descriptors = NULL;
   for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
     if (option == 'h') {
       printf("%s\n%s", USAGE, HELP);
       return VV_EXIT_OK;
     }
-    if (option != 'F') return vv_cli_bad_option(option, argv);
-    if (!vv_parse_row_format(optarg, &format)) return VV_EXIT_USAGE;
+    if (option == 'D') {
+      descriptors = optarg;
+    } else if (option != 'F') {
+      return vv_cli_bad_option(option, argv);
+    } else if (!vv_parse_row_format(optarg, &format)) {
+      return VV_EXIT_USAGE;
+    }
   }
   if (argc - optind != 1) return vv_cli_fail("shell needs a trace; see 'vivace shell --help'");
   if (!strcmp(argv[optind], "-")) {
@@ -229,7 +237,7 @@ vv_exit_code vv_command_shell(int argc, char **argv) {
         "the shell reads statements from standard input, so the trace must be a file");
   }
   vv_sql_tune_process();
-  vv_trace *trace = vv_cli_open_trace(argv[optind]);
+  vv_trace *trace = vv_cli_open_described_trace(argv[optind], descriptors);
   vv_exit_code code = trace ? run(trace, format) : VV_EXIT_USAGE;
   vv_trace_close(trace);
   return code;

@@ -221,6 +221,13 @@ typedef struct {
   vv_string tag, message;
 } vv_log_event;
 
+// The subject is an index in the importer's late_args.
+typedef struct {
+  vv_event event;
+  uint32_t field_number;
+  uint32_t pid;  // or 0
+} vv_custom_packet_event;
+
 // KIND(name, record)
 #define VV_KERNEL_EVENT_KINDS(KIND)                                                    \
   KIND(COMPACT_SWITCH, vv_compact_switch)                                              \
@@ -233,24 +240,26 @@ typedef struct {
   KIND(BINDER, vv_binder_event)                                                        \
   KIND(UNREAD_KERNEL, vv_event) /* it only holds a place among ties */
 
-#define VV_EVENT_KINDS(KIND)                                    \
-  VV_KERNEL_EVENT_KINDS(KIND)                                   \
-  KIND(BEGIN, vv_track_slice)                                   \
-  KIND(END, vv_track_slice)                                     \
-  KIND(BARE_END, vv_event)                                      \
-  KIND(INSTANT, vv_track_slice)                                 \
-  KIND(COUNTER, vv_track_counter)                               \
-  KIND(SLICE_FLOW, vv_slice_flow)                               \
-  KIND(SLICE_CLOCKS, vv_slice_clocks)                           \
-  KIND(CHROME, vv_chrome_event)                                 \
-  KIND(FULL_CHROME, vv_full_chrome_event)                       \
-  KIND(TRIGGER, vv_track_slice)                                 \
-  KIND(LISTED_PROCESS, vv_listed_process)                       \
-  KIND(LISTED_THREAD, vv_listed_thread)                         \
-  KIND(FRAME, vv_frame_event)                                   \
-  KIND(OOM_SAMPLE, vv_track_counter) /* the subject is a pid */ \
-  KIND(LOG, vv_log_event)                                       \
-  KIND(UNREAD_PACKET, vv_event)                                 \
+#define VV_EVENT_KINDS(KIND)                                                 \
+  VV_KERNEL_EVENT_KINDS(KIND)                                                \
+  KIND(BEGIN, vv_track_slice)                                                \
+  KIND(END, vv_track_slice)                                                  \
+  KIND(BARE_END, vv_event)                                                   \
+  KIND(INSTANT, vv_track_slice)                                              \
+  KIND(COUNTER, vv_track_counter)                                            \
+  KIND(SLICE_FLOW, vv_slice_flow)                                            \
+  KIND(SLICE_CLOCKS, vv_slice_clocks)                                        \
+  KIND(SLICE_LATE_ARGS, vv_event) /* the subject is an index in late_args */ \
+  KIND(CHROME, vv_chrome_event)                                              \
+  KIND(FULL_CHROME, vv_full_chrome_event)                                    \
+  KIND(TRIGGER, vv_track_slice)                                              \
+  KIND(LISTED_PROCESS, vv_listed_process)                                    \
+  KIND(LISTED_THREAD, vv_listed_thread)                                      \
+  KIND(FRAME, vv_frame_event)                                                \
+  KIND(OOM_SAMPLE, vv_track_counter) /* the subject is a pid */              \
+  KIND(CUSTOM_PACKET, vv_custom_packet_event)                                \
+  KIND(LOG, vv_log_event)                                                    \
+  KIND(UNREAD_PACKET, vv_event)                                              \
   KIND(INCIDENT, vv_event) /* places the stat that is its subject */
 
 typedef enum {

@@ -27,6 +27,7 @@ void vv_importer_free(vv_importer *importer) {
   vv_map_free(&importer->slice_renames);
   vv_map_free(&importer->track_renames);
   vv_map_free(&importer->metadata_rows);
+  vv_vec_free(&importer->late_args);
   vv_vec_free(&importer->stream_ranks);
   vv_map_free(&importer->package_rows);
 }

@@ -11,13 +11,21 @@ typedef struct {
   int major, minor;
 } vv_kernel_version;
 
+// An app's own fields, which could be decoded only at the end of their file.
+typedef struct {
+  vv_string name;  // of the first
+  vv_arg_set args;
+} vv_late_args;
+
 typedef struct {
   vv_trace *trace;
+  vv_text given_schema;  // a FileDescriptorSet from the user
   vv_batches batches;
   pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
 
   // Decoders may touch the rest, and the trace's other tables, only while resolving.
   vv_descriptors descriptors;
+  VV_VEC(vv_late_args) late_args;
   vv_map slice_renames, track_renames;  // from one vv_string to another
   vv_map metadata_rows, package_rows;   // by name
   VV_VEC(uint32_t) stream_ranks;        // by vv_kernel_stream, from 1; see trackers/ties.h

@@ -100,10 +100,11 @@ static bool load(void *context, vv_error *error) {
   return vv_replay(&self->importer, error);
 }
 
-static vv_trace *open_input(int fd, vv_text memory, vv_error *error) {
+static vv_trace *open_input(int fd, vv_text memory, vv_text schema, vv_error *error) {
   loading self = {.fd = fd,
                   .memory = memory,
-                  .importer = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                  .importer = {.given_schema = schema,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
                                .kernel_start_ts = INT64_MIN,
                                .all_cpus_start_ts = INT64_MIN}};
   bool succeeded = vv_guard(load, &self, error);
@@ -114,14 +115,18 @@ static vv_trace *open_input(int fd, vv_text memory, vv_error *error) {
   return NULL;
 }
 
-vv_trace *vv_trace_open_fd(int fd, vv_error *error) {
-  if (fd >= 0) return open_input(fd, (vv_text){0}, error);
+vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error) {
+  vv_load_options given = {0};
+  if (options) memcpy(&given, options, VV_MIN(options->size, sizeof given));
+  if (fd >= 0)
+    return open_input(fd, (vv_text){0}, (vv_text){given.descriptors, given.descriptors_size},
+                      error);
   vv_fail(error, "%s", strerror(EBADF));
   return NULL;
 }
 
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error) {
-  return open_input(-1, (vv_text){bytes, size}, error);
+  return open_input(-1, (vv_text){bytes, size}, (vv_text){0}, error);
 }
 
 vv_trace *vv_trace_open(const char *path, vv_error *error) {
@@ -130,7 +135,7 @@ vv_trace *vv_trace_open(const char *path, vv_error *error) {
     vv_fail(error, "%s", strerror(errno));
     return NULL;
   }
-  vv_trace *trace = vv_trace_open_fd(fd, error);
+  vv_trace *trace = vv_trace_load(fd, NULL, error);
   close(fd);
   return trace;
 }

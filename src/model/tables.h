@@ -130,6 +130,15 @@ typedef struct {
   vv_string tag, message;
 } vv_log;
 
+// What an app's own data source wrote. With no descriptor for its field, it has no name or
+// arguments.
+typedef struct {
+  int64_t ts;
+  uint32_t field_number, upid;
+  vv_string name;
+  vv_arg_set args;
+} vv_custom_packet;
+
 // An installed Android package.
 typedef struct {
   vv_string name;

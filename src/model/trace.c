@@ -87,6 +87,7 @@ void vv_trace_close(vv_trace *trace) {
   free_counters(&trace->counters);
   vv_vec_free(&trace->flows);
   vv_vec_free(&trace->logs);
+  vv_vec_free(&trace->custom_packets);
   vv_vec_free(&trace->metadata);
   vv_vec_free(&trace->packages);
   vv_stats_free(&trace->stats);

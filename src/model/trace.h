@@ -24,6 +24,7 @@ struct vv_trace {
   vv_counters counters;
   VV_VEC(vv_flow) flows;
   VV_VEC(vv_log) logs;
+  VV_VEC(vv_custom_packet) custom_packets;
   VV_VEC(vv_metadata) metadata;
   VV_VEC(vv_package) packages;
   vv_stats stats;

@@ -83,6 +83,15 @@ static inline bool vv_proto_unpack(vv_text message, vv_proto_field *fields, size
   return !reader.malformed;
 }
 
+// The first field with this number, or all zeros.
+static inline vv_proto_field vv_proto_find(vv_text message, uint32_t number) {
+  vv_proto_reader reader = vv_proto_read(message);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    if (field.number == number) return field;
+  }
+  return (vv_proto_field){0};
+}
+
 // Steps through the values of one occurrence of a repeated number field, whether it is packed or
 // not. `type` is that of one value. The field is used up.
 VV_INLINE bool vv_proto_next_value(vv_proto_field *field, vv_wire_type type, uint64_t *value) {

@@ -136,6 +136,17 @@ static void read_children(vv_packet *packet, vv_text message) {
   }
 }
 
+static void read_typed_value(vv_packet *packet, vv_text message) {
+  vv_proto_field in[VV_ANNOTATION_PROTO_TYPE_NAME + 1];
+  vv_proto_unpack(message, in, VV_LENGTH(in));
+  vv_string type = vv_decoder_string(packet->decoder, in[VV_ANNOTATION_PROTO_TYPE_NAME].bytes);
+  if (!type)
+    type = vv_interned(packet->sequence, VV_TABLE_TYPE_NAMES,
+                       in[VV_ANNOTATION_PROTO_TYPE_NAME_IID].value);
+  vv_schema_decode(&packet->reader->custom.schema, packet->decoder, type,
+                   in[VV_ANNOTATION_PROTO_VALUE].bytes);
+}
+
 // Adds what the annotation holds, under the current key.
 static void read_value(vv_packet *packet, vv_text message, const annotation *found) {
   vv_decoder *decoder = packet->decoder;
@@ -148,6 +159,9 @@ static void read_value(vv_packet *packet, vv_text message, const annotation *fou
     read_nested_value(decoder, found->value.bytes);
   } else if (found->value.number == VV_ANNOTATION_LEGACY_JSON) {
     vv_json_add_embedded(decoder, found->value.bytes);
+  } else if (found->value.number >= VV_ANNOTATION_PROTO_TYPE_NAME_IID &&
+             found->value.number <= VV_ANNOTATION_PROTO_TYPE_NAME) {
+    read_typed_value(packet, message);
   } else {
     read_children(packet, message);
   }

@@ -68,18 +68,10 @@ static void decode_compact_sched(vv_decoder *decoder, vv_text message, vv_bundle
   }
 }
 
-static bool find_cpu(vv_text message, uint16_t *cpu) {
-  vv_proto_reader reader = vv_proto_read(message);
-  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    if (field.number != VV_BUNDLE_CPU) continue;
-    *cpu = (uint16_t)field.value;
-    return field.value < VV_MAX_CPUS;
-  }
-  return false;
-}
-
 bool vv_decode_bundle(vv_decoder *decoder, vv_text message, vv_bundle *bundle) {
-  if (!find_cpu(message, &bundle->cpu)) return false;
+  vv_proto_field cpu = vv_proto_find(message, VV_BUNDLE_CPU);
+  if (!cpu.number || cpu.value >= VV_MAX_CPUS) return false;
+  bundle->cpu = (uint16_t)cpu.value;
   vv_text compact_sched = {0};
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {

@@ -158,8 +158,15 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
       case VV_PACKET_FRAME_TIMELINE_EVENT:
         vv_read_frame_timeline(packet, field.bytes);
         break;
+      case VV_PACKET_EXTENSION_DESCRIPTOR:
+        vv_read_extension_descriptor(packet, field.bytes);
+        break;
       default:
-        if (!vv_read_service_packet(packet, &field)) continue;
+        if (field.number >= VV_PACKET_FIRST_CUSTOM) {
+          vv_read_custom_packet(packet, &field);
+        } else if (!vv_read_service_packet(packet, &field)) {
+          continue;
+        }
     }
     is_known = true;
   }
@@ -209,6 +216,7 @@ static bool finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error 
                    "not a trace: the file begins like Perfetto protobuf, but has no whole packet");
   }
   emit_deferred(reader, decoder);
+  vv_decode_waiting_fields(reader, decoder);
   vv_count_sequence_losses(reader, &importer->trace->stats);
   importer->has_idle_task = true;
   if (reader->tracing_started_ts && !reader->keeps_old_kernel_events) {
@@ -222,6 +230,12 @@ static bool finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error 
 static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
   vv_proto_reader_state *reader = state;
   const vv_proto_scratch *scratch = decoder->scratch;
+  vv_text given = decoder->importer->given_schema;
+  if (!decoder->offset && !vv_schema_add(&reader->custom.schema, decoder, given)) {
+    return vv_fail(
+        error,
+        "the descriptors are not a FileDescriptorSet; write one with protoc --descriptor_set_out");
+  }
   vv_packet packet = {.reader = reader, .decoder = decoder};
   VV_EACH (scanned, &scratch->packets) {
     packet.scanned = scanned;
@@ -242,6 +256,7 @@ static size_t cut(void *state, vv_decoder *decoder, vv_text bytes, bool no_more)
 static void free_reader(void *state) {
   vv_proto_reader_state *reader = state;
   vv_clocks_free(&reader->clocks);
+  vv_custom_fields_free(&reader->custom);
   vv_map_free(&reader->sequence_indexes);
   VV_EACH (sequence, &reader->sequences) {
     vv_sequence_free(*sequence);

@@ -3,7 +3,9 @@
 
 #include "import/proto/clocks.h"
 #include "import/proto/scan.h"
+#include "import/proto/schema.h"
 #include "import/proto/sequence.h"
+#include "wire/proto_writer.h"
 
 // Events whose clock could not be converted when they were met.
 typedef struct {
@@ -22,7 +24,21 @@ typedef struct {
 } vv_ftrace_cpu;
 
 typedef struct {
+  size_t end;  // in `bytes`
+  bool is_packet;
+} vv_waiting_fields;
+
+typedef struct {
+  vv_schema schema;
+  vv_proto_writer bytes;  // those that wait, and then those of the current event
+  VV_VEC(vv_waiting_fields) waiting;
+  vv_string event_type;
+  bool has_undescribed;
+} vv_custom_fields;
+
+typedef struct {
   vv_clocks clocks;
+  vv_custom_fields custom;
   vv_map sequence_indexes;
   VV_VEC(vv_sequence *) sequences;
   vv_buffer deferred_events;
@@ -81,6 +97,16 @@ void vv_read_lone_descriptor(vv_packet *packet, vv_text message, bool is_thread)
 // annotations.c: each adds to the decoder's arguments.
 void vv_read_annotation(vv_packet *packet, vv_text message);
 void vv_read_typed_field(vv_packet *packet, const vv_proto_field *field);
+
+// custom.c
+void vv_read_extension_descriptor(vv_packet *packet, vv_text message);
+void vv_collect_custom_field(vv_packet *packet, const vv_proto_field *field);
+// Adds the event's collected fields to the decoder's arguments and returns VV_NONE; or, if they
+// have to wait, returns their index in the importer's late_args.
+uint32_t vv_take_custom_fields(vv_packet *packet);
+void vv_read_custom_packet(vv_packet *packet, const vv_proto_field *field);
+void vv_decode_waiting_fields(vv_proto_reader_state *reader, vv_decoder *decoder);
+void vv_custom_fields_free(vv_custom_fields *custom);
 
 // kernel_packets.c
 void vv_read_bundle(vv_packet *packet);

@@ -46,6 +46,12 @@ VV_INLINE bool scan_event(vv_decoder *decoder, vv_scanned_packet *packet, unsign
 
 static void scan_packets(vv_decoder *decoder, vv_text packets, bool were_compressed);
 
+void vv_stop_unpacking(vv_proto_scratch *scratch) {
+  vv_source_free(scratch->unpacking[1]);
+  vv_source_free(scratch->unpacking[0]);
+  scratch->unpacking[0] = scratch->unpacking[1] = NULL;
+}
+
 // The buffer stays where it is until the next piece.
 static vv_text unpack(vv_decoder *decoder, const vv_proto_field *field, bool *is_intact) {
   vv_proto_scratch *scratch = decoder->scratch;
@@ -62,9 +68,7 @@ static vv_text unpack(vv_decoder *decoder, const vv_proto_field *field, bool *is
   }
   scratch->unpacked_size += buffer->count;
   *is_intact = source->ended && source->state == VV_SOURCE_INTACT;
-  vv_source_free(source);
-  vv_source_free(input);
-  scratch->unpacking[0] = scratch->unpacking[1] = NULL;
+  vv_stop_unpacking(scratch);
   return vv_buffer_text(buffer);
 }
 
@@ -203,6 +207,5 @@ void vv_proto_scratch_free(void *scratch) {
   vv_vec_free(&self->comms);
   VV_EACH (buffer, &self->unpacked) vv_vec_free(buffer);
   vv_vec_free(&self->unpacked);
-  vv_source_free(self->unpacking[1]);
-  vv_source_free(self->unpacking[0]);
+  vv_stop_unpacking(self);
 }

@@ -53,10 +53,11 @@ typedef struct {
   VV_VEC(vv_string) comms;
   VV_VEC(vv_buffer) unpacked;  // compressed packets; only the first unpacked_count are in use
   size_t unpacked_count, unpacked_size;
-  struct vv_source *unpacking[2];
+  struct vv_source *unpacking[2];  // compressed bytes, and what decodes them
 } vv_proto_scratch;
 
 void vv_scan_piece(vv_decoder *decoder);
+void vv_stop_unpacking(vv_proto_scratch *scratch);
 void vv_proto_scratch_free(void *scratch);
 
 // Emits the bundle's events. False if it has to be skipped.

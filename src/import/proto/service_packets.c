@@ -156,9 +156,9 @@ static void read_system_info(vv_decoder *decoder, vv_text message) {
   int64_t sdk = (int64_t)in[VV_SYSTEM_INFO_ANDROID_SDK_VERSION].value;
   if (!sdk) sdk = sdk_of_fingerprint(fingerprint);
   if (sdk) vv_decoder_set_metadata(decoder, "android_sdk_version", 0, sdk);
-  const vv_proto_field *timezone = &in[VV_SYSTEM_INFO_TIMEZONE_OFF_MINS];
-  if (timezone->number)
-    vv_decoder_set_metadata(decoder, "timezone_off_mins", 0, (int32_t)timezone->value);
+  const vv_proto_field *utc_offset = &in[VV_SYSTEM_INFO_TIMEZONE_OFF_MINS];
+  if (utc_offset->number)
+    vv_decoder_set_metadata(decoder, "timezone_off_mins", 0, (int32_t)utc_offset->value);
 }
 
 static void read_uuid(vv_decoder *decoder, vv_text message) {

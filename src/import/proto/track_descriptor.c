@@ -121,14 +121,6 @@ static vv_arg_set source_args(vv_decoder *decoder, const track_fields in) {
   return vv_arg_finish(decoder);
 }
 
-static vv_proto_field find_field(vv_text message, uint32_t number) {
-  vv_proto_reader reader = vv_proto_read(message);
-  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    if (field.number == number) return field;
-  }
-  return (vv_proto_field){0};
-}
-
 static bool is_same_track(const vv_descriptor *a, const vv_descriptor *b) {
   return a->kind == b->kind && a->pid == b->pid && a->tid == b->tid && a->parent == b->parent &&
          a->is_counter == b->is_counter && a->is_incremental == b->is_incremental &&
@@ -143,7 +135,8 @@ static uint32_t store(vv_packet *packet, const vv_descriptor *track, const track
   if (!known->described) {
     *known = *track;
     known->source_args = source_args(packet->decoder, in);
-    known->trusted_pid = (uint32_t)find_field(packet->scanned->bytes, VV_PACKET_TRUSTED_PID).value;
+    known->trusted_pid =
+        (uint32_t)vv_proto_find(packet->scanned->bytes, VV_PACKET_TRUSTED_PID).value;
     return index;
   }
   if (!is_same_track(known, track)) {
@@ -167,15 +160,15 @@ static void read_owner_track(vv_packet *packet, vv_text message, const track_fie
   vv_text chrome = in[is_thread ? VV_TRACK_CHROME_THREAD : VV_TRACK_CHROME_PROCESS].bytes;
   if (is_thread) {
     // Sandboxed processes all count their threads from 1.
-    if (find_field(chrome, VV_CHROME_DESCRIPTOR_IS_SANDBOXED_TID).value)
+    if (vv_proto_find(chrome, VV_CHROME_DESCRIPTOR_IS_SANDBOXED_TID).value)
       track->tid |= (int64_t)((uint64_t)track->pid << 32);
     track->is_main_thread =
-        find_field(find_field(message, VV_TRACK_VIVACE).bytes, VV_TRACK_VIVACE_IS_MAIN_THREAD)
+        vv_proto_find(vv_proto_find(message, VV_TRACK_VIVACE).bytes, VV_TRACK_VIVACE_IS_MAIN_THREAD)
             .value;
     adopt_thread(packet->sequence, track, owner);
   }
   emit_names(packet, track, store(packet, track, in), owner,
-             find_field(chrome, VV_CHROME_DESCRIPTOR_TYPE).value);
+             vv_proto_find(chrome, VV_CHROME_DESCRIPTOR_TYPE).value);
 }
 
 void vv_read_track_descriptor(vv_packet *packet, vv_text message) {

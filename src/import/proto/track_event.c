@@ -101,7 +101,7 @@ typedef struct {
   int64_t own_ts;  // in the monotonic clock, or VV_NO_TIME
   vv_thread_clocks clocks;
   unsigned category_fields;
-  bool uses_references;
+  bool uses_references, has_custom_fields;
 } extras;
 
 static int64_t add_to_reference(extras *more, uint64_t *reference, uint64_t delta) {
@@ -172,7 +172,9 @@ VV_NOINLINE static void read_rare_field(vv_packet *packet, vv_proto_field field,
       more->clocks.instruction_count = (int64_t)field.value;
       break;
     default:
-      vv_read_typed_field(packet, &field);
+      (field.number >= VV_EVENT_FIRST_CUSTOM ? vv_collect_custom_field : vv_read_typed_field)(
+          packet, &field);
+      more->has_custom_fields |= field.number >= VV_EVENT_FIRST_CUSTOM;
   }
 }
 
@@ -260,6 +262,7 @@ static void use_own_time(vv_packet *packet, int64_t ts) {
 VV_NOINLINE static void read_event_with_extras(vv_packet *packet, vv_track_event event) {
   extras more = {.own_ts = VV_NO_TIME, .clocks = VV_NO_CLOCKS};
   read_extras(packet, &more);
+  uint32_t late_args = more.has_custom_fields ? vv_take_custom_fields(packet) : VV_NONE;
   if (more.uses_references && !packet->sequence->has_references) {
     reject(packet, VV_STAT_track_event_skipped_timestamp_delta_without_valid_state);
     return;
@@ -278,6 +281,8 @@ VV_NOINLINE static void read_event_with_extras(vv_packet *packet, vv_track_event
   bool has_slice = more.legacy.data ? vv_emit_legacy_event(packet, event, more.legacy, &more.clocks)
                                     : emit_typed_event(packet, event, &more.clocks);
   if (!has_slice) return;
+  if (late_args != VV_NONE)
+    VV_EMIT(packet->decoder, vv_event, packet->ts, late_args, 0, VV_KIND_SLICE_LATE_ARGS, 0);
   if (more.clocks.ts != VV_NO_TIME || more.clocks.instruction_count != VV_NO_TIME) {
     VV_EMIT(packet->decoder, vv_slice_clocks,
             vv_packet_event(packet, VV_KIND_SLICE_CLOCKS, 0, has_own_clocks), more.clocks);

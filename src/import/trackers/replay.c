@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "import/trackers/flows.h"
 #include "import/trackers/handlers.h"
+#include "import/trackers/more_args.h"
 #include "import/trackers/ties.h"
 #include "import/trackers/tracks.h"
 #include "import/turns.h"
@@ -44,6 +45,14 @@ static void replay_log(vv_trackers *trackers, const vv_log_event *log) {
               (vv_log){log->event.ts, utid, log->event.detail, log->tag, log->message});
 }
 
+static void replay_custom_packet(vv_trackers *trackers, const vv_custom_packet_event *packet) {
+  vv_late_args decoded = trackers->importer->late_args.items[packet->event.subject];
+  uint32_t upid = packet->pid ? vv_process_of(trackers, packet->pid) : VV_NONE;
+  vv_vec_push(
+      &trackers->trace->custom_packets,
+      (vv_custom_packet){packet->event.ts, packet->field_number, upid, decoded.name, decoded.args});
+}
+
 VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
   const void *record = event;
   switch ((vv_event_kind)event->kind) {
@@ -69,12 +78,17 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_FRAME:          vv_replay_frame(trackers, record); break;
     case VV_KIND_TRIGGER:        vv_replay_trigger(trackers, record); break;
     case VV_KIND_OOM_SAMPLE:     vv_replay_oom_sample(trackers, record); break;
+    case VV_KIND_CUSTOM_PACKET:  replay_custom_packet(trackers, record); break;
     case VV_KIND_LOG:            replay_log(trackers, record); break;
     // clang-format on
     case VV_KIND_SLICE_FLOW:
       if (trackers->last_slice == VV_NONE) break;
       vv_flow_pass(trackers, ((const vv_slice_flow *)event)->id, trackers->last_slice,
                    event->detail);
+      break;
+    case VV_KIND_SLICE_LATE_ARGS:
+      vv_slice_add_args(trackers, trackers->last_slice,
+                        trackers->importer->late_args.items[event->subject].args);
       break;
     case VV_KIND_INCIDENT:
       vv_stats_place(&trackers->trace->stats,

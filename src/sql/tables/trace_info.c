@@ -101,11 +101,23 @@ static void android_logs(vv_table *table) {
   vv_table_add(table, "msg", VV_STRINGS(VV_FIELD(rows, message)));
 }
 
+static void custom_packet(vv_table *table) {
+  const vv_custom_packet *rows = table->trace->custom_packets.items;
+  vv_table_set_rows(table, table->trace->custom_packets.count);
+  vv_table_add(table, "id", VV_ROW_NUMBER);
+  vv_table_add(table, "ts", VV_INT64S(VV_FIELD(rows, ts)));
+  vv_table_add(table, "upid", VV_IDS(VV_FIELD(rows, upid)));
+  vv_table_add(table, "field_number", VV_IDS(VV_FIELD(rows, field_number)));
+  vv_table_add(table, "name", VV_STRINGS(VV_FIELD(rows, name)));
+  vv_table_add(table, "arg_set_id", VV_ARG_SETS(VV_FIELD(rows, args)));
+}
+
 const vv_table_kind VV_TRACE_TABLES[] = {
     {"stats", stats, false},
     {"metadata", metadata, false},
     {"trace_bounds", trace_bounds, false},
     {"package_list", package_list, false},
     {"android_logs", android_logs, false},
+    {"custom_packet", custom_packet, false},
     {0},
 };

@@ -48,6 +48,7 @@ enum {
   VV_PACKET_TRACE_PROVENANCE = 124,
   VV_PACKET_PROTOVMS = 125,
   VV_PACKET_ZSTD_COMPRESSED_PACKETS = 133,
+  VV_PACKET_FIRST_CUSTOM = 900,
 };
 
 // Bits of TracePacket.sequence_flags
@@ -286,4 +287,5 @@ enum {
 // ExtensionDescriptor
 enum {
   VV_EXTENSION_DESCRIPTOR_SET = 1,
+  VV_EXTENSION_DESCRIPTOR_SET_GZIP = 2,
 };
