@@ -7,3 +7,6 @@ target_sources(vivace-trace PRIVATE
 target_sources(vivace-trace PRIVATE
   analyze.c analyzer.c breakdown.c causes.c findings.c findings_breakdown.c health.c health_loss.c
   health_sources.c jank.c launches.c methods.c selection.c threads.c waits.c wording.c)
+
+# Calls merged by path, for flame graphs.
+target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c)

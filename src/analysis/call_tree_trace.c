@@ -1,0 +1,173 @@
+// Adds a trace's slices to a call tree, a track at a time.
+#include <inttypes.h>
+
+#include "analysis/analyzer.h"
+#include "analysis/call_tree.h"
+#include "analysis/cpu_time.h"
+#include "analysis/frames.h"
+
+typedef struct {
+  uint32_t slice, node;
+  int64_t to;  // what is inside it is clipped to this
+  vv_call_weight own, children;
+} open_call;
+
+typedef struct {
+  vv_call_tree *tree;
+  vv_trace *trace;
+  vv_call_scope scope;
+  const vv_cpu_index *cpu;
+  vv_string *names;         // by the trace's string: the tree's, once it has one
+  VV_VEC(open_call) stack;  // from the root, through the process and the thread
+  vv_buffer label;
+} adder;
+
+static void enter_owner(adder *self, vv_node_kind kind) {
+  vv_text label = kind == VV_NODE_ROOT ? (vv_text){0} : vv_buffer_text(&self->label);
+  uint32_t parent = self->stack.count ? vv_vec_last(&self->stack)->node : VV_NONE;
+  vv_string name = vv_strings_intern(&self->tree->names, label);
+  uint32_t node = vv_call_tree_node(self->tree, parent, name, kind);
+  vv_vec_push(&self->stack, (open_call){VV_NONE, node, .to = self->scope.window.to});
+  self->label.count = 0;
+}
+
+static void label_with_id(vv_buffer *label, const char *name, const char *noun, int64_t id) {
+  vv_buffer_append(label, name ? vv_pooled_text(name) : vv_text_of(noun));
+  if (id != VV_NOT_KNOWN) vv_buffer_printf(label, " (%" PRId64 ")", id);
+}
+
+static void label_without_digits(vv_buffer *label, vv_text name) {
+  for (size_t at = 0; at < name.size; at++) {
+    bool is_digit = vv_is_digit(name.data[at]);
+    if (is_digit && at && vv_is_digit(name.data[at - 1])) continue;
+    vv_vec_push(label, is_digit ? 'N' : name.data[at]);
+  }
+}
+
+static void enter_thread(adder *self, uint32_t track) {
+  vv_actor actor = vv_track_actor(self->trace, track);
+  const vv_track *row = &self->trace->tracks.items[track];
+  bool is_thread = row->utid != VV_NONE;
+  const char *name = is_thread ? actor.thread : vv_trace_text(self->trace, row->name).data;
+  const char *noun = actor.is_main ? "main" : is_thread ? "thread" : "track";
+  enter_owner(self, VV_NODE_ROOT);
+  if (self->scope.keeps_ids) {
+    label_with_id(&self->label, actor.process_label, "process", actor.pid);
+    enter_owner(self, VV_NODE_PROCESS);
+    label_with_id(&self->label, name, noun, actor.tid);
+  } else {
+    bool goes_by_name = name && !actor.is_main;
+    label_without_digits(&self->label, goes_by_name ? vv_pooled_text(name) : vv_text_of(noun));
+  }
+  enter_owner(self, VV_NODE_THREAD);
+  self->tree->nodes.items[vv_vec_last(&self->stack)->node].is_main |= actor.is_main;
+}
+
+static void leave(adder *self) {
+  const open_call *call = &self->stack.items[--self->stack.count];
+  vv_call_weight weight = {VV_MAX(call->own.wall_ns, call->children.wall_ns),
+                           VV_MAX(call->own.cpu_ns, call->children.cpu_ns), call->own.calls};
+  vv_call_weight_add(&self->tree->nodes.items[call->node].sides[self->scope.side], &weight);
+  if (self->stack.count) vv_call_weight_add(&vv_vec_last(&self->stack)->children, &weight);
+}
+
+static vv_string name_of(adder *self, uint32_t slice) {
+  vv_string name = self->trace->slices.name[slice];
+  if (self->scope.method_names) name = self->scope.method_names[name];
+  if (!self->names[name]) {
+    vv_text text = vv_trace_text(self->trace, name);
+    self->names[name] =
+        vv_strings_intern(&self->tree->names, text.size ? text : vv_text_of("(unnamed)"));
+  }
+  return self->names[name];
+}
+
+// The events' own clock serves only where there is no scheduling data, so the two never mix.
+static int64_t cpu_time(adder *self, uint32_t slice, vv_cpu_cursor *cursor, vv_window part) {
+  const vv_slices *slices = &self->trace->slices;
+  vv_call_tree *tree = self->tree;
+  int64_t dur = part.to - part.from;
+  if (self->trace->sched.count && cursor->utid != VV_NONE) {
+    vv_cpu_time time = vv_cpu_time_between(self->cpu, cursor, part.from, part.to);
+    tree->has_scheduling |= time.unseen < dur;
+    tree->cpu_is_partial |= time.unseen > 0;
+    return time.running;
+  }
+  bool is_known = slices->clocks && slices->clocks[slice].dur >= 0 && dur == slices->dur[slice];
+  tree->has_thread_clock |= is_known;
+  tree->cpu_is_partial |= !is_known;
+  return is_known ? slices->clocks[slice].dur : 0;
+}
+
+static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
+  const vv_slices *slices = &self->trace->slices;
+  const open_call *parent = vv_vec_last(&self->stack);
+  vv_window part = {VV_MAX(slices->ts[slice], self->scope.window.from), parent->to};
+  vv_call_weight own = {0};
+  if (slices->dur[slice] != VV_UNFINISHED) {
+    part.to = VV_MIN(part.to, slices->ts[slice] + slices->dur[slice]);
+    own.calls = part.to >= part.from;
+  }
+  if (own.calls && part.to > part.from) {
+    own.wall_ns = part.to - part.from;
+    own.cpu_ns = cpu_time(self, slice, cursor, part);
+  }
+  uint32_t node = vv_call_tree_node(self->tree, parent->node, name_of(self, slice), VV_NODE_CALL);
+  vv_vec_push(&self->stack, (open_call){slice, node, part.to, .own = own});
+}
+
+static void add_track(adder *self, uint32_t track, vv_rows rows) {
+  const vv_slices *slices = &self->trace->slices;
+  vv_cpu_cursor cursor = {.utid = self->trace->tracks.items[track].utid};
+  enter_thread(self, track);
+  size_t owners = self->stack.count;
+  for (uint32_t i = 0; i < rows.count; i++) {
+    uint32_t slice = rows.items[i], parent = slices->parent[slice];
+    int64_t dur = slices->dur[slice];
+    if (dur != VV_UNFINISHED && slices->ts[slice] + dur < self->scope.window.from) continue;
+    while (self->stack.count > owners && vv_vec_last(&self->stack)->slice != parent) leave(self);
+    // Otherwise its parent ended before the window.
+    if (vv_vec_last(&self->stack)->slice == parent) enter_call(self, slice, &cursor);
+  }
+  while (self->stack.count) leave(self);
+}
+
+// Returns whether any had slices.
+static bool add_tracks(adder *self, bool of_threads) {
+  vv_trace *trace = self->trace;
+  const bool *selected = self->scope.selected;
+  bool found = false;
+  for (uint32_t track = 0; track < trace->tracks.count; track++) {
+    uint32_t upid = vv_track_upid(trace, track);
+    if (selected && (upid == VV_NONE || !selected[upid])) continue;
+    if ((trace->tracks.items[track].utid != VV_NONE) != of_threads) continue;
+    vv_rows rows = vv_group(vv_slices_by_track(trace), track);
+    if (!rows.count || vv_is_frame_timeline_track(trace, track)) continue;
+    found = true;
+    rows.count = vv_rows_before(rows, trace->slices.ts, self->scope.window.to);
+    if (rows.count) add_track(self, track, rows);
+  }
+  return found;
+}
+
+static void add(void *scratch) {
+  adder *self = scratch;
+  vv_window *window = &self->scope.window;
+  if (!window->from && !window->to) *window = (vv_window){INT64_MIN, INT64_MAX};
+  self->cpu = vv_trace_cpu_index(self->trace);
+  self->names = vv_pages_alloc((size_t)self->trace->strings.count + 1, sizeof *self->names);
+  vv_call_tree_node(self->tree, VV_NONE, 0, VV_NODE_ROOT);
+  if (!add_tracks(self, true)) add_tracks(self, false);
+  self->tree->runs[self->scope.side]++;
+}
+
+static void release(void *scratch) {
+  adder *self = scratch;
+  vv_pages_free(self->names);
+  vv_vec_free(&self->stack);
+  vv_vec_free(&self->label);
+}
+
+void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_scope *scope) {
+  vv_with_scratch(&(adder){.tree = tree, .trace = trace, .scope = *scope}, add, release);
+}
