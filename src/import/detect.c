@@ -72,7 +72,8 @@ static bool begins_as_json(vv_text text) {
   bool is_array = vv_text_consume(&text, "[");
   if (!is_array && !vv_text_consume(&text, "{")) return false;
   text = vv_text_trim(text);
-  return !text.size || memchr(is_array ? "{]" : "\"}", *text.data, 2);
+  if (!text.size) return true;
+  return *text.data == (is_array ? '{' : '"') || *text.data == (is_array ? ']' : '}');
 }
 
 bool vv_detect(vv_text start, vv_contents *contents, vv_error *error) {

@@ -6,7 +6,8 @@ from harness import query, vivace
 from traces import chrome, text_line
 
 SLICES = "SELECT ts / 1000, dur / 1000, depth, name FROM slice ORDER BY ts, depth, name"
-EDGES = "SELECT o.name, i.name FROM flow JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"
+EDGES = """SELECT o.name, i.name FROM flow JOIN slice o ON o.id = slice_out
+    JOIN slice i ON i.id = slice_in"""
 
 
 def event(ph, ts, name=None, **more):
@@ -28,7 +29,8 @@ def test_complete_and_paired_events_at_one_time_nest_by_their_lengths():
     trace = chrome(
         event("X", 0, "x1", dur=10), event("B", 0, "b1"), event("E", 10),
         event("X", 10, "x2", dur=10), event("B", 10, "b2"), event("E", 15),
-        event("X", 20, "x3", dur=2), event("B", 20, "b3"), event("X", 21, "x4", dur=1), event("E", 29),
+        event("X", 20, "x3", dur=2), event("B", 20, "b3"), event("X", 21, "x4", dur=1),
+        event("E", 29),
     )  # fmt: skip
     assert query(trace, SLICES) == [
         (0, 10, 0, "x1"), (0, 10, 1, "b1"), (10, 10, 0, "x2"), (10, 5, 1, "b2"),
@@ -89,7 +91,8 @@ def test_threads_with_wide_negative_or_named_ids_stay_apart():
 
 def test_old_and_nestable_async_events():
     trace = chrome(
-        event("S", 0, "load", id="0x1"), event("S", 1, "load", id=2, tid=2), event("T", 2, "load", id="0x1"),
+        event("S", 0, "load", id="0x1"), event("S", 1, "load", id=2, tid=2),
+        event("T", 2, "load", id="0x1"),
         event("F", 5, "load", id="0x1", tid=2), event("F", 9, "load", id=2),
         event("b", 10, "outer", cat="c", id="job-a"), event("b", 11, "inner", cat="c", id="job-a"),
         event("e", 12, "inner", cat="c", id="job-a"), event("e", 14, "outer", cat="c", id="job-a"),
@@ -115,9 +118,11 @@ def test_counters_names_and_arguments_in_any_order_of_keys():
     trace = raw(
         '{"args":{"used":"5.5","free":2},"name":"heap","id":"a","ph":"C","pid":1,"ts":1}',
         '{"args":{"name":"app"},"name":"process_name","ph":"M","pid":1}',
-        '{"args":{"a.b":[1,null,{"c":true}],"n":NaN,"s":"\\u00e9\\ud83d\\ude00\\ud83d\x01"},"ph":"i","pid":1,"ts":2}',
+        '{"args":{"a.b":[1,null,{"c":true}],"n":NaN,'
+        '"s":"\\u00e9\\ud83d\\ude00\\ud83d\x01"},"ph":"i","pid":1,"ts":2}',
     )
-    sql = "SELECT t.name, value, p.name FROM counter JOIN process_counter_track t ON t.id = track_id JOIN process p USING (upid)"
+    sql = """SELECT t.name, value, p.name FROM counter
+        JOIN process_counter_track t ON t.id = track_id JOIN process p USING (upid)"""
     assert query(trace, sql) == [("heap id: a used", 5.5, "app"), ("heap id: a free", 2, "app")]
     sql = "SELECT key, display_value FROM slice JOIN args USING (arg_set_id) WHERE key != 'args.n'"
     assert query(trace, sql) == [
@@ -199,6 +204,7 @@ def test_random_trees_written_in_any_order_come_back_as_they_were():
         grow(tid, 0, 60_000, 0)
     events = [event("X", ts, "f", dur=dur, tid=tid) for tid, ts, dur, _ in expected]
     rng.shuffle(events)
-    sql = "INCLUDE PERFETTO MODULE slices.with_context; SELECT tid, ts / 1000, dur / 1000, depth FROM thread_slice"
+    sql = """INCLUDE PERFETTO MODULE slices.with_context;
+        SELECT tid, ts / 1000, dur / 1000, depth FROM thread_slice"""
     assert len(events) > 10_000
     assert sorted(query(chrome(*events), sql)) == sorted(expected)

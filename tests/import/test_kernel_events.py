@@ -8,7 +8,8 @@ SCHED = "SELECT ts, dur, tid, end_state FROM sched JOIN thread USING (utid) ORDE
 
 
 def states(trace, tid):
-    sql = f"SELECT ts, dur, state FROM thread_state JOIN thread USING (utid) WHERE tid = {tid} ORDER BY ts"
+    sql = f"""SELECT ts, dur, state FROM thread_state
+        JOIN thread USING (utid) WHERE tid = {tid} ORDER BY ts"""
     return query(trace, sql)
 
 
@@ -152,7 +153,8 @@ def test_work_items_and_cpu_power():
         6, 0, cpu_idle=dict(state=2**32 - 1, cpu_id=1)
     )
     assert query(trace, SLICES) == [(1, 3, "0xabc")]
-    sql = "SELECT name, cpu, value FROM counter JOIN cpu_counter_track t ON t.id = track_id ORDER BY ts"
+    sql = """SELECT name, cpu, value FROM counter
+        JOIN cpu_counter_track t ON t.id = track_id ORDER BY ts"""
     assert query(trace, sql) == [("cpufreq", 2, 300000), ("cpuidle", 1, 4294967295)]
 
 
@@ -212,7 +214,8 @@ def test_a_late_app_frame_is_linked_to_the_display_frame_that_showed_it():
     trace += frame(41, actual_display=dict(cookie=3, token=80, pid=2, jank_type=1)) + frame(
         50, end=dict(cookie=3)
     )
-    sql = "SELECT name, dur, layer_name, jank_type, jank_tag FROM actual_frame_timeline_slice ORDER BY ts"
+    sql = """SELECT name, dur, layer_name, jank_type, jank_tag
+        FROM actual_frame_timeline_slice ORDER BY ts"""
     assert query(trace, sql) == [
         ("70", 39, "Main", "App Deadline Missed, Buffer Stuffing", "Self Jank"),
         ("80", 9, None, "None", "No Jank"),

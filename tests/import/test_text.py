@@ -37,11 +37,13 @@ def test_a_task_name_may_hold_what_looks_like_other_columns():
     "form, state",
     [
         (
-            "prev_comm={0} prev_pid={1} prev_prio=120 prev_state=D|K ==> next_comm={2} next_pid={3} next_prio=120",
+            "prev_comm={0} prev_pid={1} prev_prio=120 prev_state=D|K ==> "
+            "next_comm={2} next_pid={3} next_prio=120",
             "DK",
         ),
         (
-            "prev_comm={0} prev_pid={1} prev_prio=120 prev_state=4096 next_comm={2} next_pid={3} next_prio=120",
+            "prev_comm={0} prev_pid={1} prev_prio=120 prev_state=4096 "
+            "next_comm={2} next_pid={3} next_prio=120",
             "R+",
         ),
         ("{0}:{1} [120] S ==> {2}:{3} [120]", "S"),
@@ -86,7 +88,8 @@ u0_a1 10 12 Signal Catcher
         '<script>if (x == \'<script class="trace-data" type="application/text">\') go();</script>\n'
         * 9000
     )
-    page = f"<!DOCTYPE html>\n{viewer}{block(dump)}{block(TRACE)}{block(chr(123) + chr(125) + chr(10))}</html>"
+    blocks = block(dump) + block(TRACE) + block("{}\n")
+    page = f"<!DOCTYPE html>\n{viewer}{blocks}</html>"
     assert query(page, SLICES) == ANSWER
     sql = "SELECT p.name, t.name FROM thread t JOIN process p USING (upid) WHERE tid = 12"
     assert query(page, sql) == [("com.example.player", "Signal Catcher")]

@@ -52,7 +52,8 @@ def delta(sequence, micros, type, **more):
 def test_each_sequence_has_its_own_names_track_and_clock():
     trace = opening(2, 2, 5000, "first") + opening(3, 3, 100, "second")
     trace += delta(2, 1, BEGIN) + delta(3, 2, BEGIN) + delta(2, 3, END) + delta(3, 10, END)
-    sql = "SELECT ts, dur, s.name, tid FROM slice s JOIN thread_track t ON t.id = track_id JOIN thread USING (utid) ORDER BY ts"
+    sql = """SELECT ts, dur, s.name, tid FROM slice s
+        JOIN thread_track t ON t.id = track_id JOIN thread USING (utid) ORDER BY ts"""
     assert query(trace, sql) == [(2100, 10000, "second", 13), (6000, 3000, "first", 12)]
 
 
@@ -189,7 +190,8 @@ def test_flows_chain_until_they_terminate():
     trace = THREAD + b"".join(
         track_event(ts, 1, INSTANT, "abcd"[ts], **step) for ts, step in enumerate(steps)
     )
-    sql = "SELECT o.name, i.name FROM flow JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"
+    sql = """SELECT o.name, i.name FROM flow JOIN slice o ON o.id = slice_out
+        JOIN slice i ON i.id = slice_in"""
     assert query(trace, sql) == [("a", "b"), ("b", "c")]
 
 
@@ -199,7 +201,8 @@ def test_sibling_tracks_of_one_name_overlap_without_nesting():
         trace += packet(sequence=1, track_descriptor=dict(uuid=uuid, parent_uuid=1, name="request"))
     trace += track_event(1, 2, BEGIN, "a") + track_event(2, 3, BEGIN, "b")
     trace += track_event(3, 2, END) + track_event(7, 3, END)
-    sql = "SELECT s.name, dur, depth, t.name, pid FROM slice s JOIN process_track t ON t.id = track_id JOIN process USING (upid)"
+    sql = """SELECT s.name, dur, depth, t.name, pid FROM slice s
+        JOIN process_track t ON t.id = track_id JOIN process USING (upid)"""
     assert query(trace, sql) == [("a", 2, 0, "request", 10), ("b", 5, 0, "request", 10)]
 
 

@@ -91,12 +91,24 @@ static bool read_args(vv_decoder *decoder, vv_json_cursor *json, json_event *eve
 }
 
 // X(name, text)
-#define KEYS(X)                                                                            \
-  X(PHASE, "ph")                                                                           \
-  X(TS, "ts") X(PID, "pid") X(TID, "tid") X(NAME, "name") X(CATEGORY, "cat") X(DUR, "dur") \
-      X(ARGS, "args") X(THREAD_TS, "tts") X(THREAD_DUR, "tdur") X(ID, "id") X(ID2, "id2")  \
-          X(SCOPE, "s") X(BINDING, "bp") X(BIND_ID, "bind_id") X(FLOW_IN, "flow_in")       \
-              X(FLOW_OUT, "flow_out")
+#define KEYS(X)         \
+  X(PHASE, "ph")        \
+  X(TS, "ts")           \
+  X(PID, "pid")         \
+  X(TID, "tid")         \
+  X(NAME, "name")       \
+  X(CATEGORY, "cat")    \
+  X(DUR, "dur")         \
+  X(ARGS, "args")       \
+  X(THREAD_TS, "tts")   \
+  X(THREAD_DUR, "tdur") \
+  X(ID, "id")           \
+  X(ID2, "id2")         \
+  X(SCOPE, "s")         \
+  X(BINDING, "bp")      \
+  X(BIND_ID, "bind_id") \
+  X(FLOW_IN, "flow_in") \
+  X(FLOW_OUT, "flow_out")
 
 typedef enum {
 #define KEY_NAME(name, text) KEY_##name,
@@ -221,7 +233,7 @@ static void emit_naming(vv_decoder *decoder, vv_chrome_event naming, vv_json_cur
   bool names_thread = vv_text_is(what, "thread_name");
   if (!names_thread && !vv_text_is(what, "process_name")) return;
   naming.event.detail = names_thread ? VV_NAME_THREAD : VV_NAME_PROCESS;
-  naming.name_rank = names_thread ? (int)VV_THREAD_OTHER : (int)VV_PROCESS_SYSTEM;
+  naming.name_rank = names_thread ? VV_THREAD_OTHER : VV_PROCESS_SYSTEM;
   for (bool is_first = true;
        vv_json_next_member(&args, is_first, &decoder->text, &key) == VV_JSON_ITEM;
        is_first = false) {

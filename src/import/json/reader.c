@@ -25,7 +25,8 @@ static bool follows_event(const char *start, const char *brace) {
   vv_text before = vv_text_between(start, brace);
   for (const char *wanted = ",}"; *wanted; wanted++) {
     while (before.size && vv_is_space(before.data[before.size - 1])) before.size--;
-    if (!before.size || before.data[--before.size] != *wanted) return false;
+    if (!before.size || before.data[before.size - 1] != *wanted) return false;
+    before.size--;
   }
   return true;
 }

@@ -61,7 +61,7 @@ static bool read_naming(vv_decoder *decoder, vv_chrome_event *event) {
     return false;
   event->event.detail = names_thread ? VV_NAME_THREAD : VV_NAME_PROCESS;
   event->name = (vv_string)name->integer;
-  event->name_rank = names_thread ? (int)VV_THREAD_TYPE : (int)VV_PROCESS_OWN;
+  event->name_rank = names_thread ? VV_THREAD_TYPE : VV_PROCESS_OWN;
   decoder->args.list.count = 0;
   return true;
 }

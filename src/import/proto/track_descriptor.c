@@ -24,16 +24,16 @@ static void emit_names(vv_packet *packet, const vv_descriptor *owner, uint32_t i
   bool is_thread = owner->kind == VV_THREAD_TRACK;
   vv_text name = in[is_thread ? VV_THREAD_DESCRIPTOR_NAME : VV_PROCESS_DESCRIPTOR_NAME].bytes;
   emit_naming(packet, owner, index, name.size ? vv_decoder_string(decoder, name) : 0,
-              is_thread ? (int)VV_THREAD_OWN : (int)VV_PROCESS_OWN);
+              is_thread ? VV_THREAD_OWN : VV_PROCESS_OWN);
 
   if (!chrome_type)
     chrome_type =
         in[is_thread ? VV_THREAD_DESCRIPTOR_CHROME_TYPE : VV_PROCESS_DESCRIPTOR_CHROME_TYPE].value;
   const char *type_name = (is_thread ? vv_chrome_thread_name : vv_chrome_process_name)(chrome_type);
   if (!type_name) return;
-  int rank =
-      is_thread ? (int)VV_THREAD_TYPE
-                : (int)(vv_chrome_is_renderer(chrome_type) ? VV_PROCESS_RENDERER : VV_PROCESS_TYPE);
+  int rank = is_thread                            ? VV_THREAD_TYPE
+             : vv_chrome_is_renderer(chrome_type) ? VV_PROCESS_RENDERER
+                                                  : VV_PROCESS_TYPE;
   emit_naming(packet, owner, index, vv_decoder_literal(decoder, type_name), rank);
 }
 

@@ -36,11 +36,13 @@ VV_INLINE bool parse_task(const char *start, const char *at, vv_ftrace_line *lin
     at--;
     if (!number_before(start, &at, &line->pid)) line->pid = VV_NONE;
     while (at > start && (at[-1] == ' ' || at[-1] == '-')) at--;
-    if (at == start || *--at != '(') return false;
-    at = back_over_spaces(start, at);
+    if (at == start || at[-1] != '(') return false;
+    at = back_over_spaces(start, at - 1);
   }
-  if (!number_before(start, &at, &line->origin.subject) || at == start || *--at != '-')
+  if (!number_before(start, &at, &line->origin.subject) || at == start || at[-1] != '-') {
     return false;
+  }
+  at--;
   line->task =
       vv_text_between(skip_spaces(start, at), back_over_spaces(skip_spaces(start, at), at));
   return true;
