@@ -225,5 +225,8 @@ def test_a_join_on_any_column_is_not_quadratic():
     count = 200_000
     events = (f'{{"ph":"X","ts":{i * 10**6},"dur":{i},"name":"{i}"}}' for i in range(count))
     joins = ["a.name = b.name", "a.dur = b.dur", "a.name = b.id", "b.ts BETWEEN a.ts AND a.ts + 1"]
+    for extreme, bound in [("min", ">="), ("max", "<=")]:
+        nearest = f"SELECT {extreme}(ts) FROM slice WHERE ts {bound} a.ts"
+        joins.append(f"a.id = b.id AND a.ts = ({nearest})")
     counts = ", ".join(f"(SELECT count(*) FROM slice b, slice a WHERE {on})" for on in joins)
     assert query(f"[{','.join(events)}]", f"SELECT {counts}") == [(count,) * len(joins)]

@@ -13,6 +13,7 @@ typedef enum { VV_SQL_INTEGER, VV_SQL_REAL, VV_SQL_TEXT } vv_sql_type;
 typedef enum {
   VV_CELL_ROW,       // nothing is stored: the value is the row's number
   VV_CELL_INT64,     // NULL if it is VV_NO_TIME
+  VV_CELL_TIME,      // the same, but never NULL
   VV_CELL_ID,        // 32 bits, NULL if it is VV_NONE
   VV_CELL_HANDLE,    // a string or an argument set, NULL if it is 0
   VV_CELL_DOUBLE,    // NULL if it is not a number
@@ -87,6 +88,7 @@ VV_INLINE bool vv_column_read(const vv_column *column, uint32_t row, int64_t *ke
       *key = row;
       return true;
     case VV_CELL_INT64:
+    case VV_CELL_TIME:
       return (*key = (int64_t)vv_load64(vv_cell(cells, row))) != VV_NO_TIME;
     case VV_CELL_ID:
       return (*key = vv_load32(vv_cell(cells, row))) != VV_NONE;

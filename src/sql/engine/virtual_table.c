@@ -37,8 +37,12 @@ static sqlite3_str *schema_of(sqlite3 *db, const vv_table *table) {
   static const char *const TYPES[] = {"INTEGER", "REAL", "TEXT"};
   sqlite3_str *text = sqlite3_str_new(db);
   for (unsigned i = 0; i < table->column_count; i++) {
-    sqlite3_str_appendf(text, "%s\"%s\" %s", i ? "," : "CREATE TABLE x(", table->columns[i].name,
-                        TYPES[table->columns[i].type]);
+    const vv_column *column = &table->columns[i];
+    // Only then does SQLite take the first row of an ordered scan for min().
+    bool is_never_null =
+        !column->hop_count && (column->kind == VV_CELL_ROW || column->kind == VV_CELL_TIME);
+    sqlite3_str_appendf(text, "%s\"%s\" %s%s", i ? "," : "CREATE TABLE x(", column->name,
+                        TYPES[column->type], is_never_null ? " NOT NULL" : "");
   }
   sqlite3_str_appendall(text, ")");
   return text;

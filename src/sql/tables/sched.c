@@ -4,7 +4,7 @@ static void sched_slice(vv_table *table) {
   const vv_sched *sched = &table->trace->sched;
   vv_table_set_rows(table, sched->count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
-  vv_table_add(table, "ts", VV_INT64S(VV_ARRAY(sched->ts)));
+  vv_table_add(table, "ts", VV_TIMES(VV_ARRAY(sched->ts)));
   vv_table_add(table, "dur", VV_INT64S(VV_ARRAY(sched->dur)));
   vv_table_add(table, "cpu", VV_INTEGERS(CPU, VV_ARRAY(sched->cpu)));
   vv_table_add(table, "utid", VV_IDS(VV_ARRAY(sched->utid)));
@@ -34,7 +34,7 @@ static void thread_state(vv_table *table) {
   const vv_thread_states *states = vv_trace_thread_states(table->trace);
   vv_table_set_rows(table, states->count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
-  vv_table_add(table, "ts", VV_INT64S(VV_ARRAY(states->ts)));
+  vv_table_add(table, "ts", VV_TIMES(VV_ARRAY(states->ts)));
   vv_table_add(table, "dur", VV_INT64S(VV_ARRAY(states->dur)));
   vv_table_add(table, "cpu", VV_INTEGERS(CPU, VV_ARRAY(states->cpu)));
   vv_table_add(table, "utid", VV_IDS(VV_ARRAY(states->utid)));

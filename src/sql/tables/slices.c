@@ -17,7 +17,7 @@ static void slice(vv_table *table) {
   const vv_thread_clocks *clocks = slices->clocks;
   vv_table_set_rows(table, slices->count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
-  vv_table_add(table, "ts", VV_INT64S(VV_ARRAY(slices->ts)));
+  vv_table_add(table, "ts", VV_TIMES(VV_ARRAY(slices->ts)));
   vv_table_add(table, "dur", VV_INT64S(VV_ARRAY(slices->dur)));
   vv_table_add(table, "track_id", VV_IDS(VV_ARRAY(slices->track)));
   vv_table_add(table, "category", VV_STRINGS(VV_ARRAY(slices->category)));

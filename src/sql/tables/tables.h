@@ -9,6 +9,7 @@ extern const vv_table_kind VV_ANDROID_TABLES[], VV_ARG_TABLES[], VV_FRAME_TABLES
 
 #define VV_IDS(where) VV_INTEGERS(ID, where)
 #define VV_INT64S(where) VV_INTEGERS(INT64, where)
+#define VV_TIMES(where) VV_INTEGERS(TIME, where)
 #define VV_ARG_SETS(where) VV_INTEGERS(HANDLE, where)
 
 // Room for `count` items that lasts as long as the table.

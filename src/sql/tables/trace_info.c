@@ -94,7 +94,7 @@ static void android_logs(vv_table *table) {
   const vv_log *rows = table->trace->logs.items;
   vv_table_set_rows(table, table->trace->logs.count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
-  vv_table_add(table, "ts", VV_INT64S(VV_FIELD(rows, ts)));
+  vv_table_add(table, "ts", VV_TIMES(VV_FIELD(rows, ts)));
   vv_table_add(table, "utid", VV_IDS(VV_FIELD(rows, utid)));
   vv_table_add(table, "prio", VV_IDS(VV_FIELD(rows, priority)));
   vv_table_add(table, "tag", VV_STRINGS(VV_FIELD(rows, tag)));

@@ -76,7 +76,7 @@ static void counter(vv_table *table) {
   const vv_counters *counters = &table->trace->counters;
   vv_table_set_rows(table, counters->count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
-  vv_table_add(table, "ts", VV_INT64S(VV_ARRAY(counters->ts)));
+  vv_table_add(table, "ts", VV_TIMES(VV_ARRAY(counters->ts)));
   vv_table_add(table, "track_id", VV_IDS(VV_ARRAY(counters->track)));
   vv_table_add(table, "value", VV_REALS(VV_ARRAY(counters->value)));
   vv_table_add(table, "arg_set_id", vv_null_column(VV_SQL_INTEGER));
