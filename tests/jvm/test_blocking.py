@@ -21,7 +21,7 @@ def test_each_kind_of_wait_shows_on_the_main_thread_only(record, trace):
         ("app.Waiting.parks", "Main Thread Park"): 10,
     }
     assert query(trace, "SELECT max(dur) >= 2e7 FROM slice WHERE name GLOB '*Sleep'") == [(1,)]
-    worker = call_tree(trace, "a worker with a long name")
+    worker = call_tree(trace, "a worker with a long name é🧵")
     assert worker == ["Waiting$Worker.run", " Waiting.waits", " Waiting$Worker.nap"]
 
 

@@ -80,10 +80,11 @@ def test_long_names_are_whole(record, trace):
 
 def test_begin_and_end_lie_outside_the_handlers_range(probed):
     listing = run("javap", "-c", "-p", probed / "app/Exits.class").stdout
-    method = listing.split("static long returns")[1].split("\n\n")[0]
+    method = listing.split("static int finishes")[1].split("\n\n")[0]
     probes = [int(at) for at in re.findall(r"(\d+): invokestatic .*Probe", method)]
-    ranges = [range(int(a), int(b)) for a, b in re.findall(r"(\d+) +(\d+) +\d+ +any", method)]
-    assert (len(probes), len(ranges)) == (4, 2)
+    table = [tuple(map(int, row)) for row in re.findall(r"(\d+) +(\d+) +(\d+) +any", method)]
+    ranges = [range(start, end) for start, end, handler in table if handler == table[-1][2]]
+    assert (len(probes), len(ranges)) == (4, 3)
     assert not any(at in covered for at in probes for covered in ranges)
 
 

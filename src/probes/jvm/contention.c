@@ -85,6 +85,7 @@ void JNICALL vv_jvm_on_blocked(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, job
   vv_jvm_label label;
   label.size = 0;
   describe(&label, jvmti, takes_turn || vv_jvm_is_main(env, thread) ? monitor : NULL);
+  vv_jvm_make_utf8(label.text);
   (*env)->PopLocalFrame(env, NULL);
   if (takes_turn) rest_until = start + VV_MIN((vv_now() - start) * REST_FACTOR, MAX_REST_NS);
 

@@ -1,4 +1,5 @@
 // The calls that carry text: registering a method's name, and the events of vivace.Trace.
+#include <stdlib.h>
 #include <string.h>
 
 #include "probes/jvm/runtime.h"
@@ -39,9 +40,33 @@ static vv_arg read_field(const jlong numbers[2], const char **texts) {
                                : vv_arg_of(kind, key_id, (uint64_t)numbers[1]);
 }
 
-VV_NATIVE(jint, register)(JNIEnv *env, VV_UNUSED jclass native, jint kind, jbyteArray bytes) {
-  BORROW(name, env, bytes);
-  return name.text ? (jint)vv_name_register(&vv_jvm_categories[kind], name.text) : 0;
+// JNI writes a character past U+FFFF as two surrogates, of three bytes each.
+void vv_jvm_make_utf8(char *text) {
+  uint8_t *to = (uint8_t *)text;
+  for (const uint8_t *from = to; *from;) {
+    if (from[0] == 0xed && from[1] >> 4 == 0xa && from[2] && from[3] == 0xed &&
+        from[4] >> 4 == 0xb && from[5]) {
+      unsigned plane = (from[1] & 0xf) + 1u;
+      const uint8_t joined[] = {0xf0 | plane >> 2, 0x80 | (plane & 3) << 4 | (from[2] & 0x3c) >> 2,
+                                0x80 | (from[2] & 3) << 4 | (from[4] & 0xf), from[5]};
+      to = (uint8_t *)memcpy(to, joined, sizeof joined) + sizeof joined;
+      from += 6;
+    } else {
+      *to++ = *from++;
+    }
+  }
+  *to = '\0';
+}
+
+// It takes the string itself, since encoding it in Java is slow while the JVM still interprets.
+VV_NATIVE(jint, register)(JNIEnv *env, VV_UNUSED jclass native, jint kind, jstring name) {
+  char *text = calloc((size_t)(*env)->GetStringUTFLength(env, name) + 1, 1);
+  if (!text) return 0;
+  (*env)->GetStringUTFRegion(env, name, 0, (*env)->GetStringLength(env, name), text);
+  vv_jvm_make_utf8(text);
+  vv_name id = vv_name_register(&vv_jvm_categories[kind], text);
+  free(text);
+  return (jint)id;
 }
 
 VV_NATIVE(jint, event)

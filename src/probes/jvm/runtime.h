@@ -42,6 +42,11 @@ VV_INLINE jint vv_jvm_next_token(vv_jvm_thread *thread) {
 // Has the next probe write the probe cost, which each new session needs.
 void vv_jvm_announce_cost(void);
 
+// events.c
+
+// Turns the JVM's modified UTF-8 into the real thing, in place.
+void vv_jvm_make_utf8(char *text);
+
 // threads.c and contention.c, which need JVMTI. Android has none for apps, and needs none: its main
 // thread's tid is the pid, and ART reports contention itself.
 

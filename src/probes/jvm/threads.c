@@ -36,6 +36,7 @@ void vv_jvm_describe_thread(JNIEnv *env) {
     return;
   }
   remember_tid(tools, env, thread);
+  vv_jvm_make_utf8(about.name);
   if (*about.name) vv_set_thread_name(about.name);
   vv_jvm_free(tools, about.name);
   if (vv_jvm_is_main(env, thread)) vv_mark_main_thread();

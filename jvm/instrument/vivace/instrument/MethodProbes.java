@@ -30,7 +30,8 @@ final class MethodProbes {
   private final String sliceName;
   private final int tokenSlot; // past all others, since optimizers reuse even those of arguments
   private final LabelNode handler = new LabelNode();
-  private LabelNode rangeStart;
+  private AbstractInsnNode firstInRange;
+  private AbstractInsnNode lastInRange;
 
   MethodProbes(ClassNode owner, MethodIdentity identity) {
     this.owner = owner;
@@ -70,38 +71,31 @@ final class MethodProbes {
       if (instruction instanceof FrameNode) {
         addToken((FrameNode) instruction);
       } else if (Regions.isReturn(instruction.getOpcode())) {
-        endRangeBefore(instruction);
+        endRange();
         method.instructions.insertBefore(instruction, exit());
-      } else if (instruction.getOpcode() >= 0 && regions.isFree(i)) {
-        startRangeBefore(instruction);
-      } else if (instruction.getOpcode() >= 0) {
-        endRangeBefore(instruction);
+      } else if (instruction.getOpcode() >= 0 && !regions.isFree(i)) {
+        endRange();
+      } else if (Regions.mayThrow(instruction.getOpcode())) {
+        firstInRange = firstInRange == null ? instruction : firstInRange;
+        lastInRange = instruction;
       }
     }
-    if (rangeStart != null) {
-      method.instructions.add(endRange());
-    }
+    endRange();
   }
 
-  private void startRangeBefore(AbstractInsnNode instruction) {
-    if (rangeStart == null) {
-      rangeStart = new LabelNode();
-      method.instructions.insertBefore(instruction, rangeStart);
+  /**
+   * A range spans no more than what can throw, as the verifier pays for each instruction in it. It
+   * goes last in the table, so the method's own handlers come first.
+   */
+  private void endRange() {
+    if (firstInRange != null) {
+      LabelNode start = new LabelNode();
+      LabelNode end = new LabelNode();
+      method.instructions.insertBefore(firstInRange, start);
+      method.instructions.insert(lastInRange, end);
+      method.tryCatchBlocks.add(new TryCatchBlockNode(start, end, handler, null));
+      firstInRange = null;
     }
-  }
-
-  private void endRangeBefore(AbstractInsnNode instruction) {
-    if (rangeStart != null) {
-      method.instructions.insertBefore(instruction, endRange());
-    }
-  }
-
-  /** The range goes last in the table, so the method's own handlers come first. */
-  private LabelNode endRange() {
-    LabelNode end = new LabelNode();
-    method.tryCatchBlocks.add(new TryCatchBlockNode(rangeStart, end, handler, null));
-    rangeStart = null;
-    return end;
   }
 
   private void appendHandler() {

@@ -99,7 +99,7 @@ final class Regions {
   }
 
   /** As verifiers see it: a monitorexit that pairs with a monitorenter does not throw. */
-  private static boolean mayThrow(int opcode) {
+  static boolean mayThrow(int opcode) {
     return opcode == Opcodes.LDC
         || (opcode >= Opcodes.IALOAD && opcode <= Opcodes.SALOAD)
         || (opcode >= Opcodes.IASTORE && opcode <= Opcodes.SASTORE)

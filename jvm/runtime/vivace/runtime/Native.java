@@ -1,6 +1,6 @@
 package vivace.runtime;
 
-/** The functions of src/probes/jvm. A text is UTF-8 with a NUL at its end. */
+/** The functions of src/probes/jvm. A byte array is UTF-8 with a NUL at its end. */
 final class Native {
   private Native() {}
 
@@ -10,7 +10,7 @@ final class Native {
   /** Starts the SDK. All but the first argument may be null. */
   static native void start(Class<Switches> switches, String process, Thread main, Class<?> virtual);
 
-  static native int register(int kind, byte[] name);
+  static native int register(int kind, String name);
 
   static native int begin(int id);
 

@@ -1,14 +1,11 @@
 package vivace.runtime;
 
 import java.nio.charset.StandardCharsets;
-import java.util.concurrent.ConcurrentHashMap;
 
 /** Writes through the C SDK. A name crosses into it once, and after that only its id does. */
 final class NativeBackend extends Backend {
   private static final int REHEARSAL_ROUNDS = 40;
   private static final int CALLS_IN_ROUND = 100;
-
-  private final ConcurrentHashMap<String, Integer> ids = new ConcurrentHashMap<>(4096);
 
   static Backend start() {
     NativeLibrary.load();
@@ -51,15 +48,12 @@ final class NativeBackend extends Backend {
     if (Threads.isVirtual()) {
       return 0;
     }
-    Integer known = ids.get(name);
-    int id = known != null ? known : register(kind, name);
+    int id = NameIds.find(name);
+    if (id == 0) {
+      id = Native.register(kind, name);
+      NameIds.add(name, id);
+    }
     return kind == WAIT ? Native.beginWait(id) : Native.begin(id);
-  }
-
-  private int register(int kind, String name) {
-    int id = Native.register(kind, encode(name));
-    ids.put(name, id);
-    return id;
   }
 
   @Override

@@ -71,7 +71,7 @@ public class Waiting {
 
   static void joins() throws InterruptedException {
     Worker worker = new Worker();
-    worker.setName("a worker with a long name");
+    worker.setName("a worker with a long name \u00e9\uD83E\uDDF5");
     worker.start();
     worker.join(1);
     ((Thread) worker).join(1, 1);
