@@ -211,12 +211,11 @@ def test_tables_take_over_conditions_and_order(sql, plan):
     assert "TEMP B-TREE" not in steps
 
 
-@pytest.mark.parametrize("repeats", [1, 3])
-def test_groups_are_right_when_they_outgrow_the_hash_table(repeats):
-    keys = 6000
+@pytest.mark.parametrize("keys, size, repeats", [(6000, 5000, 1), (6000, 5000, 3), (60000, 1, 1)])
+def test_groups_are_right_when_they_outgrow_the_hash_table(keys, size, repeats):
     sql = f"""WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {2 * keys * repeats})
         SELECT DISTINCT count(*), sum(i % {repeats}), max(i) - min(i), avg(2), count(NULL)
-        FROM n GROUP BY hex(zeroblob(5000)) || (i / {repeats} % {keys})"""
+        FROM n GROUP BY hex(zeroblob({size})) || (i / {repeats} % {keys})"""
     spread = keys * repeats + repeats - 1
     assert query(APP, sql) == [(2 * repeats, 2 * sum(range(repeats)), spread, 2.0, 0)]
 

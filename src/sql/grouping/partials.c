@@ -9,6 +9,8 @@ static const char POINTER_TYPE[] = "vv_partials";
 // The hash table is emptied at this size. If that comes too soon to have saved much, keys are
 // nearly unique and the remaining rows pass through as they are.
 enum { MEMORY_LIMIT = 96 << 20, GROUP_OVERHEAD = 64, LEAST_ROWS_PER_GROUP = 2 };
+// It is also emptied if the first rows have this many keys.
+enum { TRIAL_ROWS = 50000, TOO_MANY_KEYS = 47000 };
 
 // All zeros is a fold of no rows.
 typedef struct {
@@ -147,6 +149,7 @@ static bool fill(cursor *self, vv_error *error) {
   size_t width = self->plan->count;
   cell row[VV_MAX_PARTIAL_COLUMNS];
   for (; self->memory < MEMORY_LIMIT; self->rows_folded++) {
+    if (self->rows_folded == TRIAL_ROWS && self->keys.count > TOO_MANY_KEYS) break;
     if (!step_source(self, error)) return false;
     if (self->is_drained) break;
     read_row(self, row);
