@@ -48,6 +48,7 @@ if(VIVACE_TOOLS)
   add_subdirectory(src/analysis)
   add_subdirectory(src/report)
   add_subdirectory(src/sql)
+  add_subdirectory(src/probes/kernel)
   add_subdirectory(src/cli)
 endif()
 

@@ -285,3 +285,48 @@ enum {
   VV_CPU_STATS_DROPPED_EVENTS = 8,
   VV_CPU_STATS_READ_EVENTS = 9,
 };
+
+// FtraceEvent, for an event that has no message of its own
+enum {
+  VV_FTRACE_GENERIC = 327,
+};
+
+// GenericFtraceEvent
+enum {
+  VV_GENERIC_EVENT_NAME = 1,
+  VV_GENERIC_FIELD = 2,
+};
+
+// GenericFtraceEvent.Field
+enum {
+  VV_GENERIC_FIELD_NAME = 1,
+  VV_GENERIC_FIELD_TEXT = 3,
+  VV_GENERIC_FIELD_INT = 4,
+  VV_GENERIC_FIELD_UINT = 5,
+};
+
+// FtraceConfig
+enum {
+  VV_FTRACE_CONFIG_EVENTS = 1,
+  VV_FTRACE_CONFIG_ATRACE_CATEGORIES = 2,
+  VV_FTRACE_CONFIG_ATRACE_APPS = 3,
+  VV_FTRACE_CONFIG_BUFFER_SIZE_KB = 10,
+  VV_FTRACE_CONFIG_DRAIN_PERIOD_MS = 11,
+  VV_FTRACE_CONFIG_COMPACT_SCHED = 12,
+};
+
+// FtraceConfig.CompactSchedConfig
+enum {
+  VV_COMPACT_CONFIG_ENABLED = 1,
+};
+
+// ProcessStatsConfig
+enum {
+  VV_PROCESS_CONFIG_SCAN_ALL_ON_START = 2,
+};
+
+// DataSourceConfig, for the kernel's sources
+enum {
+  VV_SOURCE_CONFIG_FTRACE = 100,
+  VV_SOURCE_CONFIG_PROCESS_STATS = 103,
+};

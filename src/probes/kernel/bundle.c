@@ -1,0 +1,169 @@
+#include "probes/kernel/bundle.h"
+
+#include "wire/fields/packet.h"
+
+enum { LARGEST_EVENTS_SIZE = 16 << 10 };
+
+void vv_bundler_begin(vv_bundler *bundler, vv_bundled_cpu *cpu) {
+  bundler->cpu = cpu;
+  bundler->end = cpu->previous_end;
+  bundler->last_switch = bundler->last_waking = 0;
+  bundler->events.size = bundler->comms.size = 0;
+  bundler->rows = bundler->comm_count = 0;
+  bundler->generation++;
+  memset(bundler->column_sizes, 0, sizeof bundler->column_sizes);
+}
+
+bool vv_bundler_write_packet(vv_bundler *bundler, const vv_proto_writer *packet) {
+  vv_chunk_writer *writer = &bundler->writer;
+  if (!packet->failed && vv_chunk_write(writer, vv_proto_written(packet), (vv_text){0}))
+    return true;
+  if (writer->source) vv_chunk_count_loss(writer->source, 1);
+  return false;
+}
+
+static void put_arrays(vv_bundler *bundler, vv_proto_writer *out) {
+  size_t arrays = vv_put_begin(out, VV_BUNDLE_COMPACT_SCHED);
+  vv_put_raw(out, bundler->comms.data, bundler->comms.size);
+  for (uint32_t field = 1; field < VV_LENGTH(bundler->columns); field++) {
+    size_t size = bundler->column_sizes[field];
+    if (size) vv_put_bytes(out, field, bundler->columns[field], size);
+  }
+  vv_put_end(out, arrays);
+}
+
+void vv_bundler_end(vv_bundler *bundler) {
+  if (!bundler->rows && !bundler->events.size) return;
+  vv_bundled_cpu *cpu = bundler->cpu;
+  vv_proto_writer *out = &bundler->packet;
+  out->size = 0;
+  out->failed = bundler->events.failed || bundler->comms.failed;
+  bundler->events.failed = bundler->comms.failed = false;
+  size_t bundle = vv_put_begin(out, VV_PACKET_FTRACE_EVENTS);
+  vv_put_varint(out, VV_BUNDLE_CPU, cpu->number);
+  if (cpu->follows_loss) vv_put_varint(out, VV_BUNDLE_LOST_EVENTS, 1);
+  vv_put_varint(out, VV_BUNDLE_PREVIOUS_BUNDLE_END_TIMESTAMP, cpu->previous_end);
+  vv_put_raw(out, bundler->events.data, bundler->events.size);
+  if (bundler->rows) put_arrays(bundler, out);
+  vv_put_end(out, bundle);
+  cpu->follows_loss = !vv_bundler_write_packet(bundler, out);
+  cpu->knows_thread &= !cpu->follows_loss;
+  cpu->previous_end = bundler->end;
+}
+
+VV_NOINLINE static void start_next(vv_bundler *bundler) {
+  vv_bundler_end(bundler);
+  vv_bundler_begin(bundler, bundler->cpu);
+}
+
+void vv_bundle_loss(vv_bundler *bundler) {
+  start_next(bundler);
+  bundler->cpu->follows_loss = true;
+  bundler->cpu->knows_thread = false;
+}
+
+vv_proto_writer *vv_bundle_begin_event(vv_bundler *bundler, uint64_t ts, uint32_t tid,
+                                       uint32_t kind) {
+  vv_proto_writer *out = &bundler->events;
+  vv_process_tree_note(&bundler->processes, tid);
+  bundler->end = ts;
+  bundler->open_event = vv_put_begin(out, VV_BUNDLE_EVENT);
+  vv_put_varint(out, VV_FTRACE_TIMESTAMP, ts);
+  vv_put_varint(out, VV_FTRACE_PID, tid);
+  bundler->open_payload = vv_put_begin(out, kind);
+  return out;
+}
+
+void vv_bundle_end_event(vv_bundler *bundler) {
+  vv_put_end(&bundler->events, bundler->open_payload);
+  vv_put_end(&bundler->events, bundler->open_event);
+  if (bundler->events.size >= LARGEST_EVENTS_SIZE) start_next(bundler);
+}
+
+VV_NOINLINE static void add_comm(vv_bundler *bundler, struct vv_comm_slot *slot,
+                                 const vv_kernel_task *task) {
+  slot->tid = task->tid;
+  slot->generation = bundler->generation;
+  slot->index = bundler->comm_count++;
+  memcpy(slot->comm, task->comm, VV_COMM_SIZE);
+  vv_put_text(&bundler->comms, VV_COMPACT_INTERN_TABLE, vv_comm_text(task->comm));
+  vv_process_tree_note(&bundler->processes, task->tid);
+}
+
+VV_INLINE uint32_t comm_index(vv_bundler *bundler, const vv_kernel_task *task) {
+  struct vv_comm_slot *slot = &bundler->comm_slots[task->tid % VV_BUNDLE_COMM_SLOTS];
+  if (VV_UNLIKELY(slot->tid != task->tid || slot->generation != bundler->generation ||
+                  memcmp(slot->comm, task->comm, VV_COMM_SIZE) != 0)) {
+    add_comm(bundler, slot, task);
+  }
+  return slot->index;
+}
+
+VV_INLINE void add_cell(vv_bundler *bundler, uint32_t field, uint64_t value) {
+  uint8_t *column = bundler->columns[field];
+  bundler->column_sizes[field] =
+      (size_t)(vv_encode_varint(column + bundler->column_sizes[field], value) - column);
+}
+
+VV_INLINE void end_row(vv_bundler *bundler, uint64_t ts) {
+  bundler->end = ts;
+  if (VV_UNLIKELY(++bundler->rows == VV_BUNDLE_ROWS)) start_next(bundler);
+}
+
+VV_NOINLINE static void put_whole_switch(vv_bundler *bundler, uint64_t ts,
+                                         const vv_kernel_task *prev, uint64_t prev_state,
+                                         const vv_kernel_task *next) {
+  vv_proto_writer *out = vv_bundle_begin_event(bundler, ts, prev->tid, VV_FTRACE_SCHED_SWITCH);
+  vv_put_text(out, VV_SWITCH_PREV_COMM, vv_comm_text(prev->comm));
+  vv_put_varint(out, VV_SWITCH_PREV_PID, prev->tid);
+  vv_put_varint(out, VV_SWITCH_PREV_PRIO, (uint64_t)prev->priority);
+  vv_put_varint(out, VV_SWITCH_PREV_STATE, prev_state);
+  vv_put_text(out, VV_SWITCH_NEXT_COMM, vv_comm_text(next->comm));
+  vv_put_varint(out, VV_SWITCH_NEXT_PID, next->tid);
+  vv_put_varint(out, VV_SWITCH_NEXT_PRIO, (uint64_t)next->priority);
+  vv_process_tree_note(&bundler->processes, next->tid);
+  bundler->cpu->knows_thread = !bundler->without_arrays;
+  vv_bundle_end_event(bundler);
+}
+
+void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *prev,
+                      uint64_t prev_state, const vv_kernel_task *next) {
+  if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
+    put_whole_switch(bundler, ts, prev, prev_state, next);
+    return;
+  }
+  add_cell(bundler, VV_COMPACT_SWITCH_TIMESTAMP, ts - bundler->last_switch);
+  add_cell(bundler, VV_COMPACT_SWITCH_PREV_STATE, prev_state);
+  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PID, next->tid);
+  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PRIO, (uint64_t)next->priority);
+  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_COMM_INDEX, comm_index(bundler, next));
+  bundler->last_switch = ts;
+  end_row(bundler, ts);
+}
+
+bool vv_bundle_waking(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *woken,
+                      uint32_t target_cpu, uint8_t flags) {
+  if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
+    vv_process_tree_note(&bundler->processes, woken->tid);
+    return false;
+  }
+  add_cell(bundler, VV_COMPACT_WAKING_TIMESTAMP, ts - bundler->last_waking);
+  add_cell(bundler, VV_COMPACT_WAKING_PID, woken->tid);
+  add_cell(bundler, VV_COMPACT_WAKING_TARGET_CPU, target_cpu);
+  add_cell(bundler, VV_COMPACT_WAKING_PRIO, (uint64_t)woken->priority);
+  add_cell(bundler, VV_COMPACT_WAKING_COMM_INDEX, comm_index(bundler, woken));
+  add_cell(bundler, VV_COMPACT_WAKING_COMMON_FLAGS, flags);
+  bundler->last_waking = ts;
+  end_row(bundler, ts);
+  return true;
+}
+
+void vv_bundler_free(vv_bundler *bundler) {
+  if (!bundler) return;
+  vv_chunk_writer_close(&bundler->writer);
+  vv_process_tree_free(&bundler->processes);
+  vv_proto_free(&bundler->events);
+  vv_proto_free(&bundler->comms);
+  vv_proto_free(&bundler->packet);
+  free(bundler);
+}

@@ -1,0 +1,116 @@
+#include "probes/procfs/process_tree.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "probes/procfs/status.h"
+#include "service/system.h"
+#include "wire/fields/packet.h"
+
+enum { LONGEST_COMMAND_LINE = 4096, PACKET_SIZE = 16 << 10 };
+
+void vv_process_tree_note(vv_process_tree *tree, uint32_t tid) {
+  if (!tid || vv_map_get(&tree->described, tid) != VV_NONE) return;
+  vv_map_put(&tree->described, tid, 1);
+  vv_vec_push(&tree->waiting, tid);
+}
+
+void vv_process_tree_forget(vv_process_tree *tree, uint32_t tid) {
+  vv_map_take(&tree->described, tid);
+}
+
+static void note_thread(uint32_t tid, void *tree) { vv_process_tree_note(tree, tid); }
+
+static void note_process(uint32_t pid, void *tree) {
+  char folder[64];
+  snprintf(folder, sizeof folder, "/proc/%u/task", pid);
+  vv_each_task(folder, note_thread, tree);
+}
+
+void vv_process_tree_note_all(vv_process_tree *tree) { vv_each_task("/proc", note_process, tree); }
+
+// The first id is the task's own, and the others are what it is called in containers.
+static void put_inner_ids(vv_proto_writer *out, uint32_t field, const vv_task_status *status) {
+  vv_text ids = vv_task_status_value(status, "NSpid");
+  vv_text_split(&ids, '\t');
+  for (int64_t id; ids.size && vv_text_to_int(vv_text_split(&ids, '\t'), &id);) {
+    vv_put_varint(out, field, (uint64_t)id);
+  }
+}
+
+// False for a task that has none: a kernel thread, or a zombie.
+static bool put_command_line(vv_proto_writer *out, uint32_t pid) {
+  char path[64], text[LONGEST_COMMAND_LINE];
+  snprintf(path, sizeof path, "/proc/%u/cmdline", pid);
+  int fd = open(path, O_RDONLY | O_CLOEXEC);
+  if (fd < 0) return false;
+  ssize_t size = read(fd, text, sizeof text);
+  close(fd);
+  while (size > 0 && !text[size - 1]) size--;
+  if (size <= 0) return false;
+  for (vv_text rest = {text, (size_t)size}; rest.data;) {
+    vv_put_text(out, VV_TREE_PROCESS_CMDLINE, vv_text_split(&rest, '\0'));
+  }
+  return true;
+}
+
+static void put_process(vv_proto_writer *out, uint32_t pid, const vv_task_status *status) {
+  size_t process = vv_put_begin(out, VV_PROCESS_TREE_PROCESSES);
+  vv_put_varint(out, VV_TREE_PROCESS_PID, pid);
+  vv_put_varint(out, VV_TREE_PROCESS_PPID, vv_task_status_number(status, "PPid"));
+  vv_put_varint(out, VV_TREE_PROCESS_UID, vv_task_status_number(status, "Uid"));
+  if (!put_command_line(out, pid)) {
+    vv_put_text(out, VV_TREE_PROCESS_CMDLINE, vv_task_status_value(status, "Name"));
+    vv_put_varint(out, VV_TREE_PROCESS_CMDLINE_IS_COMM, 1);
+  }
+  if (vv_task_status_number(status, "Kthread")) vv_put_varint(out, VV_TREE_PROCESS_IS_KTHREAD, 1);
+  put_inner_ids(out, VV_TREE_PROCESS_NSPID, status);
+  vv_put_end(out, process);
+}
+
+static void describe(vv_process_tree *tree, uint32_t tid) {
+  vv_proto_writer *out = &tree->tree;
+  vv_task_status status;
+  uint32_t pid = vv_task_status_read(&status, tid) ? vv_task_status_number(&status, "Tgid") : 0;
+  if (!pid) {
+    vv_process_tree_forget(tree, tid);
+    return;
+  }
+  if (pid == tid) put_process(out, pid, &status);
+  vv_process_tree_note(tree, pid);
+  size_t thread = vv_put_begin(out, VV_PROCESS_TREE_THREADS);
+  vv_put_varint(out, VV_TREE_THREAD_TID, tid);
+  vv_put_varint(out, VV_TREE_THREAD_TGID, pid);
+  vv_put_text(out, VV_TREE_THREAD_NAME, vv_task_status_value(&status, "Name"));
+  if (pid != tid) put_inner_ids(out, VV_TREE_THREAD_NSTID, &status);
+  vv_put_end(out, thread);
+}
+
+// A packet has the time from before its tasks were read, when none of them had ended.
+void vv_process_tree_write(vv_process_tree *tree) {
+  vv_proto_writer *out = &tree->tree;
+  bool dropped = false;
+  for (size_t next = 0; next < tree->waiting.count && !dropped;) {
+    out->size = 0;
+    vv_put_varint(out, VV_PACKET_TIMESTAMP, vv_boot_time());
+    size_t message = vv_put_begin(out, VV_PACKET_PROCESS_TREE);
+    while (next < tree->waiting.count && out->size < PACKET_SIZE) {
+      describe(tree, tree->waiting.items[next++]);
+    }
+    if (out->size == message) continue;
+    vv_put_end(out, message);
+    dropped = out->failed || !vv_chunk_write(&tree->writer, vv_proto_written(out), (vv_text){0});
+  }
+  tree->waiting.count = 0;
+  uint32_t epoch = tree->writer.source ? atomic_load(&tree->writer.source->epoch) : 0;
+  if (dropped || epoch != tree->epoch) vv_map_free(&tree->described);
+  tree->epoch = epoch;
+}
+
+void vv_process_tree_free(vv_process_tree *tree) {
+  vv_chunk_writer_close(&tree->writer);
+  vv_map_free(&tree->described);
+  vv_vec_free(&tree->waiting);
+  vv_proto_free(&tree->tree);
+}

@@ -1,0 +1,27 @@
+// Says which process each thread belongs to, and what the process is called, from procfs.
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "wire/chunk.h"
+
+// All zeros but for an open `writer`.
+typedef struct {
+  vv_chunk_writer writer;
+  vv_map described;  // by tid
+  VV_VEC(uint32_t) waiting;
+  uint32_t epoch;  // of the buffer; when a ring moves on, threads are described again
+  vv_proto_writer tree;
+} vv_process_tree;
+
+// Queues the thread for the next write, unless it has been described.
+void vv_process_tree_note(vv_process_tree *tree, uint32_t tid);
+// For a thread that has ended or changed.
+void vv_process_tree_forget(vv_process_tree *tree, uint32_t tid);
+void vv_process_tree_note_all(vv_process_tree *tree);
+
+// Describes the threads in the queue that still exist.
+void vv_process_tree_write(vv_process_tree *tree);
+
+// Closes the writer too.
+void vv_process_tree_free(vv_process_tree *tree);
