@@ -3,6 +3,8 @@
 import json
 import shutil
 import statistics
+import subprocess
+import time
 from pathlib import Path
 
 from measure import BUILD, ROOT, SCRATCH, Options, print_header, print_row, run_once, verdict
@@ -13,6 +15,7 @@ RUNTIME = BUILD / "jvm/vivace-runtime.jar"
 TRACE = FOLDER / "run.pftrace"
 RING = """buffers { size_kb: 32768 fill_policy: RING_BUFFER }
 data_sources { config { name: "track_event" } }"""
+PLAIN = "not instrumented"
 
 MAX_CLOCK_READS = 2.7
 MAX_IDLE_NS = 1.0
@@ -78,32 +81,45 @@ def measure_calls(options: Options) -> bool:
     return on_met and off_met
 
 
+def time_startup(command: Command) -> tuple[float, float]:
+    """The seconds until the program's last line, and until it has exited and written its trace."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        line_times = [time.perf_counter() for _ in process.stdout or []]
+    if process.returncode:
+        raise SystemExit(f"{command} failed")
+    return line_times[-1] - start, time.perf_counter() - start
+
+
 def measure_startup(options: Options) -> bool:
     h2, app = FETCHED / "libraries/h2.jar", FOLDER / "app"
     run_once(["javac", "-d", app, ROOT / "tests/jvm/programs/workloads/Database.java"])
     ahead = java(instrument(app, "app-probed"), instrument(h2, "h2.jar"), RUNTIME)
     agent = [*java(app, h2), f"-javaagent:{BUILD / 'jvm/vivace-agent.jar'}"]
     cases = {
-        "not instrumented": java(app, h2),
-        "ahead of time, tracing off": ahead,
         "agent, recording": recording(agent),
+        PLAIN: java(app, h2),
+        "ahead of time, tracing off": ahead,
         "ahead of time, recording": recording(ahead),
     }
-    # In turns, so that drift falls on all alike.
-    times: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(3 * options.runs):
-        for name, command in cases.items():
-            times[name].append(run_once([*command, "workloads.Database"]).seconds)
+    # In turns, and each against the plain run beside it, so that drift falls on all alike.
+    rounds = [
+        {name: time_startup([*command, "workloads.Database"]) for name, command in cases.items()}
+        for _ in range(3 * options.runs)
+    ]
 
-    slices = ask_trace("SELECT count(*) FROM slice")
-    print_header(f"H2's startup ({slices:,.0f} slices)", "Time", "Slower", "Target", "")
-    base, met = statistics.median(times["not instrumented"]), not lost_events()
+    def slowdown(name: str, until: int) -> float:
+        return statistics.median(one[name][until] / one[PLAIN][until] for one in rounds) - 1
+
+    title = f"H2's startup ({ask_trace('SELECT count(*) FROM slice'):,.0f} slices)"
+    print_header(title, "To its last result", "Slower", "Slower to exit", "Target", "")
+    met = not lost_events()
     for name in sorted(cases, reverse=True):
-        seconds = statistics.median(times[name])
-        slowdown, has_target = seconds / base - 1, name.startswith("ahead")
-        met &= slowdown <= MAX_SLOWDOWN or not has_target
-        target = ("10%", verdict(slowdown <= MAX_SLOWDOWN)) if has_target else ("", "")
-        print_row(name, f"{seconds * 1000:.0f} ms", f"{slowdown:.1%}", *target)
+        seconds = statistics.median(one[name][0] for one in rounds)
+        within, has_target = slowdown(name, 0) <= MAX_SLOWDOWN, name.startswith("ahead")
+        met &= within or not has_target
+        figures = f"{seconds * 1000:.0f} ms", f"{slowdown(name, 0):.1%}", f"{slowdown(name, 1):.1%}"
+        print_row(name, *figures, *(("10%", verdict(within)) if has_target else ("", "")))
     return met
 
 

@@ -1,6 +1,7 @@
 """examples/startup-app: `vivace analyze` finds each of its four faults."""
 
 from harness import ROOT, vivace
+
 from jvm import AGENT, java, javac
 
 EXAMPLE = ROOT / "examples/startup-app"

@@ -73,7 +73,7 @@ def test_android_app_gets_probes_in_chosen_variants_only(tmp_path):
         return b"".join(data for name, data in read_zip(apk).items() if name.endswith(".dex"))
 
     # R8 renamed the classes afterwards, and the slices keep the names of the source.
-    for text in (b"sample.App.onCreate", b"okio.Buffer.readUtf8", b"Lvivace/runtime/Native;"):
+    for text in (b"sample/App\0", b"okio/Buffer\0", b"Lvivace/runtime/Native;"):
         assert text in code("profile")
         assert text not in code("debug")
     assert b"Lokio/Buffer;" in code("debug") and b"Lokio/Buffer;" not in code("profile")

@@ -63,6 +63,7 @@ def test_overloads_are_told_apart_and_trivial_methods_skipped(record, trace):
     record("app.Names")
     assert call_tree(trace) == [
         "Names.main",
+        " Names.getDigits",
         " Names.get",
         " Names.put(int)",
         " Names.put(String,int[])",

@@ -26,7 +26,7 @@ def traced(classes, trace, tmp_path):
         ("include app.Names.main(String[])\ninclude app.Name", ["main"]),
         ("include app/Names$Nested", ["Names$Nested.run"]),
         ("include @*.Names$Marked", ["get", "Names$Nested.run"]),
-        ("exclude @app.Names$Marked\nexclude *.put\ninclude app", ["main"]),
+        ("exclude @app.Names$Marked\nexclude *.put\ninclude app", ["main", "getDigits"]),
         ("include app.*Size\ninclude-trivial *", ["getSize", "setSize"]),
         ("exclude app.Names.*(*)\nexclude app.*$\ninclude app.Names.get", []),
     ],

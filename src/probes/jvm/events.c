@@ -58,14 +58,40 @@ void vv_jvm_make_utf8(char *text) {
   *to = '\0';
 }
 
-// It takes the string itself, since encoding it in Java is slow while the JVM still interprets.
-VV_NATIVE(jint, register)(JNIEnv *env, VV_UNUSED jclass native, jint kind, jstring name) {
-  char *text = calloc((size_t)(*env)->GetStringUTFLength(env, name) + 1, 1);
+static size_t size_of(JNIEnv *env, jstring string) {
+  return (size_t)(*env)->GetStringUTFLength(env, string);
+}
+
+static void copy(JNIEnv *env, jstring string, char *to) {
+  (*env)->GetStringUTFRegion(env, string, 0, (*env)->GetStringLength(env, string), to);
+}
+
+static void remember(JNIEnv *env, jclass native, jstring owner, jstring name, jint id) {
+  static _Atomic jmethodID method;
+  if (!method) {
+    const char *descriptor = "(Ljava/lang/String;Ljava/lang/String;I)V";
+    method = (*env)->GetStaticMethodID(env, native, "remember", descriptor);
+  }
+  if (method) (*env)->CallStaticVoidMethod(env, native, method, owner, name, id);
+  (*env)->ExceptionClear(env);  // out of stack or memory: the name is registered again next time
+}
+
+// It takes the strings themselves, since handling text is slow while the JVM still interprets.
+VV_NATIVE(jint, register)
+(JNIEnv *env, jclass native, jint kind, jstring owner, jstring name) {
+  size_t prefix = owner ? size_of(env, owner) + 1 : 0;
+  char *text = calloc(prefix + size_of(env, name) + 1, 1);
   if (!text) return 0;
-  (*env)->GetStringUTFRegion(env, name, 0, (*env)->GetStringLength(env, name), text);
+  if (owner) {
+    copy(env, owner, text);
+    for (char *slash = text; (slash = strchr(slash, '/'));) *slash = '.';
+    text[prefix - 1] = '.';
+  }
+  copy(env, name, text + prefix);
   vv_jvm_make_utf8(text);
   vv_name id = vv_name_register(&vv_jvm_categories[kind], text);
   free(text);
+  if (id) remember(env, native, owner, name, (jint)id);
   return (jint)id;
 }
 

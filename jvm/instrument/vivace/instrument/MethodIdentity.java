@@ -20,6 +20,7 @@ final class MethodIdentity {
   }
 
   final MethodNode node;
+  final String nameInClass;
   final String sliceName;
   final String signature;
   final List<String> annotations = new ArrayList<>();
@@ -27,7 +28,8 @@ final class MethodIdentity {
   private MethodIdentity(ClassNode owner, MethodNode node, Detail detail) {
     String prefix = owner.name.replace('/', '.') + '.';
     this.node = node;
-    sliceName = prefix + describe(node, detail);
+    nameInClass = describe(node, detail);
+    sliceName = prefix + nameInClass;
     signature = prefix + describe(node, Detail.SIMPLE_PARAMETERS);
     addAnnotations(owner.visibleAnnotations);
     addAnnotations(owner.invisibleAnnotations);

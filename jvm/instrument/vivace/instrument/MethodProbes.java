@@ -19,7 +19,7 @@ import org.objectweb.asm.tree.VarInsnNode;
 import org.objectweb.asm.tree.analysis.AnalyzerException;
 
 /**
- * Rewrites a body as {@code int token = Probe.enter(name); try { ... } finally { Probe.exit(token);
+ * Rewrites a body as {@code int token = Probe.enter(...); try { ... } finally { Probe.exit(token);
  * }}. It edits the frames that are there, so it never needs to load a class.
  */
 final class MethodProbes {
@@ -27,7 +27,7 @@ final class MethodProbes {
 
   private final ClassNode owner;
   private final MethodNode method;
-  private final String sliceName;
+  private final String nameInClass;
   private final int tokenSlot; // past all others, since optimizers reuse even those of arguments
   private final LabelNode handler = new LabelNode();
   private AbstractInsnNode firstInRange;
@@ -36,7 +36,7 @@ final class MethodProbes {
   MethodProbes(ClassNode owner, MethodIdentity identity) {
     this.owner = owner;
     method = identity.node;
-    sliceName = identity.sliceName;
+    nameInClass = identity.nameInClass;
     tokenSlot = method.maxLocals;
   }
 
@@ -60,7 +60,7 @@ final class MethodProbes {
       appendHandler();
     }
     method.maxLocals++;
-    method.maxStack = Math.max(method.maxStack + 1, 2);
+    method.maxStack = method.maxStack + 2;
   }
 
   /** Each return gets its own exit, because their stacks may differ. */
@@ -126,8 +126,11 @@ final class MethodProbes {
 
   private InsnList enter() {
     InsnList code = new InsnList();
-    code.add(new LdcInsnNode(sliceName));
-    code.add(probe(isSuspendFunction() ? "resume" : "enter", "(Ljava/lang/String;)I"));
+    // The constant pool has both texts already, unless the method is overloaded.
+    code.add(new LdcInsnNode(owner.name));
+    code.add(new LdcInsnNode(nameInClass));
+    code.add(
+        probe(isSuspendFunction() ? "resume" : "enter", "(Ljava/lang/String;Ljava/lang/String;)I"));
     code.add(new VarInsnNode(Opcodes.ISTORE, tokenSlot));
     return code;
   }

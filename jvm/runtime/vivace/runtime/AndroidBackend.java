@@ -62,8 +62,12 @@ final class AndroidBackend extends Backend {
   }
 
   @Override
-  int begin(int kind, String name) {
-    return open(name, kind == WAIT || maxDepth <= 0 ? Integer.MAX_VALUE : maxDepth);
+  int begin(int kind, String owner, String name) {
+    if (!isEnabled()) {
+      return 0;
+    }
+    String whole = owner == null ? name : owner.replace('/', '.') + '.' + name;
+    return open(whole, kind == WAIT || maxDepth <= 0 ? Integer.MAX_VALUE : maxDepth);
   }
 
   @Override
@@ -72,9 +76,6 @@ final class AndroidBackend extends Backend {
   }
 
   private int open(String name, int depthLimit) {
-    if (!isEnabled()) {
-      return 0;
-    }
     Stack stack = stacks.get();
     if (stack == null) {
       stack = new Stack();

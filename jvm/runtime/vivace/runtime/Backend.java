@@ -32,8 +32,10 @@ public abstract class Backend {
 
   public abstract boolean isEnabled();
 
-  /** Opens a slice whose name is one of a fixed set. Returns its token, or 0. */
-  abstract int begin(int kind, String name);
+  /**
+   * Opens a slice whose name is made of constants; the owner may be null. Returns a token, or 0.
+   */
+  abstract int begin(int kind, String owner, String name);
 
   /** Opens a slice. Returns its token, or 0. */
   public abstract int begin(String name, Fields fields);

@@ -1,19 +1,21 @@
 package vivace.runtime;
 
 /**
- * Maps string constants, by identity, to the SDK's ids. The JIT compiles a lookup into every hot
- * method, where ConcurrentHashMap's larger code slows startup by several percent.
+ * Maps pairs of string constants, by identity, to the SDK's ids. The JIT compiles a lookup into
+ * every hot method, where ConcurrentHashMap's larger code slows startup by several percent.
  *
  * <p>Threads may race and lose an entry. That only makes someone register the name again, and the
  * SDK answers with the same id.
  */
 final class NameIds {
   private static final class Entry {
+    final String owner;
     final String name;
     final int id;
     final Entry next;
 
-    Entry(String name, int id, Entry next) {
+    Entry(String owner, String name, int id, Entry next) {
+      this.owner = owner;
       this.name = name;
       this.id = id;
       this.next = next;
@@ -26,34 +28,36 @@ final class NameIds {
   private NameIds() {}
 
   /** 0 if the name is new. */
-  static int find(String name) {
+  static int find(String owner, String name) {
     Entry[] table = buckets;
-    Entry entry = table[name.hashCode() & (table.length - 1)];
-    while (entry != null && entry.name != name) {
+    Entry entry = table[indexOf(table, owner, name)];
+    while (entry != null && (entry.name != name || entry.owner != owner)) {
       entry = entry.next;
     }
     return entry == null ? 0 : entry.id;
   }
 
-  static void add(String name, int id) {
-    if (id != 0) {
-      insert(++size > buckets.length ? grow() : buckets, name, id);
-    }
+  static void add(String owner, String name, int id) {
+    insert(++size > buckets.length ? grow() : buckets, owner, name, id);
   }
 
   private static Entry[] grow() {
     Entry[] larger = new Entry[4 * buckets.length];
     for (Entry first : buckets) {
       for (Entry entry = first; entry != null; entry = entry.next) {
-        insert(larger, entry.name, entry.id);
+        insert(larger, entry.owner, entry.name, entry.id);
       }
     }
     buckets = larger;
     return larger;
   }
 
-  private static void insert(Entry[] table, String name, int id) {
-    int index = name.hashCode() & (table.length - 1);
-    table[index] = new Entry(name, id, table[index]);
+  private static int indexOf(Entry[] table, String owner, String name) {
+    return (System.identityHashCode(owner) + System.identityHashCode(name)) & (table.length - 1);
+  }
+
+  private static void insert(Entry[] table, String owner, String name, int id) {
+    int index = indexOf(table, owner, name);
+    table[index] = new Entry(owner, name, id, table[index]);
   }
 }

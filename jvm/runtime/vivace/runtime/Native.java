@@ -10,7 +10,15 @@ final class Native {
   /** Starts the SDK. All but the first argument may be null. */
   static native void start(Class<Switches> switches, String process, Thread main, Class<?> virtual);
 
-  static native int register(int kind, String name);
+  static native int register(int kind, String owner, String name);
+
+  /**
+   * Called by {@link #register}. From Java, the JIT would inline it into every probe, and spend
+   * more of startup on compiling it than on the rest of them.
+   */
+  private static void remember(String owner, String name, int id) {
+    NameIds.add(owner, name, id);
+  }
 
   static native int begin(int id);
 

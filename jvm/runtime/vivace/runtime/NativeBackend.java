@@ -44,14 +44,13 @@ final class NativeBackend extends Backend {
   }
 
   @Override
-  int begin(int kind, String name) {
+  int begin(int kind, String owner, String name) {
     if (Threads.isVirtual()) {
       return 0;
     }
-    int id = NameIds.find(name);
+    int id = NameIds.find(owner, name);
     if (id == 0) {
-      id = Native.register(kind, name);
-      NameIds.add(name, id);
+      id = Native.register(kind, owner, name);
     }
     return kind == WAIT ? Native.beginWait(id) : Native.begin(id);
   }

@@ -6,13 +6,14 @@ public final class Probe {
 
   private Probe() {}
 
-  public static int enter(String name) {
-    return Switches.methods ? BACKEND.begin(Backend.METHOD, name) : 0;
+  /** The owner is a class's internal name, with slashes. */
+  public static int enter(String owner, String name) {
+    return Switches.methods ? BACKEND.begin(Backend.METHOD, owner, name) : 0;
   }
 
   /** Enters a suspend function, for the first time or after a suspension. */
-  public static int resume(String name) {
-    return Switches.methods ? BACKEND.begin(Backend.RESUME, name) : 0;
+  public static int resume(String owner, String name) {
+    return Switches.methods ? BACKEND.begin(Backend.RESUME, owner, name) : 0;
   }
 
   /** Ends the slice, and any inside it that a stack overflow left open. */

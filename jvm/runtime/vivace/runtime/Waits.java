@@ -26,7 +26,7 @@ public final class Waits {
     if (!Switches.waits || Thread.currentThread() != Threads.MAIN || mainIsWaiting) {
       return 0;
     }
-    int token = BACKEND.begin(Backend.WAIT, name);
+    int token = BACKEND.begin(Backend.WAIT, null, name);
     mainIsWaiting = token != 0;
     return token;
   }

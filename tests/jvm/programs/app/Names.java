@@ -18,6 +18,8 @@ public class Names implements Supplier<String> {
     Names names = new Names();
     names.setSize(names.getSize());
     names.empty();
+    names.isOdd();
+    names.getDigits();
     Supplier<String> bridged = names;
     bridged.get();
     put(1);
@@ -36,6 +38,18 @@ public class Names implements Supplier<String> {
   }
 
   void empty() {}
+
+  boolean isOdd() {
+    return size % 2 != 0;
+  }
+
+  int getDigits() {
+    int digits = 1;
+    for (int rest = size; rest > 9; rest /= 10) {
+      digits++;
+    }
+    return digits;
+  }
 
   @Override
   @Marked
