@@ -124,6 +124,7 @@ typedef struct vv_method {
   int64_t wall_ns, self_ns, longest_ns, main_thread_ns;
   int64_t cpu_ns;           // from scheduling data
   int64_t thread_clock_ns;  // CPU time as the events themselves report it
+  int64_t self_cpu_ns;      // outside its children, by the first of those two that is known
   bool cpu_is_partial;      // scheduling data covers only some of it, so it is at least this
   bool counts_resumes;      // a suspend function: each call is a resumption
 } vv_method;

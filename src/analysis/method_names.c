@@ -1,7 +1,5 @@
 #include "analysis/method_names.h"
 
-#include "base/buffer.h"
-
 typedef struct {
   vv_string *methods;  // by name
   bool *seen;
@@ -14,10 +12,10 @@ static bool continues_word(char c) {
   return vv_is_digit(c) || c == '_' || c == '.' || (uint8_t)((c | 0x20) - 'a') < 26 || c & 0x80;
 }
 
-static vv_string without_numbers(builder *self, vv_strings *strings, vv_string name) {
+vv_string vv_without_numbers(vv_strings *strings, vv_string name, vv_buffer *scratch) {
   vv_text text = vv_strings_text(strings, name);
   size_t copied = 0;
-  self->text.count = 0;
+  scratch->count = 0;
   for (size_t at = 2; at < text.size; at++) {
     if (!vv_is_digit(text.data[at]) || (text.data[at - 1] != ' ' && text.data[at - 1] != '#'))
       continue;
@@ -25,13 +23,13 @@ static vv_string without_numbers(builder *self, vv_strings *strings, vv_string n
     while (at < text.size && vv_is_digit(text.data[at])) at++;
     if (at < text.size && continues_word(text.data[at])) continue;
     bool is_final = at == text.size;
-    vv_buffer_append(&self->text, (vv_text){text.data + copied, start - is_final - copied});
-    if (!is_final) vv_vec_push(&self->text, 'N');
+    vv_buffer_append(scratch, (vv_text){text.data + copied, start - is_final - copied});
+    if (!is_final) vv_vec_push(scratch, 'N');
     copied = at;
   }
   if (!copied) return name;
-  vv_buffer_append(&self->text, vv_text_skip(text, copied));
-  return vv_strings_intern(strings, vv_buffer_text(&self->text));
+  vv_buffer_append(scratch, vv_text_skip(text, copied));
+  return vv_strings_intern(strings, vv_buffer_text(scratch));
 }
 
 static void build(vv_trace *trace, void *derived) {
@@ -44,7 +42,7 @@ static void build(vv_trace *trace, void *derived) {
   }
   for (vv_string name = 1; name < name_count; name++) {
     if (!self->seen[name]) continue;
-    vv_string method = self->methods[name] = without_numbers(self, &trace->strings, name);
+    vv_string method = self->methods[name] = vv_without_numbers(&trace->strings, name, &self->text);
     if (method == name) continue;
     vv_vec_push(&self->changed, name);
     uint32_t *spellings = vv_map_at(&self->spellings, method);

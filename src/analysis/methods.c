@@ -13,6 +13,7 @@ typedef struct {
   uint32_t track, busiest_track;
   bool cpu_seen, cpu_unseen, clock_seen, clock_unseen, counts_resumes;
   int64_t wall, self, longest, main_thread, cpu, thread_clock;
+  int64_t self_cpu, self_clock;
   int64_t track_wall, busiest_track_wall;
 } totals;
 
@@ -42,9 +43,7 @@ VV_INLINE uint32_t row_for(counter *self, vv_string name) {
   return self->rows[name] - 1;
 }
 
-VV_INLINE void add_outermost(counter *self, totals *row, uint32_t slice, vv_cpu_cursor *cursor) {
-  const vv_slices *slices = &self->analyzer->trace->slices;
-  int64_t ts = slices->ts[slice], dur = slices->dur[slice];
+VV_INLINE void add_outermost(totals *row, int64_t dur) {
   vv_add_time(&row->wall, dur);
   vv_add_time(&row->track_wall, dur);
   row->longest = VV_MAX(row->longest, dur);
@@ -52,12 +51,26 @@ VV_INLINE void add_outermost(counter *self, totals *row, uint32_t slice, vv_cpu_
     row->busiest_track = row->track;
     row->busiest_track_wall = row->track_wall;
   }
+}
+
+// What a call used is its own, and no longer its caller's.
+VV_INLINE void add_cpu(counter *self, totals *row, uint32_t slice, vv_cpu_cursor *cursor) {
+  const vv_slices *slices = &self->analyzer->trace->slices;
+  int64_t ts = slices->ts[slice], dur = slices->dur[slice];
   if (cursor->utid == VV_NONE || !dur) return;
   vv_cpu_time time = vv_cpu_time_between(self->cpu, cursor, ts, ts + dur);
+  int64_t clock = slices->clocks ? slices->clocks[slice].dur : VV_NO_TIME;
+  vv_add_time(&row->self_cpu, time.running);
+  vv_add_time(&row->self_clock, VV_MAX(clock, 0));
+  if (self->stack.count && vv_vec_last(&self->stack)->row != VV_NONE) {
+    totals *caller = &self->current.items[vv_vec_last(&self->stack)->row];
+    vv_add_time(&caller->self_cpu, -time.running);
+    vv_add_time(&caller->self_clock, -VV_MAX(clock, 0));
+  }
+  if (row->open_calls) return;
   vv_add_time(&row->cpu, time.running);
   row->cpu_seen |= time.unseen < dur;
   row->cpu_unseen |= time.unseen > 0;
-  int64_t clock = slices->clocks ? slices->clocks[slice].dur : VV_NO_TIME;
   row->clock_seen |= clock >= 0;
   row->clock_unseen |= clock < 0;
   vv_add_time(&row->thread_clock, VV_MAX(clock, 0));
@@ -86,6 +99,7 @@ static void count_track(counter *self, uint32_t track) {
   vv_rows list = vv_group(vv_slices_by_track(trace), track);
   vv_cpu_cursor cursor = {.utid = trace->tracks.items[track].utid};
   bool is_main = vv_is_main_thread(trace, cursor.utid);
+  bool has_cpu = trace->sched.count || slices->clocks;
   for (uint32_t i = 0; i < list.count; i++) {
     uint32_t slice = list.items[i];
     if (i + PREFETCH_DISTANCE < list.count) prefetch(self, list.items[i + PREFETCH_DISTANCE]);
@@ -106,8 +120,9 @@ static void count_track(counter *self, uint32_t track) {
     }
     row->calls++;
     vv_add_time(&row->self, self->self_times[slice]);
+    if (has_cpu) add_cpu(self, row, slice, &cursor);
     if (!row->open_calls++) {
-      add_outermost(self, row, slice, &cursor);
+      add_outermost(row, slices->dur[slice]);
       if (is_main) vv_add_time(&row->main_thread, slices->dur[slice]);
     }
     vv_vec_push(&self->stack, (call){slice, number});
@@ -134,6 +149,8 @@ static int compare_totals(const void *left, const void *right, void *analyzer) {
 }
 
 static vv_method method_from(const vv_analyzer *analyzer, const totals *row) {
+  bool has_clock = row->clock_seen && !row->clock_unseen;
+  int64_t self_cpu = VV_MAX(row->cpu_seen ? row->self_cpu : row->self_clock, 0);
   return (vv_method){
       .name = vv_name(analyzer, row->name),
       .where = vv_track_actor(analyzer->trace, row->busiest_track),
@@ -145,7 +162,8 @@ static vv_method method_from(const vv_analyzer *analyzer, const totals *row) {
       .longest_ns = row->longest,
       .main_thread_ns = row->main_thread,
       .cpu_ns = row->cpu_seen ? row->cpu : VV_NOT_KNOWN,
-      .thread_clock_ns = row->clock_seen && !row->clock_unseen ? row->thread_clock : VV_NOT_KNOWN,
+      .thread_clock_ns = has_clock ? row->thread_clock : VV_NOT_KNOWN,
+      .self_cpu_ns = row->cpu_seen || has_clock ? self_cpu : VV_NOT_KNOWN,
       .cpu_is_partial = row->cpu_seen && row->cpu_unseen,
       .counts_resumes = row->counts_resumes,
   };

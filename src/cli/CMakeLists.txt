@@ -7,3 +7,5 @@ target_sources(vivace PRIVATE
 target_sources(vivace PRIVATE analyze.c)
 target_sources(vivace PRIVATE config.c load_config.c recover.c)
 target_link_libraries(vivace PRIVATE vivace-service)
+target_sources(vivace PRIVATE compare.c comparison_reports.c)
+target_link_libraries(vivace PRIVATE vivace-pipeline)

@@ -1,36 +1,6 @@
 // The report for programs. Keys are the fields of include/vivace/analyze.h.
-#include "base/json_writer.h"
-#include "model/string_pool.h"
+#include "report/json_fields.h"
 #include "report/page.h"
-
-static void number(vv_json *json, const char *key, int64_t value) {
-  if (value == VV_NOT_KNOWN) {
-    vv_json_null(json, key);
-  } else {
-    vv_json_int(json, key, value);
-  }
-}
-
-static void name(vv_json *json, const char *key, const char *pooled) {
-  vv_json_text(json, key, pooled ? vv_pooled_text(pooled) : (vv_text){0});
-}
-
-#define NUMBER(field) number(json, #field, row->field)
-#define NAME(field) name(json, #field, row->field)
-#define STRING(field) vv_json_string(json, #field, row->field)
-#define FLAG(field) vv_json_bool(json, #field, row->field)
-
-// An array with an object for each item.
-#define LIST(field, write_item)         \
-  do {                                  \
-    vv_json_begin_array(json, #field);  \
-    VV_EACH (item, &row->field) {       \
-      vv_json_begin_object(json, NULL); \
-      write_item(json, item);           \
-      vv_json_end_object(json);         \
-    }                                   \
-    vv_json_end_array(json);            \
-  } while (0)
 
 static void write_process(vv_json *json, const vv_actor *row) {
   NAME(process);
@@ -106,7 +76,7 @@ static void write_breakdown(vv_json *json, const vv_breakdown *row) {
   FLAG(has_wakeups);
   vv_json_begin_object(json, "parts_ns");
   for (vv_part part = 0; part < VV_PART_COUNT; part++)
-    number(json, vv_part_name(part), row->parts_ns[part]);
+    vv_json_number(json, vv_part_name(part), row->parts_ns[part]);
   vv_json_end_object(json);
   LIST(causes, write_cause);
   LIST(phases, write_phase);
@@ -137,6 +107,7 @@ static void write_method(vv_json *json, const vv_method *row) {
   NUMBER(cpu_ns);
   FLAG(cpu_is_partial);
   NUMBER(thread_clock_ns);
+  NUMBER(self_cpu_ns);
   NUMBER(longest_ns);
   NUMBER(main_thread_ns);
   NUMBER(unfinished_calls);
@@ -146,8 +117,8 @@ static void write_method(vv_json *json, const vv_method *row) {
 }
 
 static void write_thread(vv_json *json, const vv_thread_load *row) {
-  name(json, "name", row->where.thread);
-  number(json, "tid", row->where.tid);
+  vv_json_name(json, "name", row->where.thread);
+  vv_json_number(json, "tid", row->where.tid);
   write_process(json, &row->where);
   NUMBER(cpu_ns);
   FLAG(cpu_is_partial);

@@ -89,7 +89,7 @@ static void warn_of_idle_sources(const vv_session *session, const vv_config *con
 
 static bool read_config(vv_session *session, const char *origin, vv_config *config,
                         vv_error *error) {
-  static const vv_config_schema SERVED = {{vv_sdk_config_names}, false};
+  static const vv_config_schema SERVED = {.tables = {vv_sdk_config_names}};
   const vv_session_options *options = &session->options;
   const vv_warnings warnings = warnings_of(session);
   session->has_default_config = !options->config;

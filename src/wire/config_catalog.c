@@ -12,8 +12,8 @@ static const vv_config_name UNSERVED_NAMES[] = {
     {0},
 };
 
-const vv_config_schema vv_config_catalog = {{vv_sdk_config_names, SYSTEM_NAMES, UNSERVED_NAMES},
-                                            true};
+const vv_config_schema vv_config_catalog = {
+    {vv_sdk_config_names, SYSTEM_NAMES, UNSERVED_NAMES}, true, NULL};
 
 static const char *const SERVED_SOURCES[] = {"track_event", "linux.ftrace", "linux.process_stats"};
 

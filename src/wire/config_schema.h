@@ -32,6 +32,7 @@ typedef struct {
   // If so, any other name is an error. If not, it is skipped with a warning, unless it is close to
   // a known name or is a filter.
   bool complete;
+  const char *root;  // the outermost message, for a text file that is not a TraceConfig
 } vv_config_schema;
 
 extern const vv_config_name vv_sdk_config_names[];

@@ -237,10 +237,10 @@ bool vv_config_parse(vv_text config, const char *origin, const vv_config_schema 
   }
   if (vv_is_utf16(config)) return vv_fail(error, "%s: this is UTF-16; save it as UTF-8", origin);
   vv_proto_field none;
-  if (is_text(config)) {
+  if (schema->root || is_text(config)) {
     config = vv_without_bom(config);
     config_parser parser = {{config, config, origin, error}, schema, warnings, binary, 0, 0};
-    if (!parse_fields(&parser, "TraceConfig", -1)) return false;
+    if (!parse_fields(&parser, schema->root ? schema->root : "TraceConfig", -1)) return false;
   } else if (vv_proto_unpack(config, &none, 1)) {
     vv_put_raw(binary, config.data, config.size);
   } else {
