@@ -28,7 +28,17 @@ java_format() {
   java -XX:TieredStopAtLevel=1 -jar build/jvm-deps/format/google-java-format-all-deps.jar "$@"
 }
 
+prettier() {
+  tools/js/run.sh prettier --log-level warn --print-width 100 "$@"
+}
+
+# Types reach across files, so all are checked if any is.
+type_check_js() {
+  tools/js/run.sh tsc --project tools/js
+}
+
 if $fix; then
+  on '\.(js|ts|css)$' prettier --write
   on '\.java$' java_format --replace
   on '\.(c|h|cc)$' clang-format -i
   on '\.py$' ruff check --quiet --fix
@@ -41,5 +51,8 @@ on '^(bench|tools|python|examples)/.*\.py$' mypy --no-error-summary
 on '^(dev|\.ci/run|.*\.sh)$' shellcheck --external-sources
 on '\.java$' java_format --dry-run --set-exit-if-changed
 on '\.java$' checkstyle -c tools/checkstyle.xml | sed -e '/^Starting audit/d' -e '/^Audit done/d'
+on '\.(js|ts|css)$' prettier --check
+on '\.js$' tools/js/run.sh eslint --config build/js/eslint.config.js --max-warnings 0
+on '^src/.*\.(js|ts)$' type_check_js
 on '\.c$' tidy
 echo "lint: clean"

@@ -6,6 +6,7 @@
 #define VIVACE_ANALYZE_H
 
 #include <stdint.h>
+#include <stdio.h>
 
 #include "vivace/trace.h"
 
@@ -223,6 +224,20 @@ void vv_analysis_free(vv_analysis *analysis);
 // The reports, to be released with free(); or NULL if memory runs out.
 char *vv_analysis_text(const vv_analysis *analysis, vv_error *error);
 char *vv_analysis_json(const vv_analysis *analysis, vv_error *error);
+char *vv_analysis_html(const vv_analysis *analysis, const char *title, vv_error *error);
+
+typedef enum vv_time_kind { VV_WALL_TIME, VV_CPU_TIME } vv_time_kind;
+
+typedef enum vv_folding {
+  VV_FOLDING_FAILED,  // memory ran out
+  VV_FOLDED_NOTHING,  // no slice has time of that kind
+  VV_FOLDED_PART,     // the CPU time of some slices is not known
+  VV_FOLDED_ALL,
+} vv_folding;
+
+// Writes a line of folded stacks for each call path, with its self time. Check the stream's errors.
+vv_folding vv_analysis_write_folded(const vv_analysis *analysis, vv_time_kind kind, FILE *stream,
+                                    vv_error *error);
 
 #ifdef __cplusplus
 }

@@ -13,6 +13,7 @@ uint32_t vv_call_tree_node(vv_call_tree *tree, uint32_t parent, vv_string name, 
 void vv_call_weight_add(vv_call_weight *sum, const vv_call_weight *weight) {
   vv_add_time(&sum->wall_ns, weight->wall_ns);
   vv_add_time(&sum->cpu_ns, weight->cpu_ns);
+  vv_add_time(&sum->unseen_ns, weight->unseen_ns);
   sum->calls += weight->calls;
 }
 
@@ -101,7 +102,6 @@ static void copy(void *scratch) {
   self->into->pruned_paths += from->pruned_paths;
   self->into->has_scheduling |= from->has_scheduling;
   self->into->has_thread_clock |= from->has_thread_clock;
-  self->into->cpu_is_partial |= from->cpu_is_partial;
 }
 
 static void release_copier(void *scratch) {

@@ -3,6 +3,7 @@
 
 #include "analysis/thread_slices.h"
 #include "base/keyset.h"
+#include "vivace/analyze.h"
 
 // A tree weighs each path twice: the baseline and the test, or a trace and a part of it.
 enum { VV_TREE_SIDES = 2 };
@@ -18,6 +19,7 @@ typedef enum {
 // Times include those of the children, and are never less than their sum.
 typedef struct {
   int64_t wall_ns, cpu_ns, calls;
+  int64_t unseen_ns;  // the part of the wall time whose CPU time is not known
 } vv_call_weight;
 
 typedef struct {
@@ -36,7 +38,6 @@ typedef struct {
   int64_t runs[VV_TREE_SIDES];
   int64_t pruned_paths;
   bool has_scheduling, has_thread_clock;  // where CPU time came from; with neither it is unknown
-  bool cpu_is_partial;
 } vv_call_tree;
 
 typedef struct {
@@ -52,6 +53,10 @@ typedef struct {
 // Adds one run. Slices on threads count, or in a trace with none, those on other tracks. An
 // unfinished slice weighs what the finished ones inside it do.
 void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_scope *scope);
+
+// The same, for the processes that an analysis covers and with its names.
+void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
+                           vv_window window);
 
 void vv_call_tree_merge(vv_call_tree *into, const vv_call_tree *from);
 

@@ -63,10 +63,16 @@ static void enter_thread(adder *self, uint32_t track) {
   self->tree->nodes.items[vv_vec_last(&self->stack)->node].is_main |= actor.is_main;
 }
 
+static int64_t seen_time(const vv_call_weight *weight) {
+  return weight->wall_ns - weight->unseen_ns;
+}
+
 static void leave(adder *self) {
   const open_call *call = &self->stack.items[--self->stack.count];
-  vv_call_weight weight = {VV_MAX(call->own.wall_ns, call->children.wall_ns),
-                           VV_MAX(call->own.cpu_ns, call->children.cpu_ns), call->own.calls};
+  const vv_call_weight *own = &call->own, *children = &call->children;
+  vv_call_weight weight = {VV_MAX(own->wall_ns, children->wall_ns),
+                           VV_MAX(own->cpu_ns, children->cpu_ns), own->calls, 0};
+  weight.unseen_ns = weight.wall_ns - VV_MAX(seen_time(own), seen_time(children));
   vv_call_weight_add(&self->tree->nodes.items[call->node].sides[self->scope.side], &weight);
   if (self->stack.count) vv_call_weight_add(&vv_vec_last(&self->stack)->children, &weight);
 }
@@ -83,20 +89,19 @@ static vv_string name_of(adder *self, uint32_t slice) {
 }
 
 // The events' own clock serves only where there is no scheduling data, so the two never mix.
-static int64_t cpu_time(adder *self, uint32_t slice, vv_cpu_cursor *cursor, vv_window part) {
+static vv_cpu_time cpu_time(adder *self, uint32_t slice, vv_cpu_cursor *cursor, vv_window part) {
   const vv_slices *slices = &self->trace->slices;
   vv_call_tree *tree = self->tree;
   int64_t dur = part.to - part.from;
   if (self->trace->sched.count && cursor->utid != VV_NONE) {
     vv_cpu_time time = vv_cpu_time_between(self->cpu, cursor, part.from, part.to);
     tree->has_scheduling |= time.unseen < dur;
-    tree->cpu_is_partial |= time.unseen > 0;
-    return time.running;
+    return time;
   }
   bool is_known = slices->clocks && slices->clocks[slice].dur >= 0 && dur == slices->dur[slice];
   tree->has_thread_clock |= is_known;
-  tree->cpu_is_partial |= !is_known;
-  return is_known ? slices->clocks[slice].dur : 0;
+  return is_known ? (vv_cpu_time){.running = slices->clocks[slice].dur}
+                  : (vv_cpu_time){.unseen = dur};
 }
 
 static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
@@ -109,8 +114,8 @@ static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
     own.calls = part.to >= part.from;
   }
   if (own.calls && part.to > part.from) {
-    own.wall_ns = part.to - part.from;
-    own.cpu_ns = cpu_time(self, slice, cursor, part);
+    vv_cpu_time cpu = cpu_time(self, slice, cursor, part);
+    own = (vv_call_weight){part.to - part.from, cpu.running, 1, cpu.unseen};
   }
   uint32_t node = vv_call_tree_node(self->tree, parent->node, name_of(self, slice), VV_NODE_CALL);
   vv_vec_push(&self->stack, (open_call){slice, node, part.to, .own = own});
@@ -170,4 +175,11 @@ static void release(void *scratch) {
 
 void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_scope *scope) {
   vv_with_scratch(&(adder){.tree = tree, .trace = trace, .scope = *scope}, add, release);
+}
+
+void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
+                           vv_window window) {
+  const vv_analyzer *analyzer = (const vv_analyzer *)analysis;
+  vv_call_scope scope = {analyzer->selected, analyzer->method_names, window, side, true};
+  vv_call_tree_add_trace(tree, analyzer->trace, &scope);
 }

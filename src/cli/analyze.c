@@ -6,8 +6,12 @@
 
 #include "base/duration.h"
 #include "cli/cli.h"
+#include "cli/save_html.h"
 
-enum { JSON_TOP = 50 };
+enum { JSON_TOP = 50, HTML_TOP = 100 };
+
+typedef enum { TEXT, JSON, FOLDED, FOLDED_CPU, FORMAT_COUNT } format;
+static const char *const FORMATS[FORMAT_COUNT] = {"text", "json", "folded", "folded-cpu"};
 
 static const char USAGE[] =
     "usage: vivace analyze TRACE [OPTION...]\n"
@@ -18,13 +22,16 @@ static const char USAGE[] =
     "                     app that started, if only one did, and JSON covers every process\n"
     "  --all              every process, in the text too\n"
     "  --threshold TIME   the least wall time of a listed method (10ms)\n"
-    "  --top N            rows in each list, or 0 for all (10 in text, 50 in JSON)\n"
+    "  --top N            rows in each list, or 0 for all (10 in text, 50 in JSON, 100 in HTML)\n"
     "  --exact-names      keep apart names that differ in a number, such as 'doFrame 12'\n"
-    "  --format FORMAT    text or json\n";
+    "  --format FORMAT    text, json, or folded or folded-cpu for stacks by wall or CPU time\n"
+    "  --html FILE        also write a report with flame graphs, as one file that works offline\n";
 
 typedef struct {
   vv_analyze_options options;
-  bool json, has_top, help;
+  const char *trace_path, *html_path;
+  format format;
+  bool has_top, help;
 } request;
 
 static vv_exit_code take_option(request *asked, int option, char **argv) {
@@ -54,25 +61,65 @@ static vv_exit_code take_option(request *asked, int option, char **argv) {
       asked->has_top = true;
       break;
     case 'f':
-      asked->json = !strcmp(optarg, "json");
-      if (asked->json || !strcmp(optarg, "text")) break;
-      return vv_cli_fail("--format: '%s' is neither text nor json", optarg);
+      for (asked->format = 0; asked->format < FORMAT_COUNT; asked->format++) {
+        if (!strcmp(optarg, FORMATS[asked->format])) return VV_EXIT_OK;
+      }
+      return vv_cli_fail("--format: '%s' is not text, json, folded or folded-cpu", optarg);
+    case 'H':
+      asked->html_path = optarg;
+      break;
     default:
       return vv_cli_bad_option(option, argv);
   }
   return VV_EXIT_OK;
 }
 
-static vv_exit_code print_analysis(vv_trace *trace, const request *asked) {
+static vv_exit_code print_folded(const vv_analysis *analysis, vv_time_kind kind) {
   vv_error error;
-  vv_analysis *analysis = vv_analyze(trace, &asked->options, &error);
-  char *report =
-      !analysis ? NULL : (asked->json ? vv_analysis_json : vv_analysis_text)(analysis, &error);
-  vv_analysis_free(analysis);
+  vv_folding result = vv_analysis_write_folded(analysis, kind, stdout, &error);
+  if (result == VV_FOLDING_FAILED) return vv_cli_fail("%s", error.message);
+  if (result == VV_FOLDED_PART) vv_cli_warn("the trace does not tell the CPU time of some slices");
+  if (result != VV_FOLDED_NOTHING) return VV_EXIT_OK;
+  vv_cli_fail(kind == VV_CPU_TIME
+                  ? "no slice has CPU time, which takes scheduling data; try --format folded"
+                  : "no finished slice takes any time, so there are no stacks");
+  return VV_EXIT_NO_EVIDENCE;
+}
+
+static vv_exit_code print_report(const vv_analysis *analysis, format wanted) {
+  if (wanted == FOLDED) return print_folded(analysis, VV_WALL_TIME);
+  if (wanted == FOLDED_CPU) return print_folded(analysis, VV_CPU_TIME);
+  vv_error error;
+  char *report = (wanted == JSON ? vv_analysis_json : vv_analysis_text)(analysis, &error);
   if (!report) return vv_cli_fail("%s", error.message);
   fputs(report, stdout);
   free(report);
   return VV_EXIT_OK;
+}
+
+static vv_exit_code print_analysis(vv_trace *trace, const request *asked) {
+  vv_analyze_options options = asked->options;
+  if (asked->format != TEXT) options.focus = false;
+  if (asked->format == JSON && !asked->has_top) options.top = JSON_TOP;
+  vv_error error;
+  vv_analysis *analysis = vv_analyze(trace, &options, &error);
+  if (!analysis) return vv_cli_fail("%s", error.message);
+  vv_exit_code code = print_report(analysis, asked->format);
+  vv_analysis_free(analysis);
+  return code;
+}
+
+static vv_exit_code save_html(vv_trace *trace, const request *asked) {
+  vv_analyze_options options = asked->options;
+  if (!asked->has_top) options.top = HTML_TOP;
+  // Reports get passed around, so this one does not tell where the trace was kept.
+  bool piped = !strcmp(asked->trace_path, "-");
+  const char *title = piped ? "standard input" : basename(asked->trace_path);
+  vv_error error;
+  vv_analysis *analysis = vv_analyze(trace, &options, &error);
+  char *page = analysis ? vv_analysis_html(analysis, title, &error) : NULL;
+  vv_analysis_free(analysis);
+  return vv_cli_save_html(asked->html_path, page, &error);
 }
 
 vv_exit_code vv_command_analyze(int argc, char **argv) {
@@ -83,6 +130,7 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
       {"top", required_argument, NULL, 'n'},
       {"exact-names", no_argument, NULL, 'e'},
       {"format", required_argument, NULL, 'f'},
+      {"html", required_argument, NULL, 'H'},
       {"help", no_argument, NULL, 'h'},
       {0},
   };
@@ -98,12 +146,14 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
   }
   if (optind != argc - 1)
     return vv_cli_fail("analyze takes one trace; see 'vivace analyze --help'");
-  if (asked.json) asked.options.focus = false;
-  if (asked.json && !asked.has_top) asked.options.top = JSON_TOP;
+  asked.trace_path = argv[optind];
+  if (asked.html_path && vv_cli_check_html_path(asked.html_path, asked.trace_path))
+    return VV_EXIT_USAGE;
 
-  vv_trace *trace = vv_cli_open_trace(argv[optind]);
+  vv_trace *trace = vv_cli_open_trace(asked.trace_path);
   if (!trace) return VV_EXIT_USAGE;
-  vv_exit_code code = print_analysis(trace, &asked);
+  vv_exit_code code = asked.html_path ? save_html(trace, &asked) : VV_EXIT_OK;
+  if (!code) code = print_analysis(trace, &asked);
   vv_trace_close(trace);
   return code;
 }

@@ -31,7 +31,7 @@ def test_an_unknown_process_lists_the_nearest(typed):
         (["--threshold", "-1ms"], "not a duration"),
         (["--top", "-1"], "not a count"),
         (["--top"], "needs a value"),
-        (["--format", "xml"], "neither text nor json"),
+        (["--format", "xml"], "not text, json, folded or folded-cpu"),
         (["--colour"], "unknown option"),
         (["second.pftrace"], "takes one trace"),
     ],

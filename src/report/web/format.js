@@ -1,0 +1,78 @@
+// Figures and names as people read them.
+import { el } from "./dom.js";
+
+export const NO_VALUE = "–";
+
+/** @param {number | null} ns */
+export function time(ns) {
+  if (ns === null) return NO_VALUE;
+  const size = Math.abs(ns);
+  if (size < 999.5) return `${Math.round(ns)}\xa0ns`;
+  if (size < 999950) return `${(ns / 1e3).toFixed(1)}\xa0µs`;
+  if (size < 999950000) return `${(ns / 1e6).toFixed(1)}\xa0ms`;
+  return `${(ns / 1e9).toFixed(2)}\xa0s`;
+}
+
+/** @param {number | null} value */
+export function count(value) {
+  return value === null ? NO_VALUE : value.toLocaleString("en-US", { maximumFractionDigits: 1 });
+}
+
+/**
+ * @param {number} value
+ * @param {string} noun
+ */
+export function counted(value, noun) {
+  return `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
+}
+
+/** @param {number} share */
+export function percent(share) {
+  return `${(share * 100).toFixed(share && Math.abs(share) < 0.0995 ? 1 : 0)}%`;
+}
+
+/**
+ * @param {number | null} value
+ * @param {(value: number) => string} [format]
+ */
+export function signed(value, format = time) {
+  if (value === null) return NO_VALUE;
+  return (value > 0 ? "+" : value < 0 ? "−" : "") + format(Math.abs(value));
+}
+
+/** @param {string} text */
+export function capitalised(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** @type {(name: string) => boolean} */
+let isInFlameGraph = () => false;
+
+/** @param {(name: string) => boolean} holds */
+export function linkSlicesIf(holds) {
+  isInFlameGraph = holds;
+}
+
+/**
+ * A slice's name, which leads to it if it is in the flame graph.
+ * @param {string | null} name
+ */
+export function sliceLink(name) {
+  const label = name || "(unnamed)";
+  if (!isInFlameGraph(label)) return el("span", "slice", label);
+  const link = el("a", { class: "slice", href: "#flame-graph" }, label);
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    document.dispatchEvent(new CustomEvent("find-slice", { detail: label }));
+  });
+  return link;
+}
+
+/**
+ * A sentence of the report, with a link for each name that it quotes.
+ * @param {string} text
+ */
+export function sentence(text) {
+  const pieces = text.split(/(?<=^|[ (])'(.+?)'(?=$|[ .,;:)])/);
+  return el("span", "", ...pieces.map((piece, index) => (index % 2 ? sliceLink(piece) : piece)));
+}
