@@ -52,6 +52,7 @@ if(VIVACE_TOOLS)
   add_subdirectory(src/sql)
   add_subdirectory(src/probes/kernel)
   add_subdirectory(src/cli)
+  add_subdirectory(examples/player)
 endif()
 
 # The jars are the same in every kind of build, so only the optimised one makes them by default.

@@ -51,7 +51,7 @@ typedef struct vv_compare_options {
 } vv_compare_options;
 
 #define VV_COMPARE_DEFAULTS \
-  { .size = sizeof(vv_compare_options), .min_effect_ns = VV_NOT_KNOWN, .min_effect_share = -1 }
+  {.size = sizeof(vv_compare_options), .min_effect_ns = VV_NOT_KNOWN, .min_effect_share = -1}
 
 typedef enum vv_verdict { VV_NO_REGRESSION, VV_REGRESSION, VV_NO_EVIDENCE } vv_verdict;
 

@@ -53,7 +53,7 @@
 
 #define VV_IF_ON_(category, action)         \
   do {                                      \
-    if (VV_ENABLED(category)) (void)action; \
+    if (VV_ENABLED(category)) (void)(action); \
   } while (0)
 
 #define VV_SAMPLE_VALUE_(value)                                   \

@@ -3,7 +3,11 @@
 
 #define VV_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define VV_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#ifdef __OPTIMIZE_SIZE__
+#define VV_INLINE static inline
+#else
 #define VV_INLINE static inline __attribute__((always_inline))
+#endif
 #define VV_NOINLINE __attribute__((noinline))
 #define VV_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

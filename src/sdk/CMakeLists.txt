@@ -1,11 +1,13 @@
 add_library(vivace-sdk OBJECT
-  atrace.c categories.c clock.c copies.c events.c in_process.c init.c local_producer.c names.c
+  atrace.c background.c categories.c clock.c copies.c events.c in_process.c init.c local_producer.c names.c
   outlet.c process.c registration.c sequence_state.c session_thread.c sources.c stream.c thread.c)
 
-# -O3 adds size and no speed.
+# Apps pay for every byte, and little of this runs often.
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  target_compile_options(vivace-sdk PRIVATE -O2)
-  target_compile_options(vivace-core PRIVATE -O2)
+  target_compile_options(vivace-sdk PRIVATE -Os)
+  target_compile_options(vivace-core PRIVATE -Os)
+  set_source_files_properties(clock.c events.c stream.c ../service/store_reader.c ../wire/chunk.c
+    TARGET_DIRECTORY vivace-sdk vivace-core PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 
 foreach(kind static shared)
@@ -20,3 +22,5 @@ foreach(kind static shared)
 endforeach()
 set_target_properties(vivace-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(vivace-shared PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+
+include(${PROJECT_SOURCE_DIR}/cmake/SdkPackage.cmake)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "sdk/background.h"
 #include "sdk/entry.h"
 #include "service/system.h"
 
@@ -60,7 +61,10 @@ static bool launch(vv_session *session, const vv_config *config, bool is_child, 
   session->trace.sink.limit = config->max_file_size;
   vv_store *store = create_store(session, config, error);
   session->recording = store ? vv_recording_create(&vv_local_service, config, store, error) : NULL;
-  if (session->recording && vv_session_thread_start(session, error)) return true;
+  session->has_thread =
+      session->recording &&
+      vv_background_start(&session->thread, vv_session_thread_run, session, error);
+  if (session->has_thread) return true;
   if (session->recording) vv_store_release(vv_recording_free(session->recording));
   session->recording = NULL;
   if (session->buffer.fd >= 0) unlink(session->buffer.path);

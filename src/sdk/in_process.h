@@ -43,7 +43,7 @@ vv_session *vv_in_process_start(const vv_session_options *options, const char *o
                                 bool is_unattended, vv_error *error);
 
 // The session's thread (sdk/session_thread.c).
-bool vv_session_thread_start(vv_session *session, vv_error *error);
+void vv_session_thread_run(void *argument);
 void vv_session_thread_wake(vv_store *store);
 
 // The process as a producer (sdk/local_producer.c), under the lock.

@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "sdk/atrace.h"
+#include "sdk/background.h"
 #include "sdk/entry.h"
 #include "sdk/in_process.h"
 
@@ -21,6 +23,7 @@ static void before_fork(void) {
 static void after_fork_in_child(void) {
   vv_process_after_fork();
   vv_clock_after_fork();
+  vv_background_after_fork();
   vv_threads_after_fork();
   for (const vv_backend *backend = vv_backends; backend; backend = backend->next) {
     if (backend->leave_parent) backend->leave_parent();
@@ -29,8 +32,13 @@ static void after_fork_in_child(void) {
   vv_sdk_unlock();
 }
 
+static void before_thread_exit(vv_thread *thread) {
+  if (vv_thread_was_renamed(thread)) vv_streams_describe_thread(thread);
+  if (thread->tid == getpid()) vv_background_outlive_no_one();
+}
+
 void vv_sdk_set_up(void) {
-  vv_threads_init();
+  vv_threads_init(before_thread_exit);
   pthread_atfork(before_fork, vv_sdk_unlock, after_fork_in_child);
 }
 
@@ -67,6 +75,7 @@ void vv_shutdown(void) {
 
 void vv_sdk_add_backend(vv_backend *backend) {
   if (!vv_backends) atexit(vv_shutdown);
+  vv_now();  // gives the calling thread its state, so that its exit is noticed
   vv_backend **link = &vv_backends;
   while (*link && *link != backend) link = &(*link)->next;
   if (*link) return;

@@ -10,6 +10,8 @@
 #include "service/system.h"
 #include "wire/proto_writer.h"
 
+enum { STAT_START_TIME = 22 };
+
 vv_process_identity vv_process;
 
 static _Atomic vv_key process_name;
@@ -51,12 +53,11 @@ void vv_sdk_notify(void) {
   if (sdk_changed_is_ready) pthread_cond_broadcast(&sdk_changed);
 }
 
-// Field 22 of /proc/self/stat, or 0.
-static uint64_t start_time(void) {
+uint64_t vv_process_stat(int number) {
   char stat[1024];
   const char *at =
       vv_read_short_file("/proc/self/stat", stat, sizeof stat) ? strrchr(stat, ')') : 0;
-  for (int field = 2; at && field < 22; field++) at = strchr(at + 1, ' ');
+  for (int field = 2; at && field < number; field++) at = strchr(at + 1, ' ');
   return at ? strtoull(at, NULL, 10) : 0;
 }
 
@@ -65,10 +66,20 @@ static uint64_t add_to_fnv(uint64_t hash, const void *bytes, size_t size) {
   return hash;
 }
 
+// A program that rewrites its title may have put its options there too.
+static void name_after(const char *title) {
+  const char *options = strstr(title, " -"), *end = options ? options : title + strlen(title);
+  const char *slash = memrchr(title, '/', (size_t)(end - title));
+  char name[VV_MAX_LABEL];
+  snprintf(name, sizeof name, "%.*s",
+           VV_TEXT_ARGS(vv_text_between(slash ? slash + 1 : title, end)));
+  vv_process_set_name(name);
+}
+
 void vv_process_identify(void) {
   if (vv_process.pid) return;
   vv_process.pid = getpid();
-  uint64_t started = start_time();
+  uint64_t started = vv_process_stat(STAT_START_TIME);
   if (!started) started = vv_random();
   vv_process.uuid = add_to_fnv(add_to_fnv(0xcbf29ce484222325u, &started, sizeof started),
                                &vv_process.pid, sizeof vv_process.pid);
@@ -81,15 +92,7 @@ void vv_process_identify(void) {
   char *name = vv_process.producer_name;
   vv_read_short_file("/proc/self/cmdline", name, sizeof vv_process.producer_name);
   if (atomic_load(&process_name)) return;
-  // A program that rewrites its title may have put its arguments there.
-  const char *slash = strrchr(name, '/');
-  char file_name[VV_MAX_LABEL];
-  const char *options = strstr(name, " -");
-  if (options) slash = memrchr(name, '/', (size_t)(options - name));
-  const char *start = slash ? slash + 1 : name;
-  snprintf(file_name, sizeof file_name, "%.*s", (int)(options ? options - start : VV_MAX_LABEL),
-           start);
-  vv_process_set_name(file_name);
+  name_after(name);
 }
 
 void vv_process_set_name(const char *name) { atomic_store(&process_name, vv_names_key(name)); }

@@ -42,5 +42,8 @@ void vv_process_identify(void);
 void vv_process_set_name(const char *name);
 void vv_process_after_fork(void);
 
+// A number in /proc/self/stat, counting the fields from 1; or 0.
+uint64_t vv_process_stat(int number);
+
 // Safe on any thread.
 const char *vv_process_name(void);

@@ -1,7 +1,5 @@
 #include "sdk/sequence_state.h"
 
-#include <sys/prctl.h>
-
 #include "sdk/encoding.h"
 
 enum { DELTA_CLOCK = VV_CLOCK_FIRST_OF_SEQUENCE, LONGEST_TRACK_NAME = 4096 };
@@ -64,14 +62,14 @@ static bool send_process(vv_stream *stream) {
   return send_track(stream, &packet, track);
 }
 
-static bool send_thread(const vv_thread *thread, vv_stream *stream, uint64_t uuid) {
-  char kernel_name[17] = "";
-  if (!*thread->name) prctl(PR_GET_NAME, kernel_name);
+static bool send_thread(vv_thread *thread, vv_stream *stream, uint64_t uuid) {
+  if (!*thread->name) vv_thread_was_renamed(thread);
   vv_proto_writer packet = new_packet(stream);
   size_t track = begin_track(&packet, uuid), nested = vv_put_begin(&packet, VV_TRACK_THREAD);
   vv_put_varint(&packet, VV_THREAD_DESCRIPTOR_PID, (uint64_t)vv_process.pid);
   vv_put_varint(&packet, VV_THREAD_DESCRIPTOR_TID, (uint64_t)thread->tid);
-  vv_put_string(&packet, VV_THREAD_DESCRIPTOR_NAME, *thread->name ? thread->name : kernel_name);
+  vv_put_string(&packet, VV_THREAD_DESCRIPTOR_NAME,
+                *thread->name ? thread->name : thread->kernel_name);
   vv_put_end(&packet, nested);
   if (thread->is_main) {
     nested = vv_put_begin(&packet, VV_TRACK_VIVACE);

@@ -1,6 +1,4 @@
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -126,9 +124,8 @@ static bool finish(vv_session *session, vv_store *store, vv_error *error) {
   return vv_fail(error, "%s: not written, since no trigger fired", session->trace.path);
 }
 
-static void *run_session(void *argument) {
+void vv_session_thread_run(void *argument) {
   vv_session *session = argument;
-  prctl(PR_SET_NAME, "vivace");
   vv_sdk_lock();
   vv_store *store = session->recording->store;
   vv_buffer_file displaced = session->buffer;
@@ -151,20 +148,4 @@ static void *run_session(void *argument) {
   if (!written) session->failure = error;
   vv_sdk_notify();
   vv_sdk_unlock();
-  return NULL;
-}
-
-// It takes none of the app's signals, and a full disk or a closed pipe is only an error there.
-bool vv_session_thread_start(vv_session *session, vv_error *error) {
-  sigset_t all, before;
-  pthread_attr_t attributes;
-  sigfillset(&all);
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int cause = pthread_create(&session->thread, &attributes, run_session, session);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
-  pthread_attr_destroy(&attributes);
-  session->has_thread = !cause;
-  return !cause || vv_fail(error, "cannot start the session's thread: %s", strerror(cause));
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ static vv_thread *_Atomic all_threads;
 static _Atomic uint32_t unused_threads;
 static pthread_key_t exit_key;
 static bool has_exit_key;
+static void (*exit_hook)(vv_thread *thread);
 
 static void *map_zeros(size_t size) {
   void *memory =
@@ -120,10 +122,12 @@ vv_stream *vv_thread_stream(vv_thread *thread, uint32_t slot) {
   return stream;
 }
 
-void vv_thread_restart(vv_thread *thread) {
-  for (uint32_t slot = 0; slot < VV_MAX_OUTLETS; slot++) {
-    if (thread->streams[slot]) thread->streams[slot]->time = 0;
-  }
+bool vv_thread_was_renamed(vv_thread *thread) {
+  char name[sizeof thread->kernel_name] = "";
+  prctl(PR_GET_NAME, name);
+  bool differs = strcmp(name, thread->kernel_name) != 0;
+  memcpy(thread->kernel_name, name, sizeof name);
+  return differs;
 }
 
 static void end_thread(vv_thread *thread) {
@@ -131,10 +135,10 @@ static void end_thread(vv_thread *thread) {
   thread->is_main = false;
   for (vv_thread *level = thread; level; level = level->inner) {
     level->busy = false;
-    vv_thread_restart(level);
     for (uint32_t slot = 0; slot < VV_MAX_OUTLETS; slot++) {
       vv_stream *stream = level->streams[slot];
       if (!stream || !stream->chunks.source) continue;
+      stream->time = 0;
       forget_losses(stream);
       bool is_current = stream->outlet == atomic_load(&vv_outlets[slot]);
       if (!is_current || !stream->chunks.source->keeps_idle_chunks) leave_outlet(level, slot);
@@ -144,12 +148,17 @@ static void end_thread(vv_thread *thread) {
 }
 
 static void on_thread_exit(void *thread) {
+  vv_thread_set_busy(thread, true);
+  exit_hook(thread);
   vv_this_thread = (vv_thread *)&NO_THREAD;
   atomic_signal_fence(memory_order_seq_cst);
   end_thread(thread);
 }
 
-void vv_threads_init(void) { has_exit_key = !pthread_key_create(&exit_key, on_thread_exit); }
+void vv_threads_init(void (*hook)(vv_thread *thread)) {
+  exit_hook = hook;
+  has_exit_key = !pthread_key_create(&exit_key, on_thread_exit);
+}
 
 // The calling thread's state, marked busy, if it has one that is free.
 static vv_thread *enter_own(void) { return vv_this_thread->busy ? NULL : vv_thread_enter(); }

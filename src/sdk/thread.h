@@ -45,6 +45,7 @@ typedef struct vv_thread {
   int32_t tid;
   bool is_main;
   char name[VV_MAX_LABEL];  // empty for the kernel's
+  char kernel_name[16];     // as last read
 
   _Atomic bool in_use;
   struct vv_thread *next;
@@ -76,8 +77,8 @@ VV_INLINE uint64_t vv_thread_now(vv_thread *thread) {
 // The stream to the outlet now in that slot; NULL if there is none, or no memory.
 vv_stream *vv_thread_stream(vv_thread *thread, uint32_t slot);
 
-// Has the thread's next events describe it again.
-void vv_thread_restart(vv_thread *thread);
+// For the calling thread: reads its kernel name again.
+bool vv_thread_was_renamed(vv_thread *thread);
 
 // For the calling thread.
 void vv_thread_finish_chunk(uint32_t slot);
@@ -88,5 +89,5 @@ void vv_threads_leave_outlet(uint32_t slot);
 // In a forked child. The chunks are the parent's, and are left alone.
 void vv_threads_after_fork(void);
 
-// Once, before any thread has state.
-void vv_threads_init(void);
+// Once, before any thread has state. `hook` runs on each such thread as it ends.
+void vv_threads_init(void (*hook)(vv_thread *thread));

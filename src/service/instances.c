@@ -7,7 +7,7 @@ static bool is_set_by_service(uint32_t field) {
          field == VV_SOURCE_CONFIG_TRACING_SESSION_ID || field == VV_SOURCE_CONFIG_STOP_TIMEOUT_MS;
 }
 
-static void write_config(vv_instance *instance) {
+static void write_source_config(vv_instance *instance) {
   const vv_recording *recording = instance->recording;
   vv_proto_writer *out = &instance->config;
   vv_proto_reader reader = vv_proto_read(instance->wanted->config);
@@ -38,7 +38,7 @@ static void set_up(vv_recording *recording, vv_data_source *source,
       .buffer_id = (uint16_t)(recording->first_buffer_id + wanted->buffer),
       .next = recording->instances,
   };
-  write_config(instance);
+  write_source_config(instance);
   if (instance->config.failed) {
     free_instance(instance);
     return;

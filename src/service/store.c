@@ -280,22 +280,31 @@ bool vv_store_prepare(vv_store *store) {
   return busy;
 }
 
+static char *page_of(const void *address) {
+  return (char *)address - (uintptr_t)address % (size_t)getpagesize();
+}
+
+// Where a write would raise SIGBUS, this fails.
+static bool populate(const void *start, size_t size) {
+  size_t span = (size_t)((const char *)start - page_of(start)) + size;
+  madvise(page_of(start), span, MADV_WILLNEED);
+  return !madvise(page_of(start), span, POPULATE_WRITE);
+}
+
 bool vv_store_reserve(vv_store *store, const void *start, size_t size) {
   if (store->fd < 0) return true;
   off_t offset = (const char *)start - (const char *)store->header;
-  // Whole pages, of any size.
-  size = aligned(offset + size) - offset;
+  size_t whole_pages = aligned(offset + size) - offset;
   while (has_its_file(store)) {
-    if (!fallocate(store->fd, 0, offset, (off_t)size)) return true;
-    if (errno != EINTR) break;
+    if (!fallocate(store->fd, 0, offset, (off_t)whole_pages)) return true;
+    if (errno != EINTR) return false;
   }
-  return false;
+  return populate(start, size);
 }
 
 void vv_store_fault_in(void *start, size_t size) {
-  size_t page_size = (size_t)getpagesize();
-  char *page = (char *)start - (uintptr_t)start % page_size, *end = (char *)start + size;
-  madvise(page, (size_t)(end - page), MADV_WILLNEED);
-  if (!madvise(page, (size_t)(end - page), POPULATE_WRITE) || errno != EINVAL) return;
-  for (; page < end; page += page_size) atomic_fetch_or(&((vv_slot *)page)->state, 0);
+  if (populate(start, size) || errno != EINVAL) return;
+  for (char *page = page_of(start); page < (char *)start + size; page += getpagesize()) {
+    atomic_fetch_or(&((vv_slot *)page)->state, 0);
+  }
 }

@@ -154,7 +154,8 @@ static bool take_room(read_pass *pass, size_t size) {
 }
 
 static bool admit(read_pass *pass, const vv_slot *slot, vv_packet_summary summary) {
-  if (!summary.valid && slot->sequence != VV_SERVICE_SEQUENCE) {
+  bool is_journal = pass->buffer == pass->store->buffers;
+  if (!(is_journal ? summary.is_well_formed : summary.valid)) {
     atomic_fetch_add(&pass->store->header->invalid_packets, 1);
     return false;
   }

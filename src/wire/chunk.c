@@ -48,7 +48,7 @@ void vv_chunk_writer_close(vv_chunk_writer *writer) {
   *writer = (vv_chunk_writer){0};
 }
 
-static void release(vv_chunk_writer *writer) {
+static void release_chunk(vv_chunk_writer *writer) {
   writer->source->release(writer, writer->chunk);
   writer->chunk = NULL;
   writer->at = writer->limit = NULL;
@@ -57,11 +57,11 @@ static void release(vv_chunk_writer *writer) {
 void vv_chunk_finish(vv_chunk_writer *writer) {
   if (!writer->chunk) return;
   *writer->at = 0;  // the fragment that the count is ahead by
-  release(writer);
+  release_chunk(writer);
 }
 
 // A writer that is already dropping does not wait again, so a dead reader costs one stall.
-static vv_chunk_header *acquire(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
+static vv_chunk_header *await_chunk(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
   for (uint32_t steps = writer->lost ? 0 : writer->stall_ms * STALL_STEPS_PER_MS;; steps--) {
     vv_chunk_header *chunk = writer->source->acquire(writer, packets, size);
     if (chunk || !steps) return chunk;
@@ -80,7 +80,7 @@ static void adopt(vv_chunk_writer *writer, vv_chunk_header *chunk, uint16_t pack
 static bool start_chunk(vv_chunk_writer *writer) {
   size_t size;
   vv_chunk_finish(writer);
-  vv_chunk_header *chunk = acquire(writer, 1, &size);
+  vv_chunk_header *chunk = await_chunk(writer, 1, &size);
   if (chunk) adopt(writer, chunk, 1, size);
   return chunk;
 }
@@ -93,14 +93,14 @@ bool vv_chunk_resume(vv_chunk_writer *writer) {
 static bool spill(vv_chunk_writer *writer, remainder_of_packet *rest) {
   const uint16_t packets = 1 | VV_CHUNK_CONTINUES_PREVIOUS;
   size_t size, part = VV_MIN(vv_chunk_room(writer) - LENGTH_SIZE, rest->size);
-  vv_chunk_header *next = acquire(writer, packets, &size);
+  vv_chunk_header *next = await_chunk(writer, packets, &size);
   put_padded_length(writer->at, next ? part : VV_FRAGMENT_ABANDONED);
   if (next) {
     take(rest, writer->at + LENGTH_SIZE, part);
     atomic_store_explicit(&writer->chunk->packets, writer->packets | VV_CHUNK_CONTINUES_ON_NEXT,
                           memory_order_release);
   }
-  release(writer);
+  release_chunk(writer);
   if (next) adopt(writer, next, packets, size);
   return next;
 }

@@ -5,13 +5,14 @@
 #include "wire/proto_reader.h"
 
 typedef struct {
-  bool valid;  // well formed, and with no field that only the service may write
+  bool is_well_formed;
+  bool valid;  // and it has no field that only the service may write
   bool is_track_event;
   uint32_t sequence_flags;
 } vv_packet_summary;
 
 VV_INLINE vv_packet_summary vv_packet_summarize(vv_text packet) {
-  vv_packet_summary summary = {0};
+  vv_packet_summary summary = {.valid = true};
   vv_proto_reader reader = vv_proto_read(packet);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     switch (field.number) {
@@ -36,9 +37,10 @@ VV_INLINE vv_packet_summary vv_packet_summarize(vv_text packet) {
       case VV_PACKET_TRACE_PROVENANCE:
       case VV_PACKET_PROTOVMS:
       case VV_PACKET_ZSTD_COMPRESSED_PACKETS:
-        return summary;
+        summary.valid = false;
     }
   }
-  summary.valid = !reader.malformed;
+  summary.is_well_formed = !reader.malformed;
+  summary.valid &= summary.is_well_formed;
   return summary;
 }

@@ -1,1 +1,1 @@
-vivace_unit_tests(wire vivace-wire)
+vivace_unit_tests(wire vivace-service)

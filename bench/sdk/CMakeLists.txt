@@ -1,0 +1,12 @@
+foreach(kind static shared)
+  add_executable(sdk-${kind} with_vivace.c)
+  target_link_libraries(sdk-${kind} PRIVATE vivace-${kind})
+endforeach()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(lttng IMPORTED_TARGET lttng-ust)
+if(lttng_FOUND)
+  add_executable(sdk-lttng with_lttng.c)
+  target_include_directories(sdk-lttng PRIVATE .)
+  target_link_libraries(sdk-lttng PRIVATE PkgConfig::lttng Threads::Threads)
+endif()
