@@ -147,6 +147,7 @@ char *vv_comparison_json(const vv_comparison *comparison, vv_error *error);
 char *vv_comparison_markdown(const vv_comparison *comparison, vv_error *error);
 char *vv_comparison_junit(const vv_comparison *comparison, vv_error *error);
 char *vv_comparison_csv(const vv_comparison *comparison, vv_error *error);
+char *vv_comparison_html(const vv_comparison *comparison, vv_error *error);
 
 #ifdef __cplusplus
 }

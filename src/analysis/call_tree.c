@@ -10,6 +10,14 @@ uint32_t vv_call_tree_node(vv_call_tree *tree, uint32_t parent, vv_string name, 
   return node;
 }
 
+uint32_t vv_call_tree_node_like(vv_call_tree *tree, uint32_t parent, const vv_call_tree *from,
+                                const vv_call_node *model) {
+  vv_string name = vv_strings_intern(&tree->names, vv_strings_text(&from->names, model->name));
+  uint32_t node = vv_call_tree_node(tree, parent, name, model->kind);
+  tree->nodes.items[node].is_main |= model->is_main;
+  return node;
+}
+
 void vv_call_weight_add(vv_call_weight *sum, const vv_call_weight *weight) {
   vv_add_time(&sum->wall_ns, weight->wall_ns);
   vv_add_time(&sum->cpu_ns, weight->cpu_ns);
@@ -82,10 +90,7 @@ static void copy_node(copier *self, uint32_t number) {
   if (self->places[number] == VV_NONE) {
     place = vv_call_tree_node(into, parent, 0, VV_NODE_PRUNED);
   } else {
-    vv_text name = vv_strings_text(&self->from->names, node->name);
-    place = vv_call_tree_node(into, parent, vv_strings_intern(&into->names, name), node->kind);
-    into->nodes.items[place].is_main |= node->is_main;
-    self->places[number] = place;
+    place = self->places[number] = vv_call_tree_node_like(into, parent, self->from, node);
   }
   for (unsigned side = 0; side < VV_TREE_SIDES; side++) {
     vv_call_weight_add(&into->nodes.items[place].sides[side], &node->sides[side]);

@@ -72,4 +72,8 @@ void vv_call_tree_free(vv_call_tree *tree);
 // The node with this parent, name and kind, which is added if it is new. The root comes first.
 uint32_t vv_call_tree_node(vv_call_tree *tree, uint32_t parent, vv_string name, vv_node_kind kind);
 
+// The same, with the name and kind of a node of another tree.
+uint32_t vv_call_tree_node_like(vv_call_tree *tree, uint32_t parent, const vv_call_tree *from,
+                                const vv_call_node *model);
+
 void vv_call_weight_add(vv_call_weight *sum, const vv_call_weight *weight);

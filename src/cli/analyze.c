@@ -6,7 +6,7 @@
 
 #include "base/duration.h"
 #include "cli/cli.h"
-#include "cli/save_html.h"
+#include "cli/report_file.h"
 
 enum { JSON_TOP = 50, HTML_TOP = 100 };
 
@@ -67,7 +67,7 @@ static vv_exit_code take_option(request *asked, int option, char **argv) {
       return vv_cli_fail("--format: '%s' is not text, json, folded or folded-cpu", optarg);
     case 'H':
       asked->html_path = optarg;
-      break;
+      return vv_cli_check_report_path("html", optarg) ? VV_EXIT_OK : VV_EXIT_USAGE;
     default:
       return vv_cli_bad_option(option, argv);
   }
@@ -119,7 +119,10 @@ static vv_exit_code save_html(vv_trace *trace, const request *asked) {
   vv_analysis *analysis = vv_analyze(trace, &options, &error);
   char *page = analysis ? vv_analysis_html(analysis, title, &error) : NULL;
   vv_analysis_free(analysis);
-  return vv_cli_save_html(asked->html_path, page, &error);
+  if (!page) return vv_cli_fail("%s", error.message);
+  bool saved = vv_cli_save_report(asked->html_path, page);
+  free(page);
+  return saved ? VV_EXIT_OK : VV_EXIT_USAGE;
 }
 
 vv_exit_code vv_command_analyze(int argc, char **argv) {
@@ -147,8 +150,6 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
   if (optind != argc - 1)
     return vv_cli_fail("analyze takes one trace; see 'vivace analyze --help'");
   asked.trace_path = argv[optind];
-  if (asked.html_path && vv_cli_check_html_path(asked.html_path, asked.trace_path))
-    return VV_EXIT_USAGE;
 
   vv_trace *trace = vv_cli_open_trace(asked.trace_path);
   if (!trace) return VV_EXIT_USAGE;

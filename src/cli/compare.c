@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/comparison_reports.h"
+#include "cli/report_file.h"
 #include "pipeline/criteria.h"
 
 static const char USAGE[] =
@@ -17,8 +18,8 @@ static const char USAGE[] =
     "  --budget NAME=LIMIT  a limit on a method's wall time or on 'startup': 20ms, +2ms or +10%\n"
     "  --budgets FILE       budgets from a file\n"
     "  --top N              rows in each list, or 0 for all (10 in text and Markdown)\n"
-    "  --format FORMAT      text, json, markdown, junit or csv\n"
-    "  --json FILE, --markdown FILE, --junit FILE, --csv FILE\n"
+    "  --format FORMAT      text, json, markdown, junit, csv or html\n"
+    "  --html FILE, --json FILE, --markdown FILE, --junit FILE, --csv FILE\n"
     "                       write that report too\n";
 
 typedef struct {
@@ -53,6 +54,7 @@ static const struct option OPTIONS[] = {
     {"markdown", required_argument, NULL, 'o'},
     {"junit", required_argument, NULL, 'o'},
     {"csv", required_argument, NULL, 'o'},
+    {"html", required_argument, NULL, 'o'},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -102,6 +104,7 @@ static vv_exit_code take_option(request *asked, int option, const char *name, ch
       asked->format = vv_cli_comparison_format(optarg);
       return asked->format ? VV_EXIT_OK : VV_EXIT_USAGE;
     case 'o':
+      if (!vv_cli_check_report_path(name, optarg)) return VV_EXIT_USAGE;
       vv_vec_push(&asked->outputs, (output){vv_cli_comparison_format(name), optarg});
       break;
     default:

@@ -1,10 +1,11 @@
 #include "cli/comparison_reports.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "cli/report_file.h"
 
 const vv_comparison_format VV_COMPARISON_FORMATS[] = {
     {"text", "report.txt", vv_comparison_text, 10},
@@ -12,6 +13,7 @@ const vv_comparison_format VV_COMPARISON_FORMATS[] = {
     {"markdown", "report.md", vv_comparison_markdown, 10},
     {"junit", "junit.xml", vv_comparison_junit, 0},
     {"csv", "report.csv", vv_comparison_csv, 0},
+    {"html", "report.html", vv_comparison_html, 200},
     {0},
 };
 
@@ -19,16 +21,8 @@ const vv_comparison_format *vv_cli_comparison_format(const char *name) {
   for (const vv_comparison_format *format = VV_COMPARISON_FORMATS; format->name; format++) {
     if (!strcmp(name, format->name)) return format;
   }
-  vv_cli_fail("--format: '%s' is none of text, json, markdown, junit and csv", name);
+  vv_cli_fail("--format: '%s' is none of text, json, markdown, junit, csv and html", name);
   return NULL;
-}
-
-static bool save(const char *path, const char *report) {
-  FILE *file = fopen(path, "we");
-  bool written = file && fputs(report, file) >= 0;
-  if (file && !fclose(file) && written) return true;
-  vv_cli_fail("cannot write %s: %s", path, strerror(errno));
-  return false;
 }
 
 bool vv_cli_write_comparison(vv_comparison *comparison, const vv_comparison_format *format,
@@ -38,7 +32,7 @@ bool vv_cli_write_comparison(vv_comparison *comparison, const vv_comparison_form
   char *report = format->render(comparison, &error);
   if (!report) vv_cli_fail("%s", error.message);
   if (report && !path) fputs(report, stdout);
-  bool written = report && (!path || save(path, report));
+  bool written = report && (!path || vv_cli_save_report(path, report));
   free(report);
   return written;
 }

@@ -4,7 +4,7 @@ target_sources(vivace-trace PRIVATE
 
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/WebPage.cmake)
-target_sources(vivace-trace PRIVATE analysis_html.c folded.c html.c)
+target_sources(vivace-trace PRIVATE analysis_html.c comparison_html.c folded.c html.c)
 set(web_files
   theme.css page.css findings.css flame.css table.css media.css
   dom.js format.js table.js tree.js flame_graph.js flame_views.js flame_section.js

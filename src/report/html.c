@@ -5,7 +5,6 @@
 #include "base/embedded.h"
 #include "base/json_writer.h"
 #include "base/unicode.h"
-#include "report/page.h"
 
 enum {
   MOST_PATHS = 30000,
@@ -93,10 +92,9 @@ static void write_tree(writer *self) {
   vv_json_begin_array(json, "sides");
   for (unsigned side = 0; side < VV_TREE_SIDES && tree->runs[side]; side++) {
     vv_json_begin_object(json, NULL);
-    vv_json_int(json, "runs", tree->runs[side]);
-    COLUMN("wall_ns", node->sides[side].wall_ns / tree->runs[side]);
-    COLUMN("cpu_ns", node->sides[side].cpu_ns / tree->runs[side]);
-    COLUMN("unseen_ns", node->sides[side].unseen_ns / tree->runs[side]);
+    COLUMN("wall_ns", node->sides[side].wall_ns);
+    COLUMN("cpu_ns", node->sides[side].cpu_ns);
+    COLUMN("unseen_ns", node->sides[side].unseen_ns);
     COLUMN("calls", node->sides[side].calls);
     vv_json_end_object(json);
   }
@@ -106,7 +104,7 @@ static void write_tree(writer *self) {
 
 static void embed_tree(writer *self) {
   size_t start = self->out->count;
-  if (self->content->tree) vv_call_tree_copy_heaviest(&self->tree, self->content->tree, MOST_PATHS);
+  vv_call_tree_copy_heaviest(&self->tree, self->content->tree, MOST_PATHS);
   for (size_t paths = MOST_PATHS;; vv_call_tree_prune(&self->tree, paths)) {
     self->out->count = start;
     self->draft.count = 0;
@@ -150,11 +148,4 @@ static void release(void *scratch) {
 
 void vv_write_html(vv_buffer *out, const vv_html_content *content) {
   vv_with_scratch(&(writer){.out = out, .content = content}, write_page, release);
-}
-
-static void render(vv_page *page, const void *content) { vv_write_html(&page->out, content); }
-
-char *vv_comparison_page(const char *report, const vv_call_tree *tree, vv_error *error) {
-  vv_html_content content = {.kind = "comparison", .report = report, .tree = tree};
-  return vv_page_render(render, &content, error);
 }

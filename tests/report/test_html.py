@@ -1,8 +1,10 @@
 """The file that --html writes, without a browser."""
 
+import json
+
 import pytest
 from harness import vivace
-from pages import data_of, flat_trace, hostile, slow_start, write_page
+from pages import data_of, flat_trace, hostile, slow_start, write_page, write_runs
 from scenes import APP, MS, analyze, call, launch, processes, result
 
 PRUNED = 4
@@ -70,15 +72,42 @@ def test_only_the_longest_of_many_startups_are_kept(tmp_path):
 
 
 def test_a_trace_is_never_overwritten(tmp_path):
-    first, second, systrace = tmp_path / "a.pftrace", tmp_path / "b.pftrace", tmp_path / "c.html"
-    for path in first, second, systrace:
-        path.write_bytes(slow_start())
-    assert "is not a report" in vivace("analyze", "--html", first, second, status=2).stderr
-    assert "the trace itself" in vivace("analyze", "--html", systrace, systrace, status=2).stderr
-    assert first.read_bytes() == systrace.read_bytes() == slow_start()
-    for _ in range(2):
-        vivace("analyze", first, "--html", tmp_path / "report")
-    assert data_of(tmp_path / "report")["title"] == "a.pftrace"
+    first, second = tmp_path / "a.html", tmp_path / "b.pftrace"
+    for path in first, second:
+        path.write_bytes(hostile())
+    sides = ["--base", second, "--test", second]
+    for command in (
+        ["analyze", "--html", first, second],
+        ["analyze", "--html", first, first],
+        ["compare", *sides, "--html", first],
+        ["compare", *sides, "--json", first],
+    ):
+        assert "is a trace" in vivace(*command, status=2).stderr
+        assert first.read_bytes() == hostile()
+
+
+def test_any_report_is_overwritten(tmp_path):
+    trace, path = tmp_path / "a.pftrace", tmp_path / "report"
+    trace.write_bytes(hostile())
+    for form in "html", "json", "markdown", "junit", "csv":
+        vivace("compare", "--base", trace, "--test", trace, f"--{form}", path)
+    vivace("analyze", trace, "--html", path)
+    assert data_of(path)["title"] == "a.pftrace"
+
+
+def test_a_comparison_draws_the_median_of_each_path(tmp_path):
+    sides = write_runs(tmp_path)
+    path = tmp_path / "report.html"
+    printed = vivace("compare", *sides, "--html", path, "--format", "json", status=1).stdout
+    data = data_of(path)
+    assert data["report"] == json.loads(printed)
+    for key in "wall_ns", "cpu_ns":
+        assert [weights(data["tree"], side, key)["Config.parse"] / MS for side in (0, 1)] == [
+            20,
+            35,
+        ]
+    assert [weights(data["tree"], side)["Old.cleanup"] / MS for side in (0, 1)] == [6, 0]
+    assert [weights(data["tree"], side, "calls")["App.start"] for side in (0, 1)] == [1, 1]
 
 
 @pytest.mark.parametrize(

@@ -65,3 +65,29 @@ def flat_trace(names, dur_of):
         events.append(dict(ph="X", name=name, ts=ts, dur=dur_of(number), pid=1, tid=1))
         ts += dur_of(number)
     return chrome(dict(ph="X", name="caller", ts=0, dur=ts + 5, pid=1, tid=1), *events)
+
+
+def _one_run(steps):
+    """The steps follow each other inside App.start, and then it waits for a lock."""
+    at, inner = 20, b""
+    for name, ms in steps.items():
+        inner += call(at, at + ms, APP, name)
+        at += ms
+    inner += contention(at, at + 4, APP, APP + 1)
+    scheduling = run(5, at, APP) + run(at + 4, 900, APP)
+    return (
+        processes(33) + launch(10, at + 10) + scheduling + call(15, at + 5, APP, "App.start", inner)
+    )
+
+
+def write_runs(folder, culprit="Config.parse"):
+    """Seven runs a side, one with a spike; returns the arguments that compare them."""
+    for side, steps in [
+        ("base", {culprit: 20, "Db.open": 30, "Old.cleanup": 6}),
+        ("test", {culprit: 35, "Db.open": 30}),
+    ]:
+        (folder / side).mkdir()
+        for number, noise in enumerate([0, 1, -1, 0, 60, 0, -1]):
+            noisy = steps | {culprit: steps[culprit] + noise, "View.draw": 40 + number % 2}
+            (folder / side / f"{number}.pftrace").write_bytes(_one_run(noisy))
+    return ["--base", folder / "base", "--test", folder / "test"]

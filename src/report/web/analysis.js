@@ -9,11 +9,11 @@ import {
   threadSection,
   unfinishedTable,
 } from "./analysis_lists.js";
-import { PARTS, breakdownSection } from "./breakdown.js";
+import { PARTS, breakdownSection, partsOf } from "./breakdown.js";
 import { el, section, statusList, tiles } from "./dom.js";
 import { flameSection } from "./flame_section.js";
 import { timeView } from "./flame_views.js";
-import { capitalised, count, counted, sentence, time } from "./format.js";
+import { capitalised, count, counted, percent, sentence, sliceLink, time } from "./format.js";
 
 /** @type {Record<string, [label: string, tone: string]>} */
 const HEALTH_KINDS = {
@@ -31,6 +31,23 @@ function launchTitle({ type, dur_ns }) {
 /** @param {Analysis} report */
 function lostAnything({ health }) {
   return health.some(({ kind }) => kind === "lost" || kind === "cut_off");
+}
+
+/**
+ * @param {Breakdown} breakdown
+ * @param {string} whose
+ */
+function whereTimeWent(breakdown, whose) {
+  const share = (/** @type {number} */ ns) => percent(ns / breakdown.dur_ns);
+  const parts = partsOf(breakdown).filter(({ part }) => part !== "unknown");
+  const [slice] = breakdown.slices;
+  if (!breakdown.dur_ns) return null;
+  if (parts[0]?.ns >= (breakdown.parts_ns.unknown ?? 0)) {
+    const largest = parts.slice(0, 3).map(({ part, ns }) => `${share(ns)} ${PARTS[part][0]}`);
+    return el("p", "headline", `${whose}: ${largest.join(", ")}.`);
+  }
+  const lead = slice && `${whose}: the most self time, ${share(slice.self_ns)}, is in `;
+  return slice && el("p", "headline", lead, sliceLink(slice.name), ".");
 }
 
 /**
@@ -57,6 +74,7 @@ function analysisHeader(report, page) {
       "",
       el("p", "eyebrow", subject && el("b", "", subject), el("span", "", page.title)),
       el("h1", "", only ? launchTitle(only) : several),
+      thread && whereTimeWent(thread, whose),
     ),
     tiles([
       typeof thread?.cpu_ns === "number" && [`${whose} CPU`, time(thread.cpu_ns)],
@@ -92,8 +110,9 @@ function startupSection(report, page) {
   const subjects = report.startups.flatMap((launch) => {
     const at = time(launch.ts - report.start_ts);
     const { dur_ns, dur_without_trampoline_ns: direct } = launch;
+    const app = report.startups.length > 1 && launch.package ? `: ${launch.package}` : "";
     const trampoline = direct === dur_ns ? "" : ` (${time(direct)} of it after a trampoline)`;
-    const label = `${launchTitle(launch)}${trampoline}, at ${at}: ${launch.package ?? "unknown app"}`;
+    const label = `${launchTitle(launch)}${trampoline}, at ${at}${app}`;
     return launch.main_thread ? [{ label, breakdown: launch.main_thread }] : [];
   });
   const title = "Where the main thread’s time went";

@@ -72,12 +72,18 @@ function partRow({ causes, dur_ns, has_wakeups }, part, ns) {
   );
 }
 
+/**
+ * Largest first.
+ * @param {Breakdown} breakdown
+ */
+export function partsOf({ parts_ns }) {
+  const parts = Object.entries(parts_ns).flatMap(([part, ns]) => (ns ? [{ part, ns }] : []));
+  return parts.sort((a, b) => b.ns - a.ns);
+}
+
 /** @param {Breakdown} breakdown */
 function drawBreakdown(breakdown) {
-  const parts = Object.entries(breakdown.parts_ns)
-    .flatMap(([part, ns]) => (ns ? [{ part, ns }] : []))
-    .sort((a, b) => b.ns - a.ns)
-    .map(({ part, ns }) => partRow(breakdown, part, ns));
+  const parts = partsOf(breakdown).map(({ part, ns }) => partRow(breakdown, part, ns));
   const phases = breakdown.phases.filter((row) => row.name || row.dur_ns > breakdown.dur_ns / 100);
   const unfinished = (/** @type {SelfTime} */ row) => row.unfinished && "unfinished";
   const phaseTable = table("Phases", phases.length > 1 ? phases : [], [
@@ -95,6 +101,10 @@ function drawBreakdown(breakdown) {
     timeColumn("Self CPU", (row) => row.cpu_ns),
     countColumn("Calls", (row) => row.calls),
   ]);
+  if (breakdown.parts_ns.unknown === breakdown.dur_ns) {
+    const strip = timeline(breakdown);
+    return [strip && el("div", "card", strip), sliceTable, phaseTable];
+  }
   const tables = el("details", "", el("summary", "", "As tables"), phaseTable, sliceTable);
   const card = el("div", "card", timeline(breakdown), el("ul", "parts", ...parts));
   return [card, (phaseTable || sliceTable) && tables];

@@ -21,9 +21,7 @@ interface TreeData {
   sides: TreeSide[];
 }
 
-// Times are those of one run; calls are those of all.
 interface TreeSide {
-  runs: number;
   wall_ns: number[];
   cpu_ns: number[];
   unseen_ns: number[];

@@ -82,7 +82,7 @@ export function timeView(tree, side, metric) {
         cpu_source && figure("CPU", cpuText(side, node)),
         isCall &&
           figure(metric === "cpu_ns" ? "Self CPU" : "Self", time(tree.selfOf(widths, node))),
-        isCall && figure("Finished calls", count(side.calls[node] / side.runs)),
+        isCall && figure("Finished calls", count(side.calls[node])),
         isCall && figure("Of its thread", whole ? percent(widths[node] / whole) : NO_VALUE),
       ];
     },
@@ -120,7 +120,7 @@ export function differenceView(tree, metric, confirmed) {
     },
     describe(node) {
       const isCall = tree.data.kind[node] === KIND.call;
-      const calls = sides.map((side) => count(side.calls[node] / side.runs));
+      const calls = sides.map((side) => count(side.calls[node]));
       return [
         figure(metric === "cpu_ns" ? "CPU" : "Wall", fromTo(base[node], test[node])),
         isCall && figure("Self", fromTo(tree.selfOf(base, node), tree.selfOf(test, node))),

@@ -69,10 +69,19 @@ export function sliceLink(name) {
 }
 
 /**
+ * Writes the times in a sentence as the rest of the page does.
+ * @param {string} text
+ */
+export function withUnits(text) {
+  return text.replace(/(?<=\d) (ns|us|ms|s)\b/g, (_, unit) => `\xa0${unit.replace("u", "µ")}`);
+}
+
+/**
  * A sentence of the report, with a link for each name that it quotes.
  * @param {string} text
  */
 export function sentence(text) {
   const pieces = text.split(/(?<=^|[ (])'(.+?)'(?=$|[ .,;:)])/);
-  return el("span", "", ...pieces.map((piece, index) => (index % 2 ? sliceLink(piece) : piece)));
+  const drawn = pieces.map((piece, index) => (index % 2 ? sliceLink(piece) : withUnits(piece)));
+  return el("span", "", ...drawn);
 }
