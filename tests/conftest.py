@@ -1,4 +1,10 @@
+import os
+
 import pytest
+
+# No program under test may find this machine's own tracing service.
+for variable in ("PERFETTO_PRODUCER_SOCK_NAME", "PERFETTO_CONSUMER_SOCK_NAME"):
+    os.environ[variable] = "/dev/null/no-service"
 
 
 @pytest.hookimpl(trylast=True)

@@ -10,12 +10,20 @@ typedef struct vv_options {
   const char *process_name;  // the default is the program's file name, without its folder
   bool atrace;               // also send events to atrace, as VIVACE_ATRACE=1 does
   vv_error *error;           // takes the cause of a failure, which otherwise goes to stderr
-  uint64_t reserved[8];
+
+  // For the system service.
+  const char *startup_categories;  // what startup_ms keeps, as in "player,net*"; NULL for the usual
+  uint32_t startup_ms;             // keep events this long for a session that is still to come
+  uint32_t shared_memory_kb;       // how much to ask for; the default is 8192
+  uint32_t trigger_ttl_ms;         // keep a trigger this long if no service is there to take it
+  bool without_service;            // never connect, as with VIVACE_SYSTEM=0
+  uint64_t reserved[5];
 } vv_options;
 
 // Starts the SDK; `options` may be NULL. If VIVACE_OUTPUT names a file, the process records into it
 // until it exits, with the TraceConfig that VIVACE_CONFIG names, if any. False if that could not
-// start; the app can carry on. Later calls only apply their options.
+// start; the app can carry on. Otherwise it joins the system service, now or when one appears.
+// Later calls only apply their options.
 VV_API bool vv_init(const vv_options *options);
 
 // Ends every session and writes its trace. exit() does this too.

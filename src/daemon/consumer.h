@@ -54,6 +54,10 @@ bool vv_consumer_read(vv_consumer *consumer, vv_trace_sink *sink, vv_error *erro
 // Takes the copy that a CLONE_SNAPSHOT trigger asked for, while the session goes on.
 bool vv_consumer_read_snapshot(vv_consumer *consumer, vv_trace_sink *sink, vv_error *error);
 
+// The same for this user's session with that unique_session_name, on a consumer that has none.
+bool vv_consumer_read_copy(vv_consumer *fresh, const char *session_name, vv_trace_sink *sink,
+                           vv_error *error);
+
 // Brings `matches` up to date. With Perfetto's service they are only those that have started.
 bool vv_consumer_update_matches(vv_consumer *consumer, vv_error *error);
 

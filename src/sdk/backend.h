@@ -43,6 +43,9 @@ extern vv_backend *vv_backends;
 // Appends the fields of a TrackEventDescriptor: the categories, with descriptions and tags.
 void vv_describe_categories(vv_proto_writer *descriptor);
 
+// In a fresh child: turns every category on until the first event, which has the child catch up.
+void vv_categories_arm(void);
+
 // A data source that some session has started. There can be 32 at a time.
 typedef struct vv_outlet vv_outlet;
 
@@ -51,6 +54,10 @@ typedef struct vv_outlet vv_outlet;
 // is closed and every thread has left it. NULL on failure.
 vv_outlet *vv_outlet_open(vv_source *source, vv_text config, vv_chunk_source *chunks,
                           vv_chunk_source *lasting);
+
+// Gives an outlet for track events another DataSourceConfig. False, with nothing changed, if that
+// would have kept out some of what the outlet may have been given.
+bool vv_outlet_take_over(vv_outlet *outlet, vv_text config);
 
 // Calls the source's on_flush, and completes the calling thread's chunk. The chunks of other
 // threads stay open: the service scrapes them.

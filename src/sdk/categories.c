@@ -120,6 +120,19 @@ void vv_categories_update(void) {
   }
 }
 
+void vv_categories_arm(void) {
+  for (category_info *info = known_categories; info; info = info->next) {
+    atomic_fetch_or(recorded_by(info), 1);
+    for (vv_category *copy = info->copies; copy; copy = copy->next) copy->sessions |= 1;
+  }
+}
+
+bool vv_categories_within(vv_text narrow, vv_text wide) {
+  const category_info *info = known_categories;
+  while (info && (!is_enabled(info, narrow) || is_enabled(info, wide))) info = info->next;
+  return !info;
+}
+
 static category_info *new_category(const char *name) {
   vv_name id = vv_names_add(VV_NAME_CATEGORY, 0, name, NULL);
   category_info *info = id ? malloc(sizeof *info) : NULL;

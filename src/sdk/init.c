@@ -11,6 +11,7 @@
 #include "sdk/background.h"
 #include "sdk/entry.h"
 #include "sdk/in_process.h"
+#include "sdk/system_backend.h"
 
 vv_backend *vv_backends;
 _Atomic bool vv_has_forked, vv_is_fresh_child;
@@ -126,6 +127,14 @@ static bool start_from_environment(vv_error *error) {
   return started;
 }
 
+static void join_system(vv_options options) {
+  const char *wanted = setting("VIVACE_SYSTEM"), *startup_ms = setting("VIVACE_STARTUP_MS");
+  bool records_itself = setting("VIVACE_OUTPUT") || setting("VIVACE_CONFIG");
+  if (options.without_service || (wanted ? !strcmp(wanted, "0") : records_itself)) return;
+  if (startup_ms) options.startup_ms = (uint32_t)strtoul(startup_ms, NULL, 10);
+  vv_system_backend_start(&options);
+}
+
 static bool apply_options(const vv_options *options, vv_error *error) {
   static bool has_run;
   bool is_first = !has_run;
@@ -137,6 +146,7 @@ static bool apply_options(const vv_options *options, vv_error *error) {
     vv_outlets_restart();
   }
   bool recording = !is_first || start_from_environment(error);
+  join_system(*options);
   const char *atrace = setting("VIVACE_ATRACE");
   if (atrace && !strcmp(atrace, "0")) atrace = NULL;
   if (!atrace && !options->atrace) return recording;

@@ -147,6 +147,18 @@ vv_outlet *vv_outlet_open(vv_source *source, vv_text config, vv_chunk_source *ch
   return outlet;
 }
 
+bool vv_outlet_take_over(vv_outlet *outlet, vv_text config) {
+  vv_outlet wanted = {0};
+  bool fits = configure_outlet(&wanted, config) && !wanted.drops_arguments &&
+              !wanted.drops_dynamic_names &&
+              vv_categories_within(vv_proto_written(&outlet->event_config),
+                                   vv_proto_written(&wanted.event_config));
+  vv_proto_free(fits ? &outlet->event_config : &wanted.event_config);
+  if (fits) outlet->event_config = wanted.event_config;
+  vv_categories_update();
+  return fits;
+}
+
 void vv_outlet_flush(vv_outlet *outlet) {
   if (outlet->source) call_back(outlet, outlet->source->on_flush);
   // A ring may have overwritten them.

@@ -42,6 +42,8 @@ bool vv_outlets_add_descriptors(vv_text descriptor_set);
 
 // Sets each category's outlets from the open ones, and tells the observers.
 void vv_categories_update(void);
+// Whether the second TrackEventConfig enables every category that the first does.
+bool vv_categories_within(vv_text narrow, vv_text wide);
 void vv_categories_add(vv_category *category, const char *name, const char *description,
                        const char *const *tags);
 void vv_categories_remove(vv_category *category);

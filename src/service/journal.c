@@ -124,8 +124,8 @@ static void put_mark(vv_proto_writer *trace, uint64_t time, const char *name) {
   vv_put_end(trace, packet);
 }
 
-static void put_buffer_stats(vv_proto_writer *trace, const vv_trace_buffer *buffer,
-                             bool reached_limit) {
+void vv_put_buffer_stats(vv_proto_writer *trace, const vv_trace_buffer *buffer,
+                         bool reached_limit) {
   static const uint32_t FIELDS[VV_BUFFER_COUNTERS] = {
       [VV_CHUNKS_WRITTEN] = VV_BUFFER_STATS_CHUNKS_WRITTEN,
       [VV_CHUNKS_OVERWRITTEN] = VV_BUFFER_STATS_CHUNKS_OVERWRITTEN,
@@ -172,7 +172,7 @@ void vv_put_closing_packets(vv_proto_writer *trace, const vv_store *store, bool 
   }
   size_t packet = begin_packet(trace), stats = vv_put_begin(trace, VV_PACKET_TRACE_STATS);
   for (uint32_t i = 1; i < store->buffer_count; i++) {
-    put_buffer_stats(trace, &store->buffers[i], reached_limit);
+    vv_put_buffer_stats(trace, &store->buffers[i], reached_limit);
     if (!reached_limit) put_writer_stats(trace, &store->buffers[i], i - 1);
   }
   uint64_t requested = store->header->flushes_requested, failed = store->header->flushes_failed;

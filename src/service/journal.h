@@ -12,3 +12,6 @@ void vv_journal_trigger(vv_chunk_writer *journal, const vv_trigger_rule *rule, c
 
 // Appends, framed for the file, the statistics and a mark where recording was cut short.
 void vv_put_closing_packets(vv_proto_writer *trace, const vv_store *store, bool reached_limit);
+
+// Appends one buffer's entry of TraceStats. Safe while the store is being read.
+void vv_put_buffer_stats(vv_proto_writer *trace, const vv_trace_buffer *buffer, bool reached_limit);

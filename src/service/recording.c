@@ -199,12 +199,11 @@ static void clear_as_needed(vv_recording *recording, uint64_t now) {
 
 static void read_as_needed(vv_recording *recording, uint64_t now) {
   bool wanted = is_due(&recording->next_read, now, recording->config.write_period_ms);
+  if (wanted) scrape(recording);
   for (uint32_t i = 1; i < recording->store->buffer_count; i++) {
     wanted |= vv_trace_buffer_is_filling(&recording->store->buffers[i]);
   }
-  if (!wanted) return;
-  scrape(recording);
-  recording->events |= VV_RECORDING_WANTS_READ;
+  if (wanted) recording->events |= VV_RECORDING_WANTS_READ;
 }
 
 uint64_t vv_recording_tick(vv_recording *recording) {

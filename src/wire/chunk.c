@@ -62,9 +62,9 @@ void vv_chunk_finish(vv_chunk_writer *writer) {
 
 // A writer that is already dropping does not wait again, so a dead reader costs one stall.
 static vv_chunk_header *await_chunk(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
-  for (uint32_t steps = writer->lost ? 0 : writer->stall_ms * STALL_STEPS_PER_MS;; steps--) {
+  for (uint32_t steps = 0;; steps++) {
     vv_chunk_header *chunk = writer->source->acquire(writer, packets, size);
-    if (chunk || !steps) return chunk;
+    if (chunk || writer->lost || steps >= writer->stall_ms * STALL_STEPS_PER_MS) return chunk;
     nanosleep(&(struct timespec){.tv_nsec = 1000000 / STALL_STEPS_PER_MS}, NULL);
   }
 }

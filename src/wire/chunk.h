@@ -37,7 +37,7 @@ typedef struct {
   vv_chunk_header *chunk;  // the open one
   uint16_t packets;        // as in its header
   bool lost;               // the next packet will say that some before it were dropped
-  uint32_t stall_ms;       // how long to wait for a chunk before dropping
+  uint32_t stall_ms;       // how long to wait for a chunk before dropping; a source may set it
   vv_chunk_source *source;
 
   // The source's attach sets these.

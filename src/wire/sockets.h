@@ -15,7 +15,10 @@ typedef enum { VV_PRODUCER_PORT, VV_CONSUMER_PORT } vv_port;
 // Perfetto's choice, given the port's variable (or NULL) and whether VV_SOCKET_FOLDER is there.
 const char *vv_socket_choose(vv_port port, const char *setting, bool has_folder);
 
-// The same for this process, now.
+// The port's variable, or "".
+const char *vv_socket_setting(vv_port port);
+
+// The choice for this process, now.
 const char *vv_socket_path(vv_port port);
 
 // A leading '@' means the abstract namespace. Returns the address's size, or 0 if it does not fit.
