@@ -1,12 +1,10 @@
 #include "sdk/system_backend.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
+#include "sdk/background.h"
 #include "sdk/system_commands.h"
 #include "service/system.h"
 
@@ -30,8 +28,7 @@ static struct {
   char named_socket[sizeof(struct sockaddr_un)];  // empty for the usual one
   uint32_t trigger_ttl_ms;
   uint64_t startup_ends_at;
-  bool is_on, has_thread, thread_has_ended;
-  pthread_t thread;
+  bool is_on, has_thread;
   struct {
     char *name;
     uint64_t expires_at;
@@ -118,8 +115,8 @@ static void wait_and_serve(void) {
   vv_sdk_notify();
 }
 
-static void *keep_connection(void *unused) {
-  prctl(PR_SET_NAME, "vivace");
+static void keep_connection(void *unused) {
+  (void)unused;
   vv_sdk_lock();
   for (uint32_t delay_ms = FIRST_RETRY_MS; keeper.is_on;) {
     if (!system_producer.is_connected) {
@@ -131,10 +128,9 @@ static void *keep_connection(void *unused) {
     while (keeper.is_on && system_producer.is_connected) wait_and_serve();
     if (vv_awake_time() > lasting_from) delay_ms = FIRST_RETRY_MS;
   }
-  keeper.thread_has_ended = true;
+  keeper.has_thread = false;
   vv_sdk_notify();
   vv_sdk_unlock();
-  return unused;
 }
 
 static bool is_awaiting_sync(uint64_t deadline) {
@@ -154,15 +150,11 @@ static void join_running_sessions(void) {
   }
 }
 
-// The thread takes none of the app's signals.
 static void start_keeping(void) {
+  pthread_t thread;
+  vv_error unread;
   join_running_sessions();
-  sigset_t all, before;
-  sigfillset(&all);
-  keeper.thread_has_ended = false;
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  keeper.has_thread = !pthread_create(&keeper.thread, NULL, keep_connection, NULL);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  keeper.has_thread = vv_background_start(&thread, keep_connection, NULL, &unread);
   if (!keeper.has_thread) vv_producer_hang_up(&system_producer);
 }
 
@@ -177,11 +169,7 @@ static void stop_keeping(void) {
     if (!vv_link_hang_up(system_producer.link)) deadline = 0;
   }
   vv_sdk_notify();
-  while (keeper.has_thread && !keeper.thread_has_ended && vv_sdk_wait(deadline)) {
-  }
-  if (keeper.has_thread && keeper.thread_has_ended) {
-    pthread_join(keeper.thread, NULL);
-    keeper.has_thread = false;
+  while (keeper.has_thread && vv_sdk_wait(deadline)) {
   }
   vv_producer_hang_up(&system_producer);
   release_waiting_triggers();
