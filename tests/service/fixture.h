@@ -28,9 +28,10 @@ static inline fixture *new_fixture(const char *config, bool is_drained) {
   fixture *made = calloc(1, sizeof *made);
   made->sink.write = collect;
   vv_error error;
-  assert_true(vv_config_parse(vv_text_of(config), "test",
-                              &(vv_config_schema){{vv_sdk_config_names}, true}, &(vv_warnings){0},
-                              &made->config_bytes, &error));
+  assert_true(
+      vv_config_parse(vv_text_of(config), "test",
+                      &(vv_config_schema){.tables = {vv_sdk_config_names}, .complete = true},
+                      &(vv_warnings){0}, &made->config_bytes, &error));
   assert_true(vv_config_decode(&made->config, vv_proto_written(&made->config_bytes), &error));
   made->store = vv_store_create(&made->config,
                                 &(vv_store_options){.fd = -1, .is_drained = is_drained}, &error);

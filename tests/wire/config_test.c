@@ -1,7 +1,7 @@
 #include "support/unit_test.h"
 #include "wire/config_catalog.h"
 
-static const vv_config_schema SDK = {{vv_sdk_config_names}, false};
+static const vv_config_schema SDK = {.tables = {vv_sdk_config_names}};
 
 // The SDK refuses a name that is close to one of its own, which must never be a real one.
 TEST(the_sdk_takes_no_real_name_for_a_misspelling) {
