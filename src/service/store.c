@@ -7,23 +7,28 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
   ALIGNMENT = 64 << 10,  // the largest page
+  HUGE_PAGE = 2 << 20,
   SLOT_SIZE = 4096,
   SMALL_SLOT_SIZE = 1024,
   SMALL_BUFFER = 256 << 10,
   LEAST_SLOTS = 4,
   SPARE_SLOTS = 2048,
-  JOURNAL_SIZE = 16 << 20,
+  JOURNAL_SIZE = 31 << 19,  // which starts the next buffer a little before a huge page
+  TMPFS = 0x01021994,
   POPULATE_WRITE = 23,  // madvise, since Linux 5.14
   ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
   READ_WRITE = PROT_READ | PROT_WRITE,
 };
 
-static size_t aligned(size_t size) { return (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+static size_t aligned(size_t size) { return round_up(size, ALIGNMENT); }
 
 static size_t header_size(uint32_t buffer_count) {
   return sizeof(vv_store_header) + buffer_count * sizeof(vv_buffer_header);
@@ -54,6 +59,24 @@ static size_t lay_out(const vv_config *config, bool is_drained, vv_store_header 
   return size;
 }
 
+// They take a seventh of the time to fault in. A buffer starts with small ones, which are quicker to
+// get one at a time, and are all that a quiet app uses.
+static void ask_for_huge_pages(vv_store_header *header) {
+  for (uint32_t i = 1; i < header->buffer_count && getpagesize() <= SLOT_SIZE; i++) {
+    const vv_buffer_header *buffer = &header->buffers[i];
+    size_t start = round_up(buffer->offset + 1, HUGE_PAGE), end = end_of(buffer);
+    if ((size_t)buffer->nominal_slots * buffer->slot_size < 2 * HUGE_PAGE) continue;
+    madvise((char *)header + start, end - start, MADV_HUGEPAGE);
+  }
+}
+
+// A write needs disk space for the whole of its page in the page cache, which may be a huge one.
+// tmpfs clears what it reserves, which is slow, and falls back to small pages by itself.
+static size_t reservation_unit(int fd) {
+  struct statfs system;
+  return !fstatfs(fd, &system) && system.f_type == TMPFS ? ALIGNMENT : HUGE_PAGE;
+}
+
 static vv_store_header *map_memory(size_t size, vv_error *error) {
   void *memory = mmap(NULL, size, READ_WRITE, ANONYMOUS, -1, 0);
   if (memory != MAP_FAILED) return memory;
@@ -65,7 +88,7 @@ static vv_store_header *map_memory(size_t size, vv_error *error) {
 static vv_store_header *map_file(int fd, size_t size) {
   struct rlimit limit;
   if (fd < 0 || getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur) return NULL;
-  if (ftruncate(fd, (off_t)size) || fallocate(fd, 0, 0, ALIGNMENT)) return NULL;
+  if (ftruncate(fd, (off_t)size) || fallocate(fd, 0, 0, (off_t)reservation_unit(fd))) return NULL;
   void *memory = mmap(NULL, size, READ_WRITE, MAP_SHARED, fd, 0);
   if (memory == MAP_FAILED) return NULL;
   // The first touch would otherwise read megabytes of zeros ahead, on the app's thread.
@@ -109,6 +132,7 @@ vv_store *vv_store_create(const vv_config *config, const vv_store_options *optio
   lay_out(config, options->is_drained, header);
   header->version = VV_STORE_VERSION;
   header->buffer_count = config->buffer_count + 1;
+  ask_for_huge_pages(header);
   header->last_sequence = VV_SERVICE_SEQUENCE - 1;
   memcpy(header->magic, VV_STORE_MAGIC, sizeof header->magic);
   vv_store *store = wrap(header, size, fd, error);
@@ -224,6 +248,7 @@ vv_store *vv_store_clone(vv_store *store, vv_error *error) {
   vv_store_header *header = map_memory(store->size, error);
   if (!header) return NULL;
   copy_header(store->header, header);
+  ask_for_huge_pages(header);
   vv_store *clone = wrap(header, store->size, -1, error);
   for (uint32_t i = 0; clone && i < store->buffer_count; i++) {
     copy_buffer(&store->buffers[i], &clone->buffers[i]);
@@ -287,16 +312,16 @@ static char *page_of(const void *address) {
 // Where a write would raise SIGBUS, this fails.
 static bool populate(const void *start, size_t size) {
   size_t span = (size_t)((const char *)start - page_of(start)) + size;
-  madvise(page_of(start), span, MADV_WILLNEED);
   return !madvise(page_of(start), span, POPULATE_WRITE);
 }
 
 bool vv_store_reserve(vv_store *store, const void *start, size_t size) {
   if (store->fd < 0) return true;
-  off_t offset = (const char *)start - (const char *)store->header;
-  size_t whole_pages = aligned(offset + size) - offset;
+  size_t offset = (size_t)((const char *)start - (const char *)store->header);
+  size_t unit = reservation_unit(store->fd), first = offset / unit * unit;
+  size_t end = VV_MIN(round_up(offset + size, unit), store->size);
   while (has_its_file(store)) {
-    if (!fallocate(store->fd, 0, offset, (off_t)whole_pages)) return true;
+    if (!fallocate(store->fd, 0, (off_t)first, (off_t)(end - first))) return true;
     if (errno != EINTR) return false;
   }
   return populate(start, size);
