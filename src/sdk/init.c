@@ -150,7 +150,9 @@ static bool apply_options(const vv_options *options, vv_error *error) {
   const char *atrace = setting("VIVACE_ATRACE");
   if (atrace && !strcmp(atrace, "0")) atrace = NULL;
   if (!atrace && !options->atrace) return recording;
-  return vv_atrace_start(atrace && strchr(atrace, '/') ? atrace : NULL, error) && recording;
+  // The recorder names the marker of its ftrace instance, which older kernels keep apart.
+  const char *marker = atrace && strchr(atrace, '/') ? atrace : setting("VIVACE_TRACE_MARKER");
+  return vv_atrace_start(marker, error) && recording;
 }
 
 bool vv_init(const vv_options *options) {

@@ -159,8 +159,8 @@ vv_probes *vv_probes_connect(vv_service *service, bool may_follow_children) {
   vv_probes *probes = vv_alloc(1, sizeof *probes);
   probes->may_follow_children = may_follow_children;
   probes->has_tracefs = vv_tracefs_open(&probes->tracefs, &probes->tracefs_problem);
-  probes->producer = (vv_producer){.name = "vivace.probes",
-                                   .alias = "perfetto.traced_probes",
+  probes->producer = (vv_producer){.name = VV_PROBES_NAME,
+                                   .alias = VV_PROBES_ALIAS,
                                    .uid = geteuid(),
                                    .calls = &CALLS,
                                    .context = probes};

@@ -9,6 +9,10 @@
 #define VV_FTRACE_SOURCE "linux.ftrace"
 #define VV_PROCESS_STATS_SOURCE "linux.process_stats"
 
+// Their producer. A filter that names Perfetto's admits it too.
+#define VV_PROBES_NAME "vivace.probes"
+#define VV_PROBES_ALIAS "perfetto.traced_probes"
+
 typedef struct vv_probes vv_probes;
 
 // How the latest session's linux.ftrace was set up. Read it under the host's lock.

@@ -289,3 +289,12 @@ enum {
   VV_EXTENSION_DESCRIPTOR_SET = 1,
   VV_EXTENSION_DESCRIPTOR_SET_GZIP = 2,
 };
+
+// TracePacket, for data sources of Perfetto's whose packets are only counted
+enum {
+  VV_PACKET_SYS_STATS = 7,
+  VV_PACKET_HEAP_PROFILE = 37,
+  VV_PACKET_HEAP_GRAPH = 56,
+  VV_PACKET_PERF_SAMPLE = 66,
+  VV_PACKET_CPU_INFO = 67,
+};

@@ -1,0 +1,8 @@
+add_library(vivace-recorder STATIC
+  adb.c causes.c local.c output.c phone.c plan.c record.c summary.c tally.c watch.c)
+vivace_embed(vivace-recorder vv_preset_files presets)
+target_link_libraries(vivace-recorder PUBLIC vivace-host vivace-probes)
+
+add_executable(vivace-record ../cli/record.c ../cli/load_config.c ../cli/messages.c)
+target_link_libraries(vivace-record PRIVATE vivace-recorder)
+install(TARGETS vivace-record)
