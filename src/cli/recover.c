@@ -1,7 +1,7 @@
 #include <getopt.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
+#include "base/same_file.h"
 #include "cli/cli.h"
 #include "service/buffer_file.h"
 
@@ -12,19 +12,13 @@ static const char USAGE[] =
     "buffer file beside the trace that it was recording, such as app.pftrace.buffer; the name of\n"
     "that trace does too. FILE is not changed.\n";
 
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 static vv_exit_code recover(const char *given, const char *output) {
   char beside[PATH_MAX];
   vv_text trace = vv_text_of(given);
   if (vv_text_ends(trace, VV_PARTIAL_SUFFIX)) trace.size -= strlen(VV_PARTIAL_SUFFIX);
   snprintf(beside, sizeof beside, "%.*s" VV_BUFFER_SUFFIX, VV_TEXT_ARGS(trace));
-  const char *buffer = is_same_file(beside, beside) ? beside : given;
-  if (is_same_file(buffer, output)) return vv_cli_fail("%s is the buffer file itself", output);
+  const char *buffer = vv_is_same_file(beside, beside) ? beside : given;
+  if (vv_is_same_file(buffer, output)) return vv_cli_fail("%s is the buffer file itself", output);
   vv_error error;
   return vv_recover(buffer, output, &error) ? VV_EXIT_OK : vv_cli_fail("%s", error.message);
 }
