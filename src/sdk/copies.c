@@ -72,7 +72,7 @@ static int look_in_object(struct dl_phdr_info *object, size_t size, void *found)
 }
 
 // Its threads, handlers and callers would not survive its library being unloaded.
-static void stay_loaded(void) {
+void vv_stay_loaded(void) {
   Dl_info library;
   if (dlopen && dladdr && dladdr(&vv_copy, &library) && library.dli_fname) {
     dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
@@ -84,7 +84,7 @@ static void choose_copy(void) {
   sdk_copy *copy = &vv_copy;
   dl_iterate_phdr(look_in_object, &copy);
   if (copy == &vv_copy) {
-    stay_loaded();
+    vv_stay_loaded();
     vv_sdk_set_up();
     atomic_store(&copy->serves, true);
   }

@@ -37,6 +37,9 @@ const vv_sdk_calls *vv_other_copy(void);
     if (other_) return other_->name(__VA_ARGS__); \
   } while (0)
 
+// Keeps the library that holds this copy from being unloaded.
+void vv_stay_loaded(void);
+
 // Runs once, in the copy that serves.
 void vv_sdk_set_up(void);
 
