@@ -5,7 +5,7 @@ target_sources(vivace PRIVATE instrument.c)
 target_sources(vivace PRIVATE
   line_editor.c print_csv.c print_results.c print_table.c query.c shell.c)
 target_sources(vivace PRIVATE analyze.c)
-target_sources(vivace PRIVATE report_file.c)
+target_sources(vivace PRIVATE open.c report_file.c trace_handover.c)
 target_sources(vivace PRIVATE config.c load_config.c recover.c)
 target_link_libraries(vivace PRIVATE vivace-service)
 target_sources(vivace PRIVATE compare.c comparison_reports.c)

@@ -5,7 +5,6 @@ import { flameSection } from "./flame_section.js";
 import { differenceView, timeView } from "./flame_views.js";
 import { NO_VALUE, capitalised, count, percent, signed, time } from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
-import { KIND } from "./tree.js";
 
 const VERDICTS = {
   regression: ["Regression", "bad"],
@@ -80,20 +79,19 @@ function budgetSection({ budgets }) {
 }
 
 /**
- * Begins at the thread of the worst regression, or else at the main thread.
+ * Begins at the worst regression, or else at the main thread.
  * @param {Comparison} report
  * @param {import("./tree.js").CallTree} tree
  */
 function comparisonFlame({ regressions, improvements }, tree) {
   const [base, test] = tree.data.sides;
   if (!test) return null;
-  const confirmed = new Set([...regressions, ...improvements].map(({ name }) => name));
+  const confirmed = new Set(
+    [...regressions, ...improvements].map(({ name }) => tree.labelFor(name)),
+  );
   const added = (/** @type {number} */ node) => test.wall_ns[node] - base.wall_ns[node];
-  const [worst] = [...tree.data.name.keys()]
-    .filter(
-      (node) => tree.data.kind[node] === KIND.call && tree.label(node) === regressions[0]?.name,
-    )
-    .sort((a, b) => added(b) - added(a));
+  const culprit = tree.named(regressions[0] && tree.labelFor(regressions[0].name));
+  const [worst] = tree.outermost(culprit, 0).sort((a, b) => added(b) - added(a));
   const main = tree.threads().find((node) => tree.data.is_main[node]) ?? 0;
   /** @type {import("./flame_section.js").FlameMode[]} */
   const modes = [
@@ -101,8 +99,7 @@ function comparisonFlame({ regressions, improvements }, tree) {
     { title: "Base", view: (metric) => timeView(tree, base, metric) },
     { title: "Test", view: (metric) => timeView(tree, test, metric) },
   ];
-  const thread = worst === undefined ? main : tree.threadOf(worst);
-  return flameSection("Flame graph of a typical run", tree, modes, thread);
+  return flameSection("Flame graph of a typical run", tree, modes, worst ?? main);
 }
 
 /**

@@ -115,25 +115,36 @@ export class FlameGraph {
   }
 
   /**
-   * Moves the cursor, and zooms only as far as it takes to see the node.
+   * Moves the cursor, and chooses the widest zoom in which the node shows. It does not draw.
+   * @param {number} node
+   * @param {number} leastShare of the width
+   */
+  approach(node, leastShare) {
+    const { widths } = this.view;
+    const callers = this.tree.lineage(node);
+    const depth = callers.indexOf(this.root);
+    const near = callers.slice(0, depth < MOST_ROWS ? depth + 1 : MOST_ROWS / 2);
+    this.zoomed = near.filter((each) => widths[node] >= widths[each] * leastShare).pop() ?? node;
+    this.cursor = node;
+  }
+
+  /**
+   * Moves the cursor, and zooms only if the node would not show otherwise.
    * @param {number} node
    */
   reveal(node) {
-    const { widths } = this.view;
-    const callers = this.tree.lineage(node);
     const frame = this.frames.get(node);
-    this.frames.get(this.cursor)?.classList.remove("cursor");
-    this.cursor = node;
-    if (frame && callers.includes(this.zoomed)) {
+    if (frame && !frame.classList.contains("ancestor")) {
+      this.frames.get(this.cursor)?.classList.remove("cursor");
       frame.classList.add("cursor");
+      this.cursor = node;
       this.describe(null);
-      return;
+    } else if (frame) {
+      this.zoom(node);
+    } else {
+      this.approach(node, (2 * NARROWEST_LABELLED_PX) / this.pixels);
+      this.draw();
     }
-    const near = callers.slice(0, Math.min(callers.indexOf(this.root) + 1, MOST_ROWS / 2));
-    const leavesRoom = (/** @type {number} */ caller) =>
-      widths[node] * this.pixels >= widths[caller] * NARROWEST_LABELLED_PX;
-    this.zoomed = frame ? node : (near.filter(leavesRoom).pop() ?? node);
-    this.draw();
   }
 
   /** @param {number | null} hovered */

@@ -1,8 +1,8 @@
 // The flame graph with its controls: thread, kind of time, view and search.
-import { button, choice, el, fill, printable, section } from "./dom.js";
+import { button, choice, el, fill, section } from "./dom.js";
 import { FlameGraph } from "./flame_graph.js";
 import { counted, percent, time } from "./format.js";
-import { KIND, searchFor } from "./tree.js";
+import { KIND } from "./tree.js";
 
 /** @typedef {import("./flame_views.js").Metric} FlameMetric */
 
@@ -14,6 +14,8 @@ import { KIND, searchFor } from "./tree.js";
 
 const KEYS =
   "Click to zoom, or use the arrow keys, Enter to zoom in, Backspace out and Esc to reset.";
+// The call that a report or a link is about is shown wide enough to read.
+const LEAST_FIRST_SHARE = 0.08;
 
 class FlamePanel {
   /**
@@ -141,16 +143,19 @@ class FlamePanel {
    */
   find(name) {
     const { graph, tree } = this;
-    this.search.value = searchFor(name);
-    this.showThread(graph.root);
+    const label = tree.labelFor(name);
+    const under = (/** @type {number} */ root) =>
+      tree.outermost(tree.named(label), root).filter((node) => graph.view.widths[node]);
     for (const other of [this.metricChoice.firstChild, ...this.modeChoice.children]) {
-      if (!this.matchesUnder(0).length) /** @type {HTMLElement} */ (other).click();
+      if (!under(0).length) /** @type {HTMLElement} */ (other).click();
     }
-    const isExact = (/** @type {number} */ node) => tree.label(node) === printable(name);
-    const exact = this.matchesUnder(graph.root).find(isExact) ?? this.matchesUnder(0).find(isExact);
-    if (exact === undefined) return this.nextMatch(1);
-    if (!tree.lineage(exact).includes(graph.root)) this.showThread(tree.threadOf(exact));
-    graph.reveal(exact);
+    const nodes = under(graph.root).length ? under(graph.root) : under(0);
+    const [widest] = nodes.sort((a, b) => graph.view.widths[b] - graph.view.widths[a]);
+    this.search.value = label ?? "";
+    this.showThread(widest && graph.root ? tree.threadOf(widest) : graph.root);
+    if (!widest) return;
+    graph.approach(widest, LEAST_FIRST_SHARE);
+    graph.draw();
   }
 }
 
@@ -171,12 +176,13 @@ function flameNotes({ pruned_paths, cpu_source }) {
  * @param {string} title
  * @param {import("./tree.js").CallTree} tree
  * @param {FlameMode[]} modes
- * @param {number} thread the one to begin with, or 0 for all
+ * @param {number} start the thread or the call to begin at, or 0 for all threads
  */
-export function flameSection(title, tree, modes, thread) {
+export function flameSection(title, tree, modes, start) {
   if (!modes.length || !tree.data.sides.some((side) => side.wall_ns[0])) return null;
-  const panel = new FlamePanel(tree, modes, thread);
+  const panel = new FlamePanel(tree, modes, tree.threadOf(start));
   const { graph, search } = panel;
+  graph.approach(start, LEAST_FIRST_SHARE);
   const controls = el(
     "div",
     "controls",

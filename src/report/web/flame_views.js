@@ -94,7 +94,7 @@ export function timeView(tree, side, metric) {
  * The change from the baseline to the test.
  * @param {Tree} tree
  * @param {Metric} metric
- * @param {Set<string>} confirmed the names of the methods that really changed
+ * @param {Set<string | undefined>} confirmed the labels of the methods that really changed
  * @returns {View}
  */
 export function differenceView(tree, metric, confirmed) {

@@ -23,7 +23,7 @@ function drawPage() {
   /** @type {PageData} */
   const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
   const tree = new CallTree(page.tree);
-  linkSlicesIf((name) => tree.holds(name));
+  linkSlicesIf((name) => tree.labelFor(name) !== undefined);
   const parts =
     page.kind === "analysis"
       ? analysisPage(page.report, tree, page)

@@ -5,6 +5,7 @@ import { counted, time } from "./format.js";
 // Zooming in on runs that barely differ would make noise look like a change.
 const LEAST_SPAN_SHARE = 0.1;
 const MARGIN_SHARE = 0.04;
+const MEAN = "The mean without outliers, and without any shift of the whole run";
 
 /**
  * @param {Change} change
@@ -32,9 +33,16 @@ export function runPlot(change, colour, files) {
       if (runs.length > 2) dot.style.top = `${25 + ((run * 0.618) % 1) * 50}%`;
       strip.append(placed(dot, position(ns)));
     });
-    strip.append(placed(el("i", "centre"), position(change[side])));
+    const mean = el("i", { class: "centre", title: MEAN });
+    strip.append(placed(mean, position(change[side])));
     return [el("span", "", title), strip, el("b", "number", time(change[side]))];
   };
-  const axis = el("div", "axis", el("span", "", time(from)), el("span", "", time(from + span)));
+  const axis = el(
+    "div",
+    "axis",
+    el("span", "", time(from)),
+    el("span", "", "a dot is a run"),
+    el("span", "", time(from + span)),
+  );
   return el("div", "plot", ...row("base", "Base"), ...row("test", "Test"), axis);
 }

@@ -1,8 +1,8 @@
 // Finds the way around the merged call tree that src/report/html.c wrote.
 import { printable } from "./dom.js";
 
-// Long names lose their middle to fit the file, so only their beginnings can be compared.
-const LONGEST_SEARCH = 100;
+// A long name loses its middle to fit the file, but keeps at least this much of each end.
+const KEPT_ENDS = 48;
 
 // vv_node_kind
 export const KIND = { root: 0, process: 1, thread: 2, call: 3, pruned: 4 };
@@ -67,22 +67,34 @@ export class CallTree {
   }
 
   /**
-   * Whether a call has this name, which a sentence may have shortened.
+   * The label of the calls with this name, if there are any. Either may have been shortened, and
+   * labels spell out the stray bytes that JSON replaces.
    * @param {string} name
    */
-  holds(name) {
-    if (this.names.has(printable(name))) return true;
-    if (name.length <= LONGEST_SEARCH && !name.includes("...")) return false;
-    const pieces = piecesOf(searchFor(name));
-    return this.data.names.some((each) => each.startsWith(pieces[0]) && holdsInOrder(each, pieces));
+  labelFor(name) {
+    const text = printable(name);
+    if (this.names.has(text)) return text;
+    const isLong = text.length > 3 * KEPT_ENDS;
+    const end = text.endsWith("...") ? "" : text.slice(-KEPT_ENDS);
+    const pieces = (isLong ? `${text.slice(0, KEPT_ENDS)}...${end}` : text).split(/\.{3,}|\ufffd/);
+    if (pieces.length === 1) return undefined;
+    return this.data.names.find((each) => each.startsWith(pieces[0]) && holdsInOrder(each, pieces));
   }
 
   /**
-   * The calls whose names hold the text, in any case. "*" and "..." stand for any text.
+   * By node, whether it is a call with this label.
+   * @param {string | undefined} label
+   */
+  named(label) {
+    return this.data.kind.map((kind, node) => kind === KIND.call && this.label(node) === label);
+  }
+
+  /**
+   * The calls whose names hold the text, in any case. "*" stands for any text.
    * @param {string} text
    */
   search(text) {
-    const pieces = piecesOf(text.toLowerCase());
+    const pieces = text.toLowerCase().split("*");
     const holds = this.data.names.map((name) => holdsInOrder(name.toLowerCase(), pieces));
     return this.data.name.map((name, node) => holds[name] && this.data.kind[node] === KIND.call);
   }
@@ -114,14 +126,4 @@ function holdsInOrder(text, pieces) {
     from = at + piece.length;
     return at >= 0;
   });
-}
-
-/** @param {string} search */
-function piecesOf(search) {
-  return search.split(/\*|\.{3,}/);
-}
-
-/** @param {string} name */
-export function searchFor(name) {
-  return printable(name).slice(0, LONGEST_SEARCH);
 }

@@ -1,0 +1,37 @@
+import pytest
+from harness import require_program
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    # Nothing that the browser does on its own may leave the machine.
+    arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=require_program("chromium"), args=arguments
+        )
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a report. An error, a breach of its policy or any other request fails the test."""
+    pages, faults = [], []
+
+    def open_page(path, width=1280, **options):
+        page = browser.new_page(viewport=dict(width=width, height=800), **options)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
+        page.goto(path.as_uri())
+        page.wait_for_selector("h1")
+        # The flame graph draws once it knows its width.
+        page.wait_for_function("() => !document.querySelector('.flame:empty')")
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert not faults
