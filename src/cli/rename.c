@@ -2,12 +2,10 @@
 
 #include <getopt.h>
 #include <stdio.h>
-#include <unistd.h>
 
-#include "base/same_file.h"
 #include "base/unicode.h"
 #include "cli/cli.h"
-#include "service/trace_file.h"
+#include "cli/trace_output.h"
 
 enum { AMBIGUOUS_SHOWN = 50 };
 
@@ -26,8 +24,7 @@ typedef struct {
 } progress;
 
 static bool write_packets(void *context, vv_text packets, vv_error *error) {
-  vv_trace_sink *sink = &((progress *)context)->output.sink;
-  return !packets.size || sink->write(sink, packets, error);
+  return vv_cli_write_packets(&((progress *)context)->output, packets, error);
 }
 
 static void print_warning(const char *message, void *context) {
@@ -55,41 +52,16 @@ static void print_counts(const vv_rename_counts *counts) {
           counts->names, counts->ambiguous);
 }
 
-static bool check_output(const vv_rename_options *options, const char *output, vv_error *error) {
-  const char *input = strcmp(options->input, "-") ? options->input : "/dev/stdin";
-  if (vv_is_same_file(output, input) || vv_is_same_file(output, options->mapping)) {
-    return vv_fail(error, "%s is an input; write to another file", output);
-  }
-  static const char *const PACKED[] = {".gz", ".zst", ".zip"};
-  for (size_t i = 0; i < VV_LENGTH(PACKED); i++) {
-    if (!vv_text_ends(vv_text_of(output), PACKED[i])) continue;
-    return vv_fail(error, "%s: the output is not compressed; use '-o -' and a pipe", output);
-  }
-  return true;
-}
-
 static vv_exit_code rename_into(vv_rename_options *options, const char *output) {
   progress state = {0};
-  vv_trace_file *file = &state.output;
   vv_rename_counts counts;
   vv_error error;
-  bool to_stdout = !strcmp(output, "-");
-  if (to_stdout && isatty(STDOUT_FILENO)) return vv_cli_fail("a trace is not for a terminal");
-  if (to_stdout) output = "/dev/stdout";
-  if (!check_output(options, output, &error) ||
-      !vv_trace_file_init(file, output, to_stdout, &error)) {
+  const char *inputs[] = {options->input, options->mapping, NULL};
+  if (!vv_cli_open_output(&state.output, output, inputs, &error))
     return vv_cli_fail("%s", error.message);
-  }
-  if (to_stdout) file->fd = dup(STDOUT_FILENO);
-  // OUTPUT.partial may be the input.
-  if (!file->in_place) {
-    snprintf(file->written_path, PATH_MAX, "%s.%d" VV_PARTIAL_SUFFIX, file->path, (int)getpid());
-  }
   options->context = &state;
-  if (!vv_rename(options, &counts, &error) || !vv_trace_file_commit(file, &error)) {
-    vv_trace_file_discard(file);
-    return vv_cli_fail("%s", error.message);
-  }
+  if (!vv_cli_close_output(&state.output, vv_rename(options, &counts, &error), &error))
+    return VV_EXIT_USAGE;
   print_counts(&counts);
   return VV_EXIT_OK;
 }

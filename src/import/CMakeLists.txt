@@ -1,5 +1,5 @@
 target_sources(vivace-trace PRIVATE
-  arg_builder.c atrace.c batches.c decoder.c detect.c importer.c open.c pipeline.c sorter.c
+  arg_builder.c atrace.c batches.c decoder.c detect.c importer.c open.c origins.c pipeline.c sorter.c
   task_state.c turns.c warnings.c
   json/args.c json/event.c json/reader.c json/syntax.c
   proto/android_log.c proto/annotations.c proto/bundle.c proto/chrome_names.c proto/clocks.c proto/custom.c proto/frame_timeline.c

@@ -50,6 +50,14 @@ VV_INLINE void vv_decoder_count(vv_decoder *decoder, vv_stat stat) {
   decoder->stats.totals[stat]++;
 }
 
+// The record for the part of the piece that starts at `where`, if origins are wanted.
+VV_INLINE void vv_emit_origin(vv_decoder *decoder, vv_event event, const char *where,
+                              uint32_t payload) {
+  if (VV_LIKELY(!decoder->importer->origins)) return;
+  VV_EMIT(decoder, vv_origin_event, event,
+          (uint64_t)(decoder->offset + (where - decoder->piece.data)), VV_MIN(payload, UINT16_MAX));
+}
+
 // Counts something wrong at a byte of the piece.
 void vv_decoder_reject(vv_decoder *decoder, vv_stat stat, const char *where);
 

@@ -228,6 +228,18 @@ typedef struct {
   uint32_t pid;  // or 0
 } vv_custom_packet_event;
 
+// Stands just before the events of one piece of the file, when origins are wanted; see origins.h.
+// There is a kind for each stream that ties.h tells apart, so that nothing comes between.
+typedef struct {
+  vv_event event;
+  uint64_t offset : 48, payload : 16;
+} vv_origin_event;
+
+typedef struct {
+  vv_origin_event origin;
+  int64_t written_ts;  // its time before any conversion
+} vv_bundle_origin_event;
+
 // KIND(name, record)
 #define VV_KERNEL_EVENT_KINDS(KIND)                                                    \
   KIND(COMPACT_SWITCH, vv_compact_switch)                                              \
@@ -238,6 +250,7 @@ typedef struct {
   KIND(VALUED_MARK, vv_valued_mark)                                                    \
   KIND(KERNEL, vv_kernel_event)                                                        \
   KIND(BINDER, vv_binder_event)                                                        \
+  KIND(KERNEL_ORIGIN, vv_origin_event)                                                 \
   KIND(UNREAD_KERNEL, vv_event) /* it only holds a place among ties */
 
 #define VV_EVENT_KINDS(KIND)                                                 \
@@ -252,13 +265,16 @@ typedef struct {
   KIND(SLICE_LATE_ARGS, vv_event) /* the subject is an index in late_args */ \
   KIND(CHROME, vv_chrome_event)                                              \
   KIND(FULL_CHROME, vv_full_chrome_event)                                    \
-  KIND(TRIGGER, vv_track_slice)                                              \
+  KIND(EVENT_ORIGIN, vv_origin_event)                                        \
   KIND(LISTED_PROCESS, vv_listed_process)                                    \
   KIND(LISTED_THREAD, vv_listed_thread)                                      \
+  KIND(TRIGGER, vv_track_slice)                                              \
   KIND(FRAME, vv_frame_event)                                                \
   KIND(OOM_SAMPLE, vv_track_counter) /* the subject is a pid */              \
   KIND(CUSTOM_PACKET, vv_custom_packet_event)                                \
   KIND(LOG, vv_log_event)                                                    \
+  KIND(PACKET_ORIGIN, vv_origin_event)                                       \
+  KIND(BUNDLE_ORIGIN, vv_bundle_origin_event)                                \
   KIND(UNREAD_PACKET, vv_event)                                              \
   KIND(INCIDENT, vv_event) /* places the stat that is its subject */
 

@@ -5,7 +5,7 @@
 
 #include "import/batches.h"
 #include "import/descriptors.h"
-#include "model/trace.h"
+#include "import/origins.h"
 
 typedef struct {
   int major, minor;
@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   vv_trace *trace;
   vv_text given_schema;  // a FileDescriptorSet from the user
+  vv_origins *origins;   // NULL unless they are wanted
   vv_batches batches;
   pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
 

@@ -100,10 +100,12 @@ static bool load(void *context, vv_error *error) {
   return vv_replay(&self->importer, error);
 }
 
-static vv_trace *open_input(int fd, vv_text memory, vv_text schema, vv_error *error) {
+static vv_trace *open_input(int fd, vv_text memory, vv_text schema, vv_origins *origins,
+                            vv_error *error) {
   loading self = {.fd = fd,
                   .memory = memory,
                   .importer = {.given_schema = schema,
+                               .origins = origins,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .kernel_start_ts = INT64_MIN,
                                .all_cpus_start_ts = INT64_MIN}};
@@ -119,14 +121,18 @@ vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error)
   vv_load_options given = {0};
   if (options) memcpy(&given, options, VV_MIN(options->size, sizeof given));
   if (fd >= 0)
-    return open_input(fd, (vv_text){0}, (vv_text){given.descriptors, given.descriptors_size},
+    return open_input(fd, (vv_text){0}, (vv_text){given.descriptors, given.descriptors_size}, NULL,
                       error);
   vv_fail(error, "%s", strerror(EBADF));
   return NULL;
 }
 
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error) {
-  return open_input(-1, (vv_text){bytes, size}, (vv_text){0}, error);
+  return open_input(-1, (vv_text){bytes, size}, (vv_text){0}, NULL, error);
+}
+
+vv_trace *vv_trace_open_with_origins(vv_text packets, vv_origins *origins, vv_error *error) {
+  return open_input(-1, packets, (vv_text){0}, origins, error);
 }
 
 vv_trace *vv_trace_open(const char *path, vv_error *error) {

@@ -10,12 +10,13 @@ typedef struct {
   void *context;
   vv_source *sources[MAX_WRAPPINGS];  // the first is the caller's
   size_t source_count;
-  bool has_trace;
+  bool has_trace, is_damaged;
   vv_gaps gaps;
 } packet_walk;
 
 static bool visit_piece(packet_walk *self, vv_text piece, vv_error *error) {
   size_t at = 0;
+  self->is_damaged |= self->gaps.count > 0;
   vv_vec_push(&self->gaps, (vv_gap){piece.size, piece.size, false});
   VV_EACH (gap, &self->gaps) {
     if (!self->visit(self->context, (vv_text){piece.data + at, gap->start - at}, error))
@@ -69,6 +70,7 @@ static bool visit_stream(packet_walk *self, bool is_member, vv_error *error) {
   while (succeeded && contents.is_archive && vv_archive_next(source)) {
     succeeded = visit_stream(self, true, error);
   }
+  self->is_damaged |= source->state != VV_SOURCE_INTACT;
   if (source->state == VV_SOURCE_FAILED) succeeded = vv_fail(error, "%s", source->failure.message);
   while (self->source_count > outer_count) vv_source_free(self->sources[--self->source_count]);
   return succeeded;
@@ -82,10 +84,12 @@ static bool walk(void *context, vv_error *error) {
   return succeeded && (self->has_trace || vv_fail(error, "the archive holds no trace"));
 }
 
-bool vv_visit_packets(vv_source *input, vv_packet_visitor *visit, void *context, vv_error *error) {
+bool vv_visit_packets(vv_source *input, vv_packet_visitor *visit, void *context, bool *is_damaged,
+                      vv_error *error) {
   packet_walk self = {.visit = visit, .context = context, .sources = {input}, .source_count = 1};
   bool succeeded = vv_guard(walk, &self, error);
   while (self.source_count > 1) vv_source_free(self.sources[--self.source_count]);
   vv_vec_free(&self.gaps);
+  if (is_damaged && self.is_damaged) *is_damaged = true;
   return succeeded;
 }

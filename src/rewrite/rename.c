@@ -92,7 +92,7 @@ static bool copy_and_load(renaming *self, vv_error *error) {
   self->start = lseek(self->fd, 0, SEEK_CUR);
   self->source = vv_source_of_fd(self->fd);
   if (self->start < 0 && !hold_piped_input(self, error)) return false;
-  if (!vv_visit_packets(self->source, copy_packets, self, error)) return false;
+  if (!vv_visit_packets(self->source, copy_packets, self, NULL, error)) return false;
   self->trace = self->start < 0 || lseek(self->fd, self->start, SEEK_SET) < 0
                     ? vv_trace_open_memory(self->piped.items, self->piped.count, error)
                     : vv_trace_load(self->fd, NULL, error);

@@ -1,8 +1,11 @@
 #include "import/load_fuzzer.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#include "model/trace.h"
+#include "rewrite/cut.h"
+#include "rewrite/redact.h"
 #include "vivace/analyze.h"
 
 #define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
@@ -35,6 +38,37 @@ static void check_owners(const vv_trace *trace) {
   }
 }
 
+static bool collect(void *context, vv_text packets, vv_error *error) {
+  (void)error;
+  vv_buffer_append(context, packets);
+  return true;
+}
+
+static void check_rewritten(vv_buffer *packets, bool succeeded) {
+  vv_error error;
+  vv_trace *trace = succeeded && packets->count
+                        ? vv_trace_open_memory(packets->items, packets->count, &error)
+                        : NULL;
+  if (trace) check_slices(trace);
+  vv_trace_close(trace);
+  vv_vec_free(packets);
+}
+
+static void check_rewrites(const vv_trace *trace, const uint8_t *bytes, size_t size) {
+  vv_buffer packets = {0};
+  vv_error error;
+  vv_rewrite_io io = {memfd_create("trace", 0), collect, NULL, &packets};
+  REQUIRE(pwrite(io.fd, bytes, size, 0) == (ssize_t)size);
+  int64_t third = (trace->end_ts / 3 - trace->start_ts / 3);
+  vv_cut_request middle = {.from = {third, false}, .to = {2 * third, false}};
+  check_rewritten(&packets, vv_cut(&io, &middle, &(vv_cut_result){0}, &error));
+  char pid[24];
+  snprintf(pid, sizeof pid, "%lld", (long long)vv_vec_last(&trace->processes)->pid);
+  lseek(io.fd, 0, SEEK_SET);
+  check_rewritten(&packets, vv_redact(&io, (const char *[]){pid}, 1, &error));
+  close(io.fd);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   vv_error error = {{0}};
   vv_trace *trace = vv_trace_open_memory(bytes, size, &error);
@@ -44,6 +78,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   }
   check_slices(trace);
   check_owners(trace);
+  check_rewrites(trace, bytes, size);
   vv_analysis *analysis = vv_analyze(trace, NULL, &error);
   REQUIRE(analysis);
   free(vv_analysis_text(analysis, &error));

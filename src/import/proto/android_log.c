@@ -39,6 +39,8 @@ void vv_read_android_log(vv_packet *packet, vv_text message) {
     vv_event event = {(int64_t)in[VV_LOG_ENTRY_TIMESTAMP].value,
                       (uint32_t)in[VV_LOG_ENTRY_TID].value, 0, VV_KIND_LOG,
                       priority ? (uint8_t)priority : INFO_PRIORITY};
+    vv_emit_origin(decoder, vv_event_as(event, VV_KIND_PACKET_ORIGIN, 0), field.bytes.data,
+                   VV_PACKET_ANDROID_LOG);
     vv_text written = in[VV_LOG_ENTRY_MESSAGE].bytes;
     vv_string text =
         written.data ? vv_decoder_string(decoder, written) : join_arguments(decoder, field.bytes);

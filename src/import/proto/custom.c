@@ -21,7 +21,7 @@ void vv_read_extension_descriptor(vv_packet *packet, vv_text message) {
   }
   if (!vv_schema_add(&custom->schema, packet->decoder, set))
     vv_decoder_reject(packet->decoder, VV_STAT_packets_malformed, message.data);
-  vv_stop_unpacking(scratch);
+  vv_stop_unpacking(scratch->unpacking);
 }
 
 void vv_collect_custom_field(vv_packet *packet, const vv_proto_field *field) {

@@ -236,6 +236,7 @@ int64_t vv_decode_ftrace_event(vv_decoder *decoder, vv_text message, vv_bundle *
   }
   bool is_sound = !reader.malformed && origin.ts != VV_NO_TIME;
   if (is_sound && kind) {
+    vv_emit_origin(decoder, vv_event_as(origin, VV_KIND_KERNEL_ORIGIN, 0), message.data, kind);
     is_sound = kind == VV_FTRACE_PRINT ? decode_print(decoder, origin, payload)
                                        : decode_payload(decoder, origin, kind, payload, bundle);
   }

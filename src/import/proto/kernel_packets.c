@@ -74,6 +74,13 @@ static void rank_streams(vv_importer *importer, uint16_t cpu, vv_event_kind kind
   }
 }
 
+static void emit_bundle_origin(vv_packet *packet, int64_t ts) {
+  vv_decoder *decoder = packet->decoder;
+  vv_emit_origin(decoder, (vv_event){.ts = ts, .kind = VV_KIND_BUNDLE_ORIGIN},
+                 packet->scanned->bytes.data, 0);
+  VV_EMIT(decoder, int64_t, ts);  // the rest of a vv_bundle_origin_event
+}
+
 void vv_read_bundle(vv_packet *packet) {
   vv_decoder *decoder = packet->decoder;
   vv_clocks *clocks = &packet->reader->clocks;
@@ -91,6 +98,7 @@ void vv_read_bundle(vv_packet *packet) {
   uint32_t clock = clock_of_bundle(packet, bundle);
   note_start_of_cpu(packet, bundle, clock);
   int64_t latest_ts = bundle->latest_ts;
+  if (decoder->importer->origins && latest_ts != VV_NO_TIME) emit_bundle_origin(packet, latest_ts);
   if (latest_ts != VV_NO_TIME && vv_clock_convert(clocks, clock, &latest_ts))
     vv_note_time(packet, latest_ts);
   if (bundle->clock != VV_FTRACE_CLOCK_BOOT || clocks->trace_clock_id != VV_CLOCK_BOOTTIME)

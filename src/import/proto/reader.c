@@ -177,6 +177,22 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
   }
 }
 
+VV_NOINLINE static void read_with_origins(vv_packet *packet) {
+  vv_decoder *decoder = packet->decoder;
+  vv_text bytes = packet->scanned->bytes;
+  if (packet->scanned->flags & VV_SCAN_HAS_EVENT) {
+    size_t mark = decoder->events.count;
+    vv_emit_origin(decoder, vv_packet_event(packet, VV_KIND_EVENT_ORIGIN, 0, 0), bytes.data,
+                   VV_PACKET_TRACK_EVENT);
+    vv_read_track_event(packet);
+    ((vv_event *)(decoder->events.items + mark))->ts = packet->ts;  // the event may time itself
+  }
+  if (!(packet->scanned->flags & VV_SCAN_HAS_PAYLOAD)) return;
+  vv_emit_origin(decoder, vv_packet_event(packet, VV_KIND_PACKET_ORIGIN, 0, 0), bytes.data,
+                 vv_proto_find(bytes, VV_PACKET_PROCESS_TREE).number);
+  read_payloads(packet);
+}
+
 VV_INLINE void read_packet(vv_packet *packet) {
   enum {
     CHANGES_STATE =
@@ -200,8 +216,12 @@ VV_INLINE void read_packet(vv_packet *packet) {
   find_time(packet);
   if (flags & VV_SCAN_HAS_BUNDLE) vv_read_bundle(packet);
   size_t mark = decoder->events.count;
-  if (flags & VV_SCAN_HAS_EVENT) vv_read_track_event(packet);
-  if (VV_UNLIKELY(flags & VV_SCAN_HAS_PAYLOAD)) read_payloads(packet);
+  if (VV_UNLIKELY(decoder->importer->origins)) {
+    read_with_origins(packet);
+  } else {
+    if (flags & VV_SCAN_HAS_EVENT) vv_read_track_event(packet);
+    if (VV_UNLIKELY(flags & VV_SCAN_HAS_PAYLOAD)) read_payloads(packet);
+  }
   if (VV_UNLIKELY(packet->unconverted_clock != VV_NONE))
     defer_events(packet, mark, packet->unconverted_clock);
 }

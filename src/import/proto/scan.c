@@ -46,40 +46,39 @@ VV_INLINE bool scan_event(vv_decoder *decoder, vv_scanned_packet *packet, unsign
 
 static void scan_packets(vv_decoder *decoder, vv_text packets, bool were_compressed);
 
-void vv_stop_unpacking(vv_proto_scratch *scratch) {
-  vv_source_free(scratch->unpacking[1]);
-  vv_source_free(scratch->unpacking[0]);
-  scratch->unpacking[0] = scratch->unpacking[1] = NULL;
+void vv_stop_unpacking(vv_source *unpacking[2]) {
+  vv_source_free(unpacking[1]);
+  vv_source_free(unpacking[0]);
+  unpacking[0] = unpacking[1] = NULL;
+}
+
+bool vv_unpack_packets(vv_source *unpacking[2], const vv_proto_field *field, size_t limit,
+                       vv_buffer *out) {
+  unpacking[0] = vv_source_of_memory(field->bytes);
+  vv_source *source = unpacking[1] =
+      (field->number == VV_PACKET_COMPRESSED_PACKETS ? vv_source_inflate_zlib
+                                                     : vv_source_unzstd)(unpacking[0]);
+  for (out->count = 0; !source->ended && out->count <= limit;) {
+    vv_vec_reserve(out, VV_SOURCE_BLOCK + VV_PIECE_PADDING);
+    out->count += vv_source_read(source, out->items + out->count, VV_SOURCE_BLOCK);
+  }
+  bool is_intact = source->ended && source->state == VV_SOURCE_INTACT;
+  vv_stop_unpacking(unpacking);
+  return is_intact;
 }
 
 // The buffer stays where it is until the next piece.
-static vv_text unpack(vv_decoder *decoder, const vv_proto_field *field, bool *is_intact) {
+VV_NOINLINE static void scan_compressed(vv_decoder *decoder, const vv_proto_field *field) {
   vv_proto_scratch *scratch = decoder->scratch;
   size_t index = scratch->unpacked_count++;
   vv_buffer *buffer = vv_vec_ensure(&scratch->unpacked, index);
-  vv_source *input = scratch->unpacking[0] = vv_source_of_memory(field->bytes);
-  vv_source *source = scratch->unpacking[1] = field->number == VV_PACKET_COMPRESSED_PACKETS
-                                                  ? vv_source_inflate_zlib(input)
-                                                  : vv_source_unzstd(input);
-  for (buffer->count = 0;
-       !source->ended && scratch->unpacked_size + buffer->count <= VV_MAX_PIECE;) {
-    vv_vec_reserve(buffer, VV_SOURCE_BLOCK + VV_PIECE_PADDING);
-    buffer->count += vv_source_read(source, buffer->items + buffer->count, VV_SOURCE_BLOCK);
+  if (scratch->unpacked_size <= VV_MAX_PIECE) {
+    bool is_intact =
+        vv_unpack_packets(scratch->unpacking, field, VV_MAX_PIECE - scratch->unpacked_size, buffer);
+    scratch->unpacked_size += buffer->count;
+    if (is_intact) return scan_packets(decoder, vv_buffer_text(buffer), true);
   }
-  scratch->unpacked_size += buffer->count;
-  *is_intact = source->ended && source->state == VV_SOURCE_INTACT;
-  vv_stop_unpacking(scratch);
-  return vv_buffer_text(buffer);
-}
-
-VV_NOINLINE static void scan_compressed(vv_decoder *decoder, const vv_proto_field *field) {
-  bool is_intact;
-  vv_text packets = unpack(decoder, field, &is_intact);
-  if (is_intact) {
-    scan_packets(decoder, packets, true);
-  } else {
-    vv_decoder_reject(decoder, VV_STAT_packets_malformed, field->bytes.data);
-  }
+  vv_decoder_reject(decoder, VV_STAT_packets_malformed, field->bytes.data);
 }
 
 VV_NOINLINE static bool scan_bundle(vv_decoder *decoder, vv_text message,
@@ -207,5 +206,5 @@ void vv_proto_scratch_free(void *scratch) {
   vv_vec_free(&self->comms);
   VV_EACH (buffer, &self->unpacked) vv_vec_free(buffer);
   vv_vec_free(&self->unpacked);
-  vv_stop_unpacking(self);
+  vv_stop_unpacking(self->unpacking);
 }

@@ -57,7 +57,13 @@ typedef struct {
 } vv_proto_scratch;
 
 void vv_scan_piece(vv_decoder *decoder);
-void vv_stop_unpacking(vv_proto_scratch *scratch);
+
+// Replaces `out` with the contents of a field of compressed packets. False if they are damaged or
+// over the limit. `unpacking` holds the streams, for vv_stop_unpacking should memory run out.
+bool vv_unpack_packets(struct vv_source *unpacking[2], const vv_proto_field *field, size_t limit,
+                       vv_buffer *out);
+void vv_stop_unpacking(struct vv_source *unpacking[2]);
+
 void vv_proto_scratch_free(void *scratch);
 
 // Emits the bundle's events. False if it has to be skipped.

@@ -53,6 +53,23 @@ static void replay_custom_packet(vv_trackers *trackers, const vv_custom_packet_e
       (vv_custom_packet){packet->event.ts, packet->field_number, upid, decoded.name, decoded.args});
 }
 
+static void replay_origin(vv_trackers *trackers, const vv_origin_event *origin) {
+  vv_origins *origins = trackers->importer->origins;
+  const vv_event *event = &origin->event;
+  uint32_t writer =
+      event->kind == VV_KIND_KERNEL_ORIGIN ? vv_thread_of(trackers, event->subject) : VV_NONE;
+  vv_origins_claim_rows(origins, trackers->trace);
+  origins->list.items[origins->list.count++] =
+      (vv_origin){event->ts, origin->offset, origin->payload, writer};
+}
+
+static void replay_bundle_origin(vv_origins *origins, const vv_bundle_origin_event *bundle) {
+  uint64_t shift = (uint64_t)bundle->origin.event.ts - (uint64_t)bundle->written_ts;
+  if (!shift) return;
+  vv_map_put(&origins->shifted_bundles, bundle->origin.offset, (uint32_t)origins->shifts.count);
+  vv_vec_push(&origins->shifts, (int64_t)shift);
+}
+
 VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
   const void *record = event;
   switch ((vv_event_kind)event->kind) {
@@ -80,7 +97,12 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_OOM_SAMPLE:     vv_replay_oom_sample(trackers, record); break;
     case VV_KIND_CUSTOM_PACKET:  replay_custom_packet(trackers, record); break;
     case VV_KIND_LOG:            replay_log(trackers, record); break;
-    // clang-format on
+        case VV_KIND_KERNEL_ORIGIN:
+    case VV_KIND_EVENT_ORIGIN:
+        case VV_KIND_PACKET_ORIGIN:  replay_origin(trackers, record); break;
+    case VV_KIND_BUNDLE_ORIGIN:  replay_bundle_origin(trackers->importer->origins, record); break;
+      // clang-format on
+
     case VV_KIND_SLICE_FLOW:
       if (trackers->last_slice == VV_NONE) break;
       vv_flow_pass(trackers, ((const vv_slice_flow *)event)->id, trackers->last_slice,
@@ -166,7 +188,12 @@ static void start_trackers(vv_trackers *trackers) {
   trackers->trace->start_ts = INT64_MAX;
   trackers->trace->end_ts = INT64_MIN;
   vv_threads_start(trackers);
-  reserve_rows(trackers->trace, importer->batches.kind_counts);
+  const size_t *counts = importer->batches.kind_counts;
+  reserve_rows(trackers->trace, counts);
+  if (!importer->origins) return;
+  size_t origins =
+      counts[VV_KIND_KERNEL_ORIGIN] + counts[VV_KIND_EVENT_ORIGIN] + counts[VV_KIND_PACKET_ORIGIN];
+  importer->origins->list.items = vv_pages_resize(NULL, origins, sizeof(vv_origin));
 }
 
 static void free_trackers(vv_trackers *trackers) {
@@ -230,6 +257,8 @@ static bool replay_all(void *context, vv_error *error) {
   vv_batches_start_merge(batches);
   unsigned replayers = batches->list.count > 1 ? VV_MIN(vv_worker_count(), REPLAYERS) : 1;
   if (!vv_parallel(replayers, run_replayer, self, error)) return false;
+  if (trackers->importer->origins)
+    vv_origins_claim_rows(trackers->importer->origins, trackers->trace);
   vv_threads_finish(trackers);
   translate_names(trackers->importer);
   find_bounds(trackers);

@@ -16,15 +16,22 @@ static vv_tracked_track *tracked_track(vv_trackers *trackers, uint32_t track) {
     (b) = kept_;             \
   } while (0)
 
+VV_NOINLINE static vv_slice_origins *origins_of(vv_trackers *trackers, uint32_t slice) {
+  vv_origins_claim_rows(trackers->importer->origins, trackers->trace);
+  return &trackers->importer->origins->slices.items[slice];
+}
+
 // An open slice that began together with a complete one, and has outlasted it, was its parent all
 // along. The two rows trade contents, which leaves every depth and link right.
-static void swap_with_open_child(vv_slices *slices, vv_stack_frame *frame) {
+static void swap_with_open_child(vv_trackers *trackers, vv_stack_frame *frame) {
+  vv_slices *slices = &trackers->trace->slices;
   uint32_t outer = frame[0].slice, inner = frame[1].slice;
   SWAP(slices->dur[outer], slices->dur[inner]);
   SWAP(slices->name[outer], slices->name[inner]);
   SWAP(slices->category[outer], slices->category[inner]);
   SWAP(slices->args[outer], slices->args[inner]);
   if (slices->clocks) SWAP(slices->clocks[outer], slices->clocks[inner]);
+  if (trackers->importer->origins) SWAP(*origins_of(trackers, outer), *origins_of(trackers, inner));
   SWAP(frame[0].end, frame[1].end);
 }
 
@@ -33,7 +40,7 @@ static void close_over_open_slices(vv_trackers *trackers, vv_tracked_track *trac
   vv_slices *slices = &trackers->trace->slices;
   vv_stack_frame *frames = track->stack.items;
   for (; depth + 1 < track->stack.count && frames[depth + 1].ts == frames[depth].ts; depth++) {
-    swap_with_open_child(slices, &frames[depth]);
+    swap_with_open_child(trackers, &frames[depth]);
     frames[depth].ended_depth = depth ? frames[depth - 1].ended_depth : 0;
   }
   int64_t end = frames[depth].end;
@@ -150,6 +157,8 @@ uint32_t vv_slice_end(vv_trackers *trackers, uint32_t track_id, int64_t ts, vv_s
   slices->dur[slice] = ts - frame->ts;
   trackers->latest_slice_ts = VV_MAX(trackers->latest_slice_ts, ts);
   if (label.args) vv_slice_add_args(trackers, slice, label.args);
+  const vv_origins *origins = trackers->importer->origins;
+  if (VV_UNLIKELY(origins)) origins_of(trackers, slice)->end = (uint32_t)origins->list.count - 1;
   if (VV_LIKELY(frame == vv_vec_last(&track->stack))) {
     track->stack.count--;
   } else {

@@ -1,0 +1,24 @@
+// Writes the part of a protobuf trace that lies in a range of time, or around one slice.
+#pragma once
+
+#include "rewrite/original.h"
+
+typedef struct {
+  int64_t ns;        // or VV_NO_TIME for that end of the trace
+  bool is_absolute;  // a timestamp, and not a time since the trace began
+} vv_cut_time;
+
+typedef struct {
+  vv_cut_time from, to;
+  const char *slice;  // a name or a glob, in place of those; or NULL
+  uint32_t nth;       // of the slices that match, from 1; or 0 for the longest
+  int64_t margin_ns;  // added at both ends
+} vv_cut_request;
+
+typedef struct {
+  int64_t from, to, trace_start;
+  uint32_t matches;
+} vv_cut_result;
+
+bool vv_cut(const vv_rewrite_io *io, const vv_cut_request *request, vv_cut_result *result,
+            vv_error *error);

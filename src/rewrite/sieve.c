@@ -1,0 +1,123 @@
+#include "rewrite/sieve.h"
+
+#include "import/proto/framing.h"
+
+enum { FLUSH_SIZE = 1 << 20 };
+
+// Returns whether the field is part of the envelope.
+VV_INLINE bool split_field(vv_split_packet *packet, const vv_proto_field *field) {
+  switch (field->number) {
+    case VV_PACKET_TIMESTAMP:
+      packet->timestamp = field->value;
+      packet->has_timestamp = true;
+      return false;
+    case VV_PACKET_INTERNED_DATA:
+      vv_vec_push(&packet->payloads, *field);
+      packet->has_interned_data = true;
+      return false;
+    case VV_PACKET_SEQUENCE_ID:
+      packet->sequence_id = (uint32_t)field->value;
+      break;
+    case VV_PACKET_TIMESTAMP_CLOCK_ID:
+      packet->clock_id = (uint32_t)field->value;
+      break;
+    case VV_PACKET_TRUSTED_PID:
+      packet->trusted_pid = (uint32_t)field->value;
+      break;
+    case VV_PACKET_SEQUENCE_FLAGS:
+    case VV_PACKET_INCREMENTAL_STATE_CLEARED:
+      packet->clears_state |= field->value & VV_SEQUENCE_STATE_CLEARED;
+      packet->changes_state |= packet->clears_state;
+      break;
+    case VV_PACKET_PREVIOUS_PACKET_DROPPED:
+    case VV_PACKET_FIRST_PACKET_ON_SEQUENCE:
+      packet->changes_state |= field->value != 0;
+      break;
+    case VV_PACKET_DEFAULTS:
+      packet->defaults = field->bytes;
+      packet->changes_state = true;
+      return true;
+    case VV_PACKET_TRUSTED_UID:
+    case VV_PACKET_MACHINE_ID:
+      break;
+    default:
+      vv_vec_push(&packet->payloads, *field);
+      return false;
+  }
+  return field->type == VV_WIRE_VARINT;
+}
+
+bool vv_split_next_packet(vv_proto_reader *packets, vv_split_packet *packet) {
+  while (vv_next_packet(packets, &packet->bytes)) {
+    memset(&packet->timestamp, 0, sizeof *packet - offsetof(vv_split_packet, timestamp));
+    packet->envelope.count = packet->payloads.count = 0;
+    vv_vec_reserve(&packet->envelope, packet->bytes.size);
+    vv_proto_reader reader = vv_proto_read(packet->bytes);
+    const uint8_t *start = reader.at;
+    for (vv_proto_field field; vv_proto_next(&reader, &field); start = reader.at) {
+      if (!split_field(packet, &field)) continue;
+      char *end = packet->envelope.items + packet->envelope.count;
+      packet->envelope.count += (size_t)(reader.at - start);
+      while (start < reader.at) *end++ = (char)*start++;
+    }
+    if (!reader.malformed) return true;
+  }
+  return false;
+}
+
+void vv_split_packet_free(vv_split_packet *packet) {
+  vv_vec_free(&packet->envelope);
+  vv_vec_free(&packet->payloads);
+}
+
+void vv_sieve_start(vv_sieve *sieve, const vv_original *original, const vv_rewrite_io *io) {
+  sieve->io = io;
+  sieve->input = vv_proto_read(original->packets);
+}
+
+bool vv_sieve_next(vv_sieve *sieve) {
+  vv_split_packet *packet = &sieve->packet;
+  if (!vv_split_next_packet(&sieve->input, packet)) return false;
+  vv_deltas_enter(&sieve->deltas, packet->sequence_id, packet->clears_state, packet->defaults);
+  VV_EACH (payload, &packet->payloads) {
+    if (payload->number != VV_PACKET_TRACK_EVENT) vv_deltas_learn(&sieve->deltas, payload);
+  }
+  sieve->packet_start = sieve->out.size;
+  sieve->contents_start = vv_put_begin(&sieve->out, VV_TRACE_PACKET);
+  return true;
+}
+
+void vv_sieve_event(vv_sieve *sieve, vv_text event, bool is_kept) {
+  vv_deltas_pass_event(&sieve->deltas, event, is_kept ? &sieve->out : NULL);
+}
+
+bool vv_sieve_finish_packet(vv_sieve *sieve, vv_error *error) {
+  vv_split_packet *packet = &sieve->packet;
+  vv_proto_writer *out = &sieve->out;
+  bool is_kept = out->size > sieve->contents_start || packet->changes_state;
+  if (packet->has_timestamp) {
+    uint64_t timestamp =
+        vv_deltas_pass_time(&sieve->deltas, packet->clock_id, packet->timestamp, is_kept);
+    if (is_kept) vv_put_varint(out, VV_PACKET_TIMESTAMP, timestamp);
+  }
+  if (!is_kept) {
+    out->size = sieve->packet_start;
+    return true;
+  }
+  vv_put_raw(out, packet->envelope.items, packet->envelope.count);
+  vv_put_end(out, sieve->contents_start);
+  return out->size < FLUSH_SIZE || vv_sieve_flush(sieve, error);
+}
+
+bool vv_sieve_flush(vv_sieve *sieve, vv_error *error) {
+  if (sieve->out.failed) vv_out_of_memory();
+  vv_text packets = vv_proto_written(&sieve->out);
+  sieve->out.size = 0;
+  return sieve->io->write(sieve->io->context, packets, error);
+}
+
+void vv_sieve_free(vv_sieve *sieve) {
+  vv_split_packet_free(&sieve->packet);
+  vv_deltas_free(&sieve->deltas);
+  vv_proto_free(&sieve->out);
+}

@@ -1,0 +1,89 @@
+#include "rewrite/used_strings.h"
+
+#include "wire/fields/packet.h"
+#include "wire/fields/track_event.h"
+
+enum { MAX_NESTING = 128 };
+
+// A field that holds ids from a table of interned data, or a message that has such fields.
+typedef struct reference {
+  uint32_t field, table;
+  const struct reference *inner;
+} reference;
+
+static const reference IN_ANNOTATION[] = {
+    {VV_ANNOTATION_NAME_IID, .table = VV_INTERNED_ANNOTATION_NAMES},
+    {VV_ANNOTATION_STRING_IID, .table = VV_INTERNED_ANNOTATION_STRINGS},
+    {VV_ANNOTATION_PROTO_TYPE_NAME_IID, .table = VV_INTERNED_ANNOTATION_TYPE_NAMES},
+    {VV_ANNOTATION_DICT_ENTRIES, .inner = IN_ANNOTATION},
+    {VV_ANNOTATION_ARRAY_VALUES, .inner = IN_ANNOTATION},
+    {0},
+};
+
+static const reference IN_LEGACY_EVENT[] = {{VV_LEGACY_NAME_IID, .table = VV_INTERNED_EVENT_NAMES},
+                                            {0}};
+
+static const reference IN_TASK[] = {
+    {VV_TASK_EXECUTION_POSTED_FROM_IID, .table = VV_INTERNED_SOURCE_LOCATIONS}, {0}};
+
+static const reference IN_LOG_MESSAGE[] = {
+    {VV_LOG_MESSAGE_SOURCE_LOCATION_IID, .table = VV_INTERNED_SOURCE_LOCATIONS},
+    {VV_LOG_MESSAGE_BODY_IID, .table = VV_INTERNED_LOG_BODIES},
+    {0},
+};
+
+static const reference IN_EVENT[] = {
+    {VV_EVENT_NAME_IID, .table = VV_INTERNED_EVENT_NAMES},
+    {VV_EVENT_CATEGORY_IIDS, .table = VV_INTERNED_CATEGORIES},
+    {VV_EVENT_SOURCE_LOCATION_IID, .table = VV_INTERNED_SOURCE_LOCATIONS},
+    {VV_EVENT_CORRELATION_ID_STR_IID, .table = VV_INTERNED_CORRELATION_IDS},
+    {VV_EVENT_ANNOTATIONS, .inner = IN_ANNOTATION},
+    {VV_EVENT_LEGACY_EVENT, .inner = IN_LEGACY_EVENT},
+    {VV_EVENT_TASK_EXECUTION, .inner = IN_TASK},
+    {VV_EVENT_LOG_MESSAGE, .inner = IN_LOG_MESSAGE},
+    {0},
+};
+
+void vv_hold_interned_data(vv_used_strings *self, vv_text interned_data) {
+  vv_proto_reader reader = vv_proto_read(interned_data);
+  for (vv_proto_field entry; vv_proto_next(&reader, &entry);) {
+    uint64_t iid = vv_proto_find(entry.bytes, VV_INTERNED_STRING_IID).value;
+    uint32_t index = vv_keyset_add(&self->keys, (vv_key){self->scope, entry.number, iid});
+    *vv_vec_ensure(&self->waiting, index) = entry.bytes;
+  }
+}
+
+void vv_use_interned(vv_used_strings *self, uint32_t table, uint64_t iid) {
+  uint32_t index = vv_keyset_find(&self->keys, (vv_key){self->scope, table, iid});
+  if (index == VV_NONE || !self->waiting.items[index].data) return;
+  vv_put_text(&self->due, table, self->waiting.items[index]);
+  self->waiting.items[index] = (vv_text){0};
+}
+
+static void follow_references(vv_used_strings *self, vv_text message, const reference *references,
+                              unsigned depth) {
+  vv_proto_reader reader = vv_proto_read(message);
+  for (vv_proto_field field; depth <= MAX_NESTING && vv_proto_next(&reader, &field);) {
+    const reference *known = references;
+    while (known->field && known->field != field.number) known++;
+    if (known->inner) follow_references(self, field.bytes, known->inner, depth + 1);
+    for (uint64_t iid; known->table && vv_proto_next_value(&field, VV_WIRE_VARINT, &iid);)
+      vv_use_interned(self, known->table, iid);
+  }
+}
+
+void vv_use_strings_of_event(vv_used_strings *self, vv_text event) {
+  follow_references(self, event, IN_EVENT, 0);
+}
+
+void vv_put_used_strings(vv_used_strings *self, vv_proto_writer *out) {
+  if (self->due.failed) vv_out_of_memory();
+  if (self->due.size) vv_put_text(out, VV_PACKET_INTERNED_DATA, vv_proto_written(&self->due));
+  self->due.size = 0;
+}
+
+void vv_used_strings_free(vv_used_strings *self) {
+  vv_keyset_free(&self->keys);
+  vv_vec_free(&self->waiting);
+  vv_proto_free(&self->due);
+}
