@@ -20,9 +20,9 @@ typedef struct {
 } vv_handover;
 
 // Call vv_handover_stop whether or not this succeeds.
-bool vv_handover_start(vv_handover *handover, vv_error *error);
+bool vv_handover_start(vv_handover *self, vv_error *error);
 
 // Returns false if no transfer has begun in time. 0 is no limit.
-bool vv_handover_wait(vv_handover *handover, int64_t timeout_ns);
+bool vv_handover_wait(vv_handover *self, int64_t timeout_ns);
 
-void vv_handover_stop(vv_handover *handover);
+void vv_handover_stop(vv_handover *self);
