@@ -1,4 +1,6 @@
-# Joins the SDK into OUTPUT/vivace.h and OUTPUT/vivace.c. Run with -P, and ROOT, SOURCES and VERSION.
+# Joins the SDK into OUTPUT/vivace.h and OUTPUT/vivace.c. Run with -P, and ROOT, VERSION, SOURCES
+# and HOT, the names of those among them that are optimised for speed.
+cmake_minimum_required(VERSION 3.20)
 
 # The file's text, with each of the project's headers in place of its first #include.
 function(expand path result)
@@ -38,11 +40,35 @@ set(source "${notice}
 #define _GNU_SOURCE
 #endif
 #undef VIVACE_DISABLE
+#pragma GCC diagnostic ignored \"-Wunused-function\"
 #define VIVACE_VERSION \"${VERSION}\"
 #include \"vivace.h\"
+")
+
+# The hot files come first, with the headers that they inline.
+foreach(path ${SOURCES})
+  get_filename_component(name ${path} NAME)
+  if(name IN_LIST HOT)
+    expand(${path} part)
+    string(APPEND source "\n${part}")
+    list(REMOVE_ITEM SOURCES ${path})
+  endif()
+endforeach()
+
+string(APPEND source "
+// The rest runs seldom, and is optimised for size.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
+#elif defined(__OPTIMIZE__)
+#pragma GCC optimize(\"Os\")
+#endif
 ")
 foreach(path ${SOURCES})
   expand(${path} part)
   string(APPEND source "\n${part}")
 endforeach()
-file(WRITE ${OUTPUT}/vivace.c "${source}")
+file(WRITE ${OUTPUT}/vivace.c "${source}
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+")

@@ -30,10 +30,11 @@ foreach(target vivace-wire vivace-core vivace-sdk)
   list(TRANSFORM sources PREPEND ${folder}/)
   list(APPEND sdk_sources ${sources})
 endforeach()
+list(TRANSFORM hot_sources REPLACE ".*/" "" OUTPUT_VARIABLE hot_names)
 set(amalgamation ${PROJECT_BINARY_DIR}/amalgamation)
 add_custom_command(OUTPUT ${amalgamation}/vivace.c ${amalgamation}/vivace.h
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${amalgamation}
-          -DVERSION=${PROJECT_VERSION} "-DSOURCES=${sdk_sources}"
+          -DVERSION=${PROJECT_VERSION} "-DSOURCES=${sdk_sources}" "-DHOT=${hot_names}"
           -P ${CMAKE_CURRENT_LIST_DIR}/Amalgamate.cmake
   DEPENDS vivace-static ${sdk_headers} ${PROJECT_SOURCE_DIR}/include/vivace.h
           ${CMAKE_CURRENT_LIST_DIR}/Amalgamate.cmake

@@ -4,10 +4,11 @@ add_library(vivace-sdk OBJECT
 target_sources(vivace-sdk PRIVATE channel.c system_backend.c system_commands.c)
 
 # Apps pay for every byte, and little of this runs often.
+set(hot_sources clock.c events.c stream.c ../service/store_reader.c ../wire/chunk.c)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   target_compile_options(vivace-sdk PRIVATE -Os)
   target_compile_options(vivace-core PRIVATE -Os)
-  set_source_files_properties(clock.c events.c stream.c ../service/store_reader.c ../wire/chunk.c
+  set_source_files_properties(${hot_sources}
     TARGET_DIRECTORY vivace-sdk vivace-core PROPERTIES COMPILE_OPTIONS -O2)
 endif()
 

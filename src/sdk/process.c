@@ -20,12 +20,27 @@ static pthread_cond_t sdk_changed;
 static bool sdk_changed_is_ready;
 static VV_THREAD_LOCAL int lock_depth;
 
+// A thread that was cancelled under the lock would keep it for ever. bionic cancels none.
+static void suspend_cancellation(bool suspends) {
+#ifdef PTHREAD_CANCEL_DISABLE
+  static VV_THREAD_LOCAL int state;
+  pthread_setcancelstate(suspends ? PTHREAD_CANCEL_DISABLE : state, &state);
+#else
+  (void)suspends;
+#endif
+}
+
 void vv_sdk_lock(void) {
-  if (!lock_depth++) pthread_mutex_lock(&sdk_mutex);
+  if (lock_depth++) return;
+  suspend_cancellation(true);
+  pthread_mutex_lock(&sdk_mutex);
 }
 
 void vv_sdk_unlock(void) {
-  if (lock_depth == 1) pthread_mutex_unlock(&sdk_mutex);
+  if (lock_depth == 1) {
+    pthread_mutex_unlock(&sdk_mutex);
+    suspend_cancellation(false);
+  }
   lock_depth--;
 }
 
@@ -41,12 +56,8 @@ bool vv_sdk_wait(uint64_t deadline) {
   }
   const struct timespec until = {(time_t)(deadline / VV_NS_PER_SECOND),
                                  (long)(deadline % VV_NS_PER_SECOND)};
-  int was_cancellable;
-  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &was_cancellable);
-  bool notified = deadline == VV_NEVER ? !pthread_cond_wait(&sdk_changed, &sdk_mutex)
-                                       : !pthread_cond_timedwait(&sdk_changed, &sdk_mutex, &until);
-  pthread_setcancelstate(was_cancellable, NULL);
-  return notified;
+  return deadline == VV_NEVER ? !pthread_cond_wait(&sdk_changed, &sdk_mutex)
+                              : !pthread_cond_timedwait(&sdk_changed, &sdk_mutex, &until);
 }
 
 void vv_sdk_notify(void) {

@@ -14,8 +14,6 @@ void vv_category_register(vv_category *category, const char *name, const char *d
 
 void vv_category_unregister(vv_category *category) {
   VV_FORWARD(category_unregister, category);
-  // The app is exiting from a callback, or from a signal handler that interrupted the SDK.
-  if (vv_sdk_lock_depth()) return;
   vv_sdk_lock();
   vv_categories_remove(category);
   vv_sdk_unlock();

@@ -130,6 +130,8 @@ void vv_session_thread_run(void *argument) {
   vv_store *store = session->recording->store;
   vv_buffer_file displaced = session->buffer;
   vv_sdk_unlock();
+  // With no idle core, this thread has taken its creator's, which should have it back first.
+  sleep_until(store, 0, vv_awake_time() + VV_NS_PER_MS);
   vv_buffer_file_close_displaced(&displaced);
 
   vv_error error;

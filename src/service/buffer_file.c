@@ -96,7 +96,7 @@ static void recover_relative(const char *buffer_path, uint64_t family) {
   vv_store_header header;
   int fd = open_abandoned(buffer_path, &ignored);
   if (fd < 0) return;
-  bool is_relative = read_header(fd, &header) && header.family == family;
+  bool is_relative = read_header(fd, &header) && header.family == family && header.has_trace;
   close(fd);
   char path[PATH_MAX];
   find_drained(path, buffer_path, true);

@@ -23,5 +23,6 @@ void vv_buffer_file_close_displaced(vv_buffer_file *buffer);
 bool vv_recover(const char *buffer_path, const char *trace_path, vv_error *error);
 
 // Recovers, and then removes, the buffer files that ended processes of the family left beside the
-// trace: a forked child that calls _exit cannot write its own.
+// trace: a forked child that calls _exit cannot write its own. One that was still waiting
+// for a trigger stays as it is.
 void vv_recover_family(const char *trace_path, uint64_t family);

@@ -58,6 +58,10 @@ static void write_config(vv_chunk_writer *journal, const vv_config *config) {
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number != VV_CONFIG_OUTPUT_PATH) vv_put_field(&entry.out, &field);
   }
+  // Each write takes the open chunks too. Perfetto's reader reports an error unless it is told so.
+  if (config->write_into_file && !config->flush_period_ms) {
+    vv_put_varint(&entry.out, VV_CONFIG_FLUSH_PERIOD_MS, config->write_period_ms);
+  }
   end_entry(journal, &entry);
 }
 

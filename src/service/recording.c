@@ -86,6 +86,7 @@ vv_recording *vv_recording_create(vv_service *service, const vv_config *config, 
   service->recordings = recording;
 
   vv_chunk_writer_open(&recording->journal, &store->buffers[0].source);
+  atomic_store(&store->header->has_trace, vv_recording_has_trace(recording));
   vv_journal_opening(&recording->journal, config);
   for (vv_producer *producer = service->producers; producer; producer = producer->next) {
     for (vv_data_source *source = producer->sources; source; source = source->next) {
@@ -110,6 +111,7 @@ void vv_recording_accept_trigger(vv_recording *recording, const vv_trigger_rule 
     start(recording);
   }
   recording->trigger = rule;
+  atomic_store(&recording->store->header->has_trace, vv_recording_has_trace(recording));
   vv_journal_trigger(&recording->journal, rule, producer->name, producer->uid);
   vv_store_wake(recording->store);
 }

@@ -59,8 +59,8 @@ static size_t lay_out(const vv_config *config, bool is_drained, vv_store_header 
   return size;
 }
 
-// They take a seventh of the time to fault in. A buffer starts with small ones, which are quicker to
-// get one at a time, and are all that a quiet app uses.
+// They take a seventh of the time to fault in. A buffer starts with small ones, which are quicker
+// to get one at a time, and are all that a quiet app uses.
 static void ask_for_huge_pages(vv_store_header *header) {
   for (uint32_t i = 1; i < header->buffer_count && getpagesize() <= SLOT_SIZE; i++) {
     const vv_buffer_header *buffer = &header->buffers[i];
@@ -215,7 +215,8 @@ static void copy_slot(const vv_trace_buffer *from, vv_slot *slot, uint64_t state
 // Oldest first, to stay ahead of the writers of a ring.
 static void copy_buffer(vv_trace_buffer *from, vv_trace_buffer *to) {
   uint64_t cursor = to->header->cursor;
-  uint32_t extent = to->header->extent = atomic_load(&from->header->extent);
+  uint32_t extent = atomic_load(&from->header->extent);
+  to->header->extent = extent;
   for (uint32_t i = 0; i < extent; i++) {
     uint32_t index = ((cursor & ((1 << VV_CURSOR_INDEX_BITS) - 1)) + i) % extent;
     vv_slot *slot = vv_slot_at(from, index);

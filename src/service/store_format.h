@@ -73,6 +73,7 @@ typedef struct {
   uint64_t family;           // shared with the stores of forked children
   uint32_t writes_in_place;  // what has been read is in the trace itself, not in a partial file
   _Atomic uint32_t last_sequence;
+  _Atomic uint32_t has_trace;  // it waits for no trigger
   _Atomic uint64_t committed;
   _Atomic uint64_t invalid_packets, flushes_requested, flushes_failed;
   vv_buffer_header buffers[];

@@ -23,6 +23,12 @@ static uint32_t active_slots(const vv_trace_buffer *buffer) {
   return VV_MIN(buffer->nominal_slots + VV_MIN(writers, buffer->spare_slots), limit);
 }
 
+// Without the spare ones; fewer than the config asks for when the disk is full.
+static uint32_t lap_slots(const vv_trace_buffer *buffer) {
+  uint32_t limit = atomic_load(&buffer->slot_limit);
+  return VV_MIN(buffer->nominal_slots, limit);
+}
+
 static void raise_to(_Atomic uint32_t *value, uint32_t least) {
   uint32_t now = atomic_load(value);
   while (now < least && !atomic_compare_exchange_weak(value, &now, least)) {
@@ -54,7 +60,8 @@ static bool attach(vv_chunk_writer *writer) {
 
 // What follows from the cursor having come this far.
 static void note_step(vv_trace_buffer *buffer, uint64_t step) {
-  uint32_t per_epoch = VV_MAX(buffer->nominal_slots / EPOCHS_PER_LAP, 1);
+  uint32_t per_epoch = lap_slots(buffer) / EPOCHS_PER_LAP;
+  per_epoch += !per_epoch;
   bool new_epoch = buffer->overwrites && step % per_epoch == 0;
   if (new_epoch) atomic_fetch_add(&buffer->source.epoch, 1);
   if (step % VV_MIN(per_epoch, 2 * STEP_BYTES / buffer->slot_size)) return;
@@ -77,7 +84,7 @@ static uint32_t advance(vv_trace_buffer *buffer, uint32_t active, uint64_t *step
 // A quiet thread's chunk is completed long after it was claimed, and gets its turn from then.
 static bool is_stale(const vv_trace_buffer *buffer, vv_slot *slot, uint64_t step) {
   uint64_t age = (step - atomic_load(&slot->completed_at)) & STEP_MASK;
-  return age >= buffer->nominal_slots * 3 / 4 && age < STEP_MASK / 2;
+  return age >= lap_slots(buffer) * 3 / 4 && age < STEP_MASK / 2;
 }
 
 static bool claim(vv_trace_buffer *buffer, vv_slot *slot, uint64_t step) {
@@ -210,7 +217,8 @@ bool vv_trace_buffer_prepare(vv_trace_buffer *buffer) {
 
 bool vv_trace_buffer_is_filling(const vv_trace_buffer *buffer) {
   uint32_t used = atomic_load(&buffer->header->used_slots);
-  uint32_t threshold = VV_MIN(buffer->nominal_slots / 4, 2 * MOST_LEAD_BYTES / buffer->slot_size);
+  uint32_t lap = lap_slots(buffer);
+  uint32_t threshold = VV_MIN(lap / 4, 2 * MOST_LEAD_BYTES / buffer->slot_size);
   uint32_t active = active_slots(buffer), open = atomic_load(&buffer->header->writers);
   return buffer->store->is_drained && (used > threshold + open || used >= active);
 }

@@ -8,7 +8,18 @@ import subprocess
 import pytest
 from harness import RELEASE, ROOT, SANITIZED, require, vivace
 
-from sdk import EVENTS, PROGRAMS, App, assert_sound, column, compile_c, numbers, rows, stat
+from sdk import (
+    EVENTS,
+    PROGRAMS,
+    App,
+    assert_sound,
+    column,
+    compile_c,
+    numbers,
+    rows,
+    scenario_command,
+    stat,
+)
 
 RING = f"buffers {{ size_kb: 256 }} {EVENTS}"
 
@@ -83,11 +94,15 @@ def test_a_damaged_buffer_file_gives_an_error_or_a_trace(one_app):
     assert "not a session's buffer file" in done.stderr
 
 
-def test_each_forked_child_has_a_trace_of_its_own(app):
-    if app.flavour in ("tsan", "arm64"):
-        pytest.skip("ThreadSanitizer and qemu cannot start threads after a threaded process forks")
-    # The child of a threaded process still sees the other threads' memory, but not the threads.
-    *children, count = map(int, app.run("forks", 30, ASAN_OPTIONS="detect_leaks=0"))
+# The sanitizers' own locks and threads, and qemu's, do not survive a fork or a main thread's exit.
+@pytest.fixture(params=["plain", "musl"])
+def bare_app(request, tmp_path):
+    return App(scenario_command(request.param), tmp_path)
+
+
+def test_each_forked_child_has_a_trace_of_its_own(bare_app):
+    app = bare_app
+    *children, count = map(int, app.run("forks", 100))
     assert app.files() == sorted(["app.pftrace", *(f"app.{pid}.pftrace" for pid in children)])
     assert_sound(app.trace)
     assert numbers(app.trace) == list(range(count))
@@ -97,6 +112,12 @@ def test_each_forked_child_has_a_trace_of_its_own(app):
     for pid in children:
         sql = "SELECT name, pid, tid, depth, COUNT(*) FROM thread_slice GROUP BY 1, 2, 3, 4"
         assert rows(app.folder / f"app.{pid}.pftrace", sql) == [("child", pid, pid, 0, 100)]
+
+
+def test_a_child_whose_trigger_never_fired_gets_no_trace(bare_app):
+    config = RING + "trigger_config { trigger_mode: STOP_TRACING triggers { name: 'never' } }"
+    bare_app.run("forks", 2, config=config, warns="no trigger")
+    assert [name.rsplit(".", 1)[1] for name in bare_app.files()] == ["buffer"]
 
 
 def test_a_second_process_with_the_same_output_takes_another_name(one_app):
@@ -116,11 +137,9 @@ def test_threads_that_exit_lose_nothing_and_share_chunks(app):
     assert column(app.trace, "SELECT COUNT(DISTINCT tid) FROM thread_slice") == [1000]
 
 
-def test_the_sdk_does_not_keep_a_process_alive(app):
-    if app.flavour in ("tsan", "arm64"):
-        pytest.skip("ThreadSanitizer and qemu have threads of their own")
-    app.run("main_thread_exits", ASAN_OPTIONS="detect_leaks=0")
-    assert numbers(app.trace) == [0]
+def test_the_sdk_does_not_keep_a_process_alive(bare_app):
+    bare_app.run("main_thread_exits")
+    assert numbers(bare_app.trace) == [0]
 
 
 def test_events_in_signal_handlers(app):

@@ -40,11 +40,12 @@ def test_the_first_page_adds_at_most_150_kb_and_needs_only_libc(first_page, tmp_
         assert "libc" in needed and set(needed) <= {"libc", "libpthread"}
 
 
-def test_the_amalgamation(first_page, tmp_path):
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=pytest.mark.heavy)])
+def test_the_amalgamation(first_page, tmp_path, compiler):
     for name in ("vivace.c", "vivace.h"):
         shutil.copy(AMALGAMATION / name, tmp_path)
     sources = [f"-I{tmp_path}", first_page, tmp_path / "vivace.c"]
-    check_first_page(compile_c(tmp_path / "app", "-std=c11", *sources))
+    check_first_page(compile_c(tmp_path / "app", "-std=c11", *sources, compiler=compiler))
 
 
 def test_an_installed_copy_through_cmake_and_pkg_config(first_page, tmp_path):

@@ -140,6 +140,7 @@ def test_duration(app):
 def test_write_into_file_writes_as_it_goes(app):
     config = ring(more="write_into_file: true file_write_period_ms: 100")
     assert steps(app, config, 3, "await:app.pftrace", 1000, "snapshot:copy", "sleep:150", 7) == []
+    assert_sound(app.trace)
     assert numbers(app.trace) == list(range(1010))
     assert numbers(app.folder / "copy") == list(range(1003))
 
@@ -172,6 +173,7 @@ def test_stop_trigger_keeps_the_time_before_and_the_delay_after(app):
     told = steps(app, config, 5, "wait:20", "trigger:jank", 5, "wait:60000", 5, "trigger:jank")
     assert told == ["running", "accepted", "ended", "undeclared"]
     assert numbers(app.trace) == list(range(10))
+    assert_sound(app.trace)
     assert b"jank" in app.trace.read_bytes()
 
 

@@ -16,6 +16,7 @@ TROUBLE = "SELECT name, value FROM stats WHERE value AND severity != 'info' ORDE
 
 # The compiler and its options, and what runs the result. All of these build the amalgamation.
 OTHER_BUILDS = {
+    "plain": (["gcc", "-O2"], []),
     "tsan": (["gcc", "-O1", "-g1", "-fsanitize=thread"], ["setarch", "-R"]),
     "musl": (["musl-gcc", "-O2", "-static"], []),
     "arm64": (["aarch64-linux-gnu-gcc", "-O2", "-static"], ["qemu-aarch64"]),
