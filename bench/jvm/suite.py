@@ -82,7 +82,11 @@ def measure_calls(options: Options) -> bool:
 
 
 def time_startup(command: Command) -> tuple[float, float]:
-    """The seconds until the program's last line, and until it has exited and written its trace."""
+    """The seconds until H2's shell prints its last line, and until it has exited."""
+    for old in (FOLDER / "new.mv.db", TRACE):
+        old.unlink(missing_ok=True)
+    sql = "CREATE TABLE t(id INT PRIMARY KEY); INSERT INTO t VALUES 1; SELECT * FROM t"
+    command = [*command, "org.h2.tools.Shell", "-url", f"jdbc:h2:{FOLDER}/new", "-sql", sql]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         line_times = [time.perf_counter() for _ in process.stdout or []]
@@ -92,19 +96,18 @@ def time_startup(command: Command) -> tuple[float, float]:
 
 
 def measure_startup(options: Options) -> bool:
-    h2, app = FETCHED / "libraries/h2.jar", FOLDER / "app"
-    run_once(["javac", "-d", app, ROOT / "tests/jvm/programs/workloads/Database.java"])
-    ahead = java(instrument(app, "app-probed"), instrument(h2, "h2.jar"), RUNTIME)
-    agent = [*java(app, h2), f"-javaagent:{BUILD / 'jvm/vivace-agent.jar'}"]
+    h2 = FETCHED / "libraries/h2.jar"
+    ahead = java(instrument(h2, "h2.jar"), RUNTIME)
+    agent = [*java(h2), f"-javaagent:{BUILD / 'jvm/vivace-agent.jar'}"]
     cases = {
         "agent, recording": recording(agent),
-        PLAIN: java(app, h2),
+        PLAIN: java(h2),
         "ahead of time, tracing off": ahead,
         "ahead of time, recording": recording(ahead),
     }
     # In turns, and each against the plain run beside it, so that drift falls on all alike.
     rounds = [
-        {name: time_startup([*command, "workloads.Database"]) for name, command in cases.items()}
+        {name: time_startup(command) for name, command in cases.items()}
         for _ in range(3 * options.runs)
     ]
 
