@@ -1,5 +1,6 @@
 target_sources(vivace-trace PRIVATE
-  java_names.c mapping.c mapping_members.c original_method.c packets.c rename.c)
+  java_names.c mapping.c mapping_members.c original_method.c packets.c rename.c signatures.c
+  spelling.c)
 
 # Cutting and redacting.
 target_sources(vivace-trace PRIVATE

@@ -126,8 +126,11 @@ static detail detail_in(vv_mapping *mapping, uint32_t holder, const vv_mapped_me
        index != VV_NONE; index = mapping->methods.items[index].next_overload) {
     const vv_mapped_method *other = &mapping->methods.items[index];
     if (other->is_synthetic && !method->is_synthetic) continue;
-    detail against = detail_against(vv_mapping_text(mapping, method->parameters),
-                                    vv_mapping_text(mapping, other->parameters));
+    vv_text own = vv_mapping_text(mapping, method->parameters);
+    vv_text theirs = vv_mapping_text(mapping, other->parameters);
+    // A bridge into which R8 has inlined its target stands for that.
+    if (!other->has_code && detail_against(theirs, own) == NO_TYPES) continue;
+    detail against = detail_against(own, theirs);
     needed = VV_MAX(needed, against);
   }
   return needed;

@@ -39,6 +39,7 @@ METHODS = {
     "a.b.kept(c,int)": "com.example.Cache.kept(Key,int)",
     "a.c.a": "com.example.Key.compareTo",  # its bridge is no overload
     "a.c.b():long": "com.example.Key.weight",
+    "at.accept": "com.example.Entry.accept",  # inlined into its bridge
     "at.a": "com.example.Entry.touch",
     "com.example.MainActivity.a": "com.example.MainActivity.warmUp",
     "java.lang.String.trim": "java.lang.String.trim",
@@ -111,7 +112,7 @@ def rename(tmp_path):
 @pytest.mark.parametrize("category", ["jvm", None])
 def test_methods_get_the_names_that_the_instrumenter_gives(rename, category):
     assert rename(slices(METHODS, category)) == list(METHODS.values())
-    assert rename.messages == "Renamed 17 of 18 slice names, 0 ambiguous.\n"
+    assert rename.messages == "Renamed 18 of 19 slice names, 0 ambiguous.\n"
 
 
 def test_names_inside_other_slices_change_and_ordinary_words_do_not(rename):
