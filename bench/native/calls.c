@@ -1,4 +1,5 @@
-// usage: calls SHAPE CALLS. Makes that many calls, and prints the nanoseconds that each took.
+// usage: calls SHAPE CALLS. Makes that many calls, and prints the nanoseconds that each took,
+// by the wall clock and by the thread's own.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,16 +28,16 @@ static VV_NOINLINE void call_tree(int depth) {
 TIMES_256(DEFINE)
 static void (*const MANY[])(void) = {TIMES_256(LIST)};
 
-static double seconds(void) {
+static double seconds(clockid_t clock) {
   struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
+  clock_gettime(clock, &now);
   return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   long calls = remaining = atol(argv[2]);
-  double start = seconds();
+  double start = seconds(CLOCK_MONOTONIC), cpu_start = seconds(CLOCK_THREAD_CPUTIME_ID);
   if (!strcmp(argv[1], "flat")) {
     while (remaining > 0) call_flat();
   } else if (!strcmp(argv[1], "tree")) {
@@ -46,5 +47,7 @@ int main(int argc, char **argv) {
       MANY[state >> 24]();
     }
   }
-  printf("%f\n", (seconds() - start) * 1e9 / (double)calls);
+  double wall = seconds(CLOCK_MONOTONIC) - start,
+         cpu = seconds(CLOCK_THREAD_CPUTIME_ID) - cpu_start;
+  printf("%f %f\n", wall * 1e9 / (double)calls, cpu * 1e9 / (double)calls);
 }

@@ -3,8 +3,8 @@
 import shutil
 import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from measure import BUILD, PROGRAMS, SCRATCH, Options, print_header, print_row, run_once, verdict
 
@@ -16,20 +16,31 @@ RULES = SCRATCH / "native.rules"
 Command = Sequence[str | Path]
 
 
-@dataclass(frozen=True)
-class Cost:
-    call_ns: float  # as the calling thread sees it
-    cpu_ns: float  # of the whole run for each call, with the writing of the trace
+class Cost(NamedTuple):
+    """Nanoseconds for each call."""
+
+    wall: float  # of the calling thread, with any wait for the writer
+    thread: float  # its CPU time
+    total: float  # the CPU time of the whole run, with the writing of the trace
+
+    def __str__(self) -> str:
+        return " / ".join(f"{ns:.0f}" for ns in self)
+
+
+def cost_of(command: Command) -> list[float]:
+    done = run_once(command)
+    return [*map(float, done.output.split()), done.cpu_seconds * 1e9 / CALLS]
 
 
 def measure(commands: dict[str, Command], runs: int) -> dict[str, Cost]:
-    """The commands take turns, so that all meet the same noise."""
-    rounds = [{name: run_once(command) for name, command in commands.items()} for _ in range(runs)]
+    """What each adds to the plain program. They take turns, so that all meet the same noise."""
+    rounds = [{name: cost_of(command) for name, command in commands.items()} for _ in range(runs)]
+
+    def median(name: str, clock: int) -> float:
+        return statistics.median(each[name][clock] for each in rounds)
+
     return {
-        name: Cost(
-            statistics.median(float(each[name].output) for each in rounds),
-            statistics.median(each[name].cpu_seconds for each in rounds) * 1e9 / CALLS,
-        )
+        name: Cost(*(median(name, clock) - median("plain", clock) for clock in range(3)))
         for name in commands
     }
 
@@ -62,27 +73,26 @@ def run_shape(shape: str, runs: int, has_peer: bool) -> bool:
     for kind in peers:
         commands[kind] = [*uftrace("record", kind), "--no-libcall", "--no-event", *program(kind)]
     costs = measure(commands, runs)
-    added = {name: cost.call_ns - costs["plain"].call_ns for name, cost in costs.items()}
     lost = CALLS - ask("select count(*) from slice where name glob 'call_*' and dur >= 0")
     stated = ask("select cast(avg(value) as int) from counter")
-    cells = [SHAPES[shape], *(f"{added[name]:.1f}" for name in ["off", "excluded", "on"]), stated]
-    cells += [f"{costs['on'].cpu_ns:.0f}", lost]
+    idle = [f"{costs[name].thread:.1f}" for name in ["off", "excluded"]]
+    cells = [SHAPES[shape], *idle, stated, costs["on"], lost]
     if not peers:
-        print_row(*cells, *["-"] * 4, verdict(not lost))
+        print_row(*cells, *["-"] * 3, verdict(not lost))
         return not lost
-    best = min(peers, key=lambda kind: added[kind])
-    ratio = added["on"] / added[best]
-    met = ratio <= 0.5 and not lost
-    peer_cells = [f"{added[best]:.1f}", f"{costs[best].cpu_ns:.0f}", lost_by_uftrace(best)]
-    print_row(*cells, *peer_cells, f"{ratio:.2f}", verdict(met))
+    best = min(peers, key=lambda kind: costs[kind].wall)
+    ratios = [ours / theirs for ours, theirs in zip(costs["on"], costs[best], strict=True)]
+    met = ratios[0] <= 0.5 and not lost
+    shown = " / ".join(f"{ratio:.2f}" for ratio in ratios)
+    print_row(*cells, costs[best], lost_by_uftrace(best), shown, verdict(met))
     return met
 
 
 def run(options: Options) -> bool:
     has_peer = options.peers and shutil.which("uftrace") is not None
     RULES.write_text("exclude call_*\n")
-    ours = ["Off, ns", "Excluded", "Traced", "Stated cost", "With writing", "Lost"]
-    print_header("Native calls", *ours, "uftrace", "With writing", "Lost", "Ratio", "At most 0.5")
+    ours = ["Off, ns", "Excluded", "Stated", "Traced: wall / thread / all CPU", "Lost"]
+    print_header("Native calls", *ours, "uftrace", "Lost", "Ratio", "Wall at most 0.5")
     results = [
         run_shape(shape, options.runs, has_peer) for shape in SHAPES if options.only in shape
     ]

@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from harness import parse_csv, query
-from native import assert_balanced, build, record, tree
+from harness import parse_csv, query, require_program
+from native import PROGRAMS, STATIC, assert_balanced, build, record, tree
 
 from jvm import run
 
@@ -129,6 +129,28 @@ def test_sessions_that_start_inside_a_call_get_no_stray_ends(concurrent):
             ("stops", 0, 1),
         ]
         assert query(trace, "select name from stats where value > 0 and severity != 'info'") == []
+
+
+def test_coroutines_whose_stacks_are_freed(concurrent):
+    calls = "coroutine[leaf yields leaf yields] leaf"
+    assert (
+        tree(record(concurrent, "coroutines").trace) == f"main[coroutines[{calls} {calls} {calls}]]"
+    )
+
+
+def test_clang_can_instrument_after_inlining(tmp_path):
+    program = tmp_path / "app"
+    source = PROGRAMS / "exceptions.cc"
+    run(
+        require_program("clang++"),
+        "-O2",
+        "-finstrument-functions-after-inlining",
+        source,
+        STATIC,
+        "-o",
+        program,
+    )
+    assert tree(record(program).trace).endswith("inlining[small small thrower small big small]]")
 
 
 def test_recursion_past_the_last_frame(concurrent):

@@ -32,3 +32,4 @@ endforeach()
 # Under -flto, gcc asks for the hooks only after the linker has passed the library.
 target_link_options(vivace-native-static INTERFACE LINKER:-u,__cyg_profile_func_enter)
 target_link_options(vivace-native-shared PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
+add_library(Vivace::native ALIAS vivace-native-static)

@@ -1,11 +1,13 @@
-// Threads, a fork, a storm of signals, and sessions that start in mid-call; the argument chooses.
+// Threads, a fork, a storm of signals, coroutines or sessions; the argument chooses.
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 #include <vivace/session.h>
 
@@ -75,10 +77,37 @@ APART void *too_deep(void *unused) {
   return unused;
 }
 
+static ucontext_t scheduler, task;
+
+APART void yields(void) { swapcontext(&task, &scheduler); }
+
+APART void coroutine(void) {
+  for (;;) {
+    leaf();
+    yields();
+  }
+}
+
+// Each coroutine is abandoned in mid-call, and its stack unmapped.
+APART void coroutines(void) {
+  enum { SIZE = 32 << 10 };
+  for (int i = 0; i < 3; i++) {
+    void *stack = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    getcontext(&task);
+    task.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIZE};
+    makecontext(&task, coroutine, 0);
+    swapcontext(&scheduler, &task);
+    swapcontext(&scheduler, &task);
+    munmap(stack, SIZE);
+    leaf();
+  }
+}
+
 int main(int argc, char **argv) {
   const char *chosen = argv[argc - 1];
   if (!strcmp(chosen, "threads")) threads();
   if (!strcmp(chosen, "forks")) forks();
+  if (!strcmp(chosen, "coroutines")) coroutines();
   if (!strcmp(chosen, "storm")) storm();
   if (!strcmp(chosen, "sessions")) sessions();
   if (!strcmp(chosen, "too_deep")) {
