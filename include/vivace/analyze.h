@@ -128,9 +128,26 @@ typedef struct vv_method {
   int64_t self_cpu_ns;      // outside its children, by the first of those two that is known
   bool cpu_is_partial;      // scheduling data covers only some of it, so it is at least this
   bool counts_resumes;      // a suspend function: each call is a resumption
+  // The least of its wall and self time that the probes of automatic instrumentation took.
+  int64_t probe_ns, self_probe_ns;
 } vv_method;
 
 typedef VV_LIST(vv_method) vv_method_list;
+
+// What automatic instrumentation cost a process.
+typedef struct vv_probe_load {
+  vv_actor where;
+  int64_t call_ns;  // for one traced call, as the process measured it
+  int64_t calls, total_ns;
+} vv_probe_load;
+
+// A method that is called often and does too little to be worth its probes, in all processes.
+typedef struct vv_tiny_method {
+  const char *name;  // exact
+  int64_t calls;
+  int64_t work_ns;    // its wall time without probe cost
+  int64_t saving_ns;  // what its own probes cost
+} vv_tiny_method;
 
 typedef struct vv_thread_load {
   vv_actor where;
@@ -212,6 +229,8 @@ typedef struct vv_analysis {
   VV_LIST(vv_health_issue) health;
   bool has_loss;       // something inside the window was lost or cut off
   const char *config;  // that of all the health issues together, or NULL
+  VV_LIST(vv_probe_load) probes;
+  VV_LIST(vv_tiny_method) tiny_methods;  // the greatest saving first
 } vv_analysis;
 
 // NULL options are VV_ANALYZE_DEFAULTS. Returns NULL, with the cause in `error`, if no process
@@ -225,6 +244,10 @@ void vv_analysis_free(vv_analysis *analysis);
 char *vv_analysis_text(const vv_analysis *analysis, vv_error *error);
 char *vv_analysis_json(const vv_analysis *analysis, vv_error *error);
 char *vv_analysis_html(const vv_analysis *analysis, const char *title, vv_error *error);
+
+// Lines to add to a rules file, which exclude `tiny_methods`; analyze with a `top` of 0 to get all.
+// `rules` is the file's text so far, or NULL. Release the result as a report.
+char *vv_analysis_exclusions(const vv_analysis *analysis, const char *rules, vv_error *error);
 
 typedef enum vv_time_kind { VV_WALL_TIME, VV_CPU_TIME } vv_time_kind;
 

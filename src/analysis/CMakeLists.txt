@@ -10,3 +10,6 @@ target_sources(vivace-trace PRIVATE
 
 # Calls merged by path, for flame graphs.
 target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c)
+
+# What automatic instrumentation costs.
+target_sources(vivace-trace PRIVATE probe_cost.c)

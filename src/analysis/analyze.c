@@ -26,6 +26,7 @@ static bool analyze(void *context, vv_error *error) {
   survey(self);
   vv_analyze_startups(self);
   vv_analyze_methods(self);
+  vv_analyze_probe_cost(self);
   vv_analyze_threads(self);
   vv_analyze_contention(self);
   vv_analyze_binder(self);

@@ -25,6 +25,7 @@ typedef struct {
 bool vv_select_processes(vv_analyzer *self, vv_error *error);
 void vv_analyze_startups(vv_analyzer *self);
 void vv_analyze_methods(vv_analyzer *self);
+void vv_analyze_probe_cost(vv_analyzer *self);
 void vv_analyze_threads(vv_analyzer *self);
 void vv_analyze_contention(vv_analyzer *self);
 void vv_analyze_binder(vv_analyzer *self);

@@ -164,6 +164,8 @@ static vv_method method_from(const vv_analyzer *analyzer, const totals *row) {
       .cpu_ns = row->cpu_seen ? row->cpu : VV_NOT_KNOWN,
       .thread_clock_ns = has_clock ? row->thread_clock : VV_NOT_KNOWN,
       .self_cpu_ns = row->cpu_seen || has_clock ? self_cpu : VV_NOT_KNOWN,
+      .probe_ns = VV_NOT_KNOWN,
+      .self_probe_ns = VV_NOT_KNOWN,
       .cpu_is_partial = row->cpu_seen && row->cpu_unseen,
       .counts_resumes = row->counts_resumes,
   };

@@ -6,6 +6,7 @@
 
 #include "base/duration.h"
 #include "cli/cli.h"
+#include "cli/exclusions.h"
 #include "cli/report_file.h"
 
 enum { JSON_TOP = 50, HTML_TOP = 100 };
@@ -25,11 +26,12 @@ static const char USAGE[] =
     "  --top N            rows in each list, or 0 for all (10 in text, 50 in JSON, 100 in HTML)\n"
     "  --exact-names      keep apart names that differ in a number, such as 'doFrame 12'\n"
     "  --format FORMAT    text, json, or folded or folded-cpu for stacks by wall or CPU time\n"
+    "  --exclusions FILE  add rules to FILE that leave hot, tiny methods uninstrumented\n"
     "  --html FILE        also write a report with flame graphs, as one file that works offline\n";
 
 typedef struct {
   vv_analyze_options options;
-  const char *trace_path, *html_path;
+  const char *trace_path, *html_path, *rules_path;
   format format;
   bool has_top, help;
 } request;
@@ -65,6 +67,9 @@ static vv_exit_code take_option(request *asked, int option, char **argv) {
         if (!strcmp(optarg, FORMATS[asked->format])) return VV_EXIT_OK;
       }
       return vv_cli_fail("--format: '%s' is not text, json, folded or folded-cpu", optarg);
+    case 'x':
+      asked->rules_path = optarg;
+      return vv_cli_check_report_path("exclusions", optarg) ? VV_EXIT_OK : VV_EXIT_USAGE;
     case 'H':
       asked->html_path = optarg;
       return vv_cli_check_report_path("html", optarg) ? VV_EXIT_OK : VV_EXIT_USAGE;
@@ -134,6 +139,7 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
       {"exact-names", no_argument, NULL, 'e'},
       {"format", required_argument, NULL, 'f'},
       {"html", required_argument, NULL, 'H'},
+      {"exclusions", required_argument, NULL, 'x'},
       {"help", no_argument, NULL, 'h'},
       {0},
   };
@@ -155,6 +161,9 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
   if (!trace) return VV_EXIT_USAGE;
   vv_exit_code code = asked.html_path ? save_html(trace, &asked) : VV_EXIT_OK;
   if (!code) code = print_analysis(trace, &asked);
+  if (!code && asked.rules_path) {
+    code = vv_cli_add_exclusions(trace, asked.options, asked.rules_path);
+  }
   vv_trace_close(trace);
   return code;
 }

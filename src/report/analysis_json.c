@@ -108,12 +108,28 @@ static void write_method(vv_json *json, const vv_method *row) {
   FLAG(cpu_is_partial);
   NUMBER(thread_clock_ns);
   NUMBER(self_cpu_ns);
+  NUMBER(probe_ns);
+  NUMBER(self_probe_ns);
   NUMBER(longest_ns);
   NUMBER(main_thread_ns);
   NUMBER(unfinished_calls);
   FLAG(counts_resumes);
   NUMBER(thread_count);
   write_actor(json, &row->where);
+}
+
+static void write_probe_load(vv_json *json, const vv_probe_load *row) {
+  write_process(json, &row->where);
+  NUMBER(call_ns);
+  NUMBER(calls);
+  NUMBER(total_ns);
+}
+
+static void write_tiny_method(vv_json *json, const vv_tiny_method *row) {
+  NAME(name);
+  NUMBER(calls);
+  NUMBER(work_ns);
+  NUMBER(saving_ns);
 }
 
 static void write_thread(vv_json *json, const vv_thread_load *row) {
@@ -213,6 +229,8 @@ static void write_totals(vv_json *json, const vv_analysis *row) {
   TOTAL(frames);
   TOTAL(janky_frames);
   TOTAL(unfinished);
+  TOTAL(probes);
+  TOTAL(tiny_methods);
   vv_json_end_object(json);
 }
 
@@ -236,6 +254,8 @@ static void render(vv_page *page, const void *subject) {
   LIST(frames, write_frame_summary);
   LIST(janky_frames, write_janky_frame);
   LIST(unfinished, write_unfinished);
+  LIST(probes, write_probe_load);
+  LIST(tiny_methods, write_tiny_method);
   write_totals(json, row);
   LIST(health, write_issue);
   FLAG(has_loss);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "report/breakdown_text.h"
+#include "report/probes.h"
 
 enum { STARTUPS_BROKEN_DOWN = 3, UNFINISHED_SHOWN = 5 };
 
@@ -123,12 +124,14 @@ static void write_methods(const writer *self, const vv_method_list *methods, con
   end_heading(self, methods->count, methods->total);
   bool has_cpu = false;
   VV_EACH (method, methods) has_cpu |= method->cpu_ns != VV_NOT_KNOWN;
-  vv_say(self->row, "wall\tself\t{text}\tcalls\tprocess\tthread\t{text}\n",
+  vv_say(self->row, "wall\tself\t{text}\tcalls\tprobes\tprocess\tthread\t{text}\n",
          has_cpu ? "CPU" : "thread clock", noun);
   VV_EACH (method, methods) {
     vv_say(self->row, "{time}\t{time}\t{text}{time}\t{count}\t", method->wall_ns, method->self_ns,
            method->cpu_is_partial ? ">" : "", has_cpu ? method->cpu_ns : method->thread_clock_ns,
            method->calls);
+    bool has_probes = method->probe_ns != VV_NOT_KNOWN && method->wall_ns;
+    vv_say(self->row, has_probes ? "{share}\t" : "-\t", method->probe_ns, method->wall_ns);
     process_cell(self, &method->where);
     thread_cell(self, &method->where);
     if (method->thread_count > 1) {
@@ -140,7 +143,7 @@ static void write_methods(const writer *self, const vv_method_list *methods, con
     vv_say(self->row, method->unfinished_calls ? " (and {count} unfinished)\n" : "\n",
            method->unfinished_calls);
   }
-  end_table(self, "rrrrlll");
+  end_table(self, "rrrrrlll");
 }
 
 static void write_threads(const writer *self) {
@@ -300,6 +303,7 @@ static void render(vv_page *page, const void *subject) {
   write_methods(&self, &analysis->methods, "Methods", "method");
   if (analysis->async_slices.count)
     write_methods(&self, &analysis->async_slices, "Async slices", "slice");
+  vv_write_probes(page, analysis);
   write_threads(&self);
   write_contention(&self);
   write_binder(&self);

@@ -4,13 +4,17 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.util.HashSet;
+import java.util.Set;
 
 /** Which methods and wait call sites get probes. docs/rules.md describes the format. */
 public final class Rules {
   private static final long MAX_FILE_BYTES = 16 << 20;
+  private static final String EXACT = "exclude-exact";
 
   private final Patterns included = new Patterns();
   private final Patterns excluded = new Patterns();
+  private final Set<String> excludedNames = new HashSet<>();
   private final Patterns includedTrivial = new Patterns();
   private final Patterns includedWaits = new Patterns();
   private final Patterns excludedWaits = new Patterns();
@@ -41,7 +45,7 @@ public final class Rules {
     }
     String[] lines = text.replace("\ufeff", "").replace('\u00a0', ' ').split("\r\n|\r|\n");
     for (int i = 0; i < lines.length; i++) {
-      int comment = lines[i].indexOf('#');
+      int comment = lines[i].trim().startsWith(EXACT) ? -1 : lines[i].indexOf('#');
       String line = (comment < 0 ? lines[i] : lines[i].substring(0, comment)).trim();
       String[] words = line.replace('\t', ' ').split(" ", 2);
       try {
@@ -55,11 +59,15 @@ public final class Rules {
   }
 
   public void add(String kind, String pattern) {
-    Patterns patterns = patternsOf(kind);
+    Patterns patterns = kind.equals(EXACT) ? null : patternsOf(kind);
     if (pattern.isEmpty()) {
       throw new InstrumentException("'" + kind + "' needs a pattern");
     }
-    patterns.add(pattern.replace('/', '.').replace(", ", ","));
+    if (patterns == null) {
+      excludedNames.add(pattern);
+    } else {
+      patterns.add(pattern.replace('/', '.').replace(", ", ","));
+    }
   }
 
   private Patterns patternsOf(String kind) {
@@ -78,7 +86,8 @@ public final class Rules {
         throw new InstrumentException(
             "unknown rule '"
                 + kind
-                + "'; use include, exclude, include-trivial, include-wait or exclude-wait");
+                + "'; use include, exclude, exclude-exact, include-trivial, include-wait or"
+                + " exclude-wait");
     }
   }
 
@@ -93,7 +102,9 @@ public final class Rules {
   }
 
   boolean selects(MethodIdentity method) {
-    return (included.isEmpty() || included.match(method)) && !excluded.match(method);
+    return (included.isEmpty() || included.match(method))
+        && !excluded.match(method)
+        && !excludedNames.contains(method.sliceName);
   }
 
   boolean selectsEvenIfTrivial(MethodIdentity method) {
