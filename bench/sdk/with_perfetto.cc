@@ -20,6 +20,8 @@ static std::unique_ptr<perfetto::TracingSession> session;
 static void start() {
   perfetto::TracingInitArgs options;
   options.backends = perfetto::kInProcessBackend;
+  // The most that it takes. With the default it drops most of a burst, which looks fast.
+  options.shmem_size_hint_kb = 32 << 10;
   perfetto::Tracing::Initialize(options);
   perfetto::TrackEvent::Register();
   perfetto::TraceConfig config;
