@@ -12,5 +12,6 @@ function(vivace_dependency name module)
 endfunction()
 
 vivace_dependency(isal libisal)
+vivace_dependency(jansson jansson)
 vivace_dependency(sqlite sqlite3)
 vivace_dependency(zstd libzstd)

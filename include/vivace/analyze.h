@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "vivace/trace.h"
+#include "vivace/check.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -30,9 +30,10 @@ typedef struct vv_analyze_options {
   size_t top;            // the most rows in a list; 0 for all
   bool focus;            // with no `process`, keep to the app that started, if only one did
   bool exact_names;      // keep "doFrame 1" and "doFrame 2" apart
+  const vv_dictionary *dictionary;  // to grade the app's frames by; it must outlive the result
 } vv_analyze_options;
 
-#define VV_ANALYZE_DEFAULTS {sizeof(vv_analyze_options), NULL, 10000000, 10, false, false}
+#define VV_ANALYZE_DEFAULTS {sizeof(vv_analyze_options), NULL, 10000000, 10, false, false, NULL}
 
 typedef struct vv_actor {
   const char *process, *thread;
@@ -231,6 +232,7 @@ typedef struct vv_analysis {
   const char *config;  // that of all the health issues together, or NULL
   VV_LIST(vv_probe_load) probes;
   VV_LIST(vv_tiny_method) tiny_methods;  // the greatest saving first
+  vv_check_result *evidence;  // without a dictionary, only trust: in the startups, if there are any
 } vv_analysis;
 
 // NULL options are VV_ANALYZE_DEFAULTS. Returns NULL, with the cause in `error`, if no process

@@ -6,7 +6,7 @@ target_sources(vivace-trace PRIVATE
 # The steps of vv_analyze.
 target_sources(vivace-trace PRIVATE
   analyze.c analyzer.c breakdown.c causes.c findings.c findings_breakdown.c health.c health_loss.c
-  health_sources.c jank.c launches.c methods.c process_names.c selection.c threads.c waits.c wording.c)
+  health_sources.c jank.c launches.c loss.c methods.c process_names.c selection.c threads.c waits.c wording.c)
 
 # Calls merged by path, for flame graphs.
 target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c)

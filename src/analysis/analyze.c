@@ -1,5 +1,6 @@
 #include "analysis/analyzer.h"
 #include "analysis/method_names.h"
+#include "check/result.h"
 
 static void survey(vv_analyzer *self) {
   const vv_trace *trace = self->trace;
@@ -13,6 +14,18 @@ static void survey(vv_analyzer *self) {
     if (end > last && vv_slice_utid(trace, slice) != VV_NONE) last = end;
   }
   self->last_activity = last;
+}
+
+static bool check_evidence(vv_analyzer *self, vv_error *error) {
+  vv_check_options options = VV_CHECK_DEFAULTS;
+  options.dictionary = self->options.dictionary;
+  if (!options.dictionary && self->startup_windows.count) {
+    options.from_ts = self->startup_windows.items->from;
+    options.to_ts = vv_vec_last(&self->startup_windows)->to;
+  }
+  self->result.evidence =
+      (options.dictionary ? vv_check : vv_check_trust)(self->trace, &options, error);
+  return self->result.evidence;
 }
 
 static bool analyze(void *context, vv_error *error) {
@@ -34,7 +47,7 @@ static bool analyze(void *context, vv_error *error) {
   vv_analyze_unfinished(self);
   vv_analyze_health(self);
   vv_analyze_findings(self);
-  return true;
+  return check_evidence(self, error);
 }
 
 vv_analysis *vv_analyze(vv_trace *trace, const vv_analyze_options *options, vv_error *error) {
@@ -53,6 +66,7 @@ vv_analysis *vv_analyze(vv_trace *trace, const vv_analyze_options *options, vv_e
 void vv_analysis_free(vv_analysis *analysis) {
   vv_analyzer *self = (vv_analyzer *)analysis;
   if (!self) return;
+  vv_check_free(analysis->evidence);
   free(self->selected);
   vv_vec_free(&self->startup_windows);
   vv_arena_free(&self->arena);

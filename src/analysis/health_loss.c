@@ -1,8 +1,7 @@
 // What was recorded but did not survive, and whether it fell inside the startups.
 #include "analysis/health.h"
+#include "analysis/loss.h"
 #include "analysis/wording.h"
-
-typedef enum { HARMLESS, NOTE, LOST, CUT_OFF } gravity;
 
 static const char RESENDS_STATE[] = "incremental_state_config { clear_period_ms: 1000 }";
 static const char DRAINS_TO_FILE[] = "write_into_file: true\nfile_write_period_ms: 1000";
@@ -31,64 +30,6 @@ static vv_remedy remedy_for(vv_stat stat) {
   }
 }
 
-// A wrapped ring has dropped only its oldest data, and with it what depended on that.
-static gravity gravity_of(const vv_stats *stats, vv_stat stat) {
-  bool wrapped = stats->totals[VV_STAT_traced_buf_chunks_overwritten] > 0;
-  switch (stat) {
-    case VV_STAT_trace_truncated:
-    case VV_STAT_traced_buf_chunks_discarded:
-    case VV_STAT_traced_final_flush_failed:
-      return CUT_OFF;
-    case VV_STAT_traced_buf_chunks_overwritten:
-    case VV_STAT_ftrace_text_events_overwritten:
-    case VV_STAT_slice_spill_overlapping_complete_event:
-    case VV_STAT_traced_flushes_failed:
-    case VV_STAT_archive_members_skipped:
-      return NOTE;
-    case VV_STAT_traced_buf_patches_failed:
-    case VV_STAT_packet_skipped_seq_needs_incremental_state_invalid:
-    case VV_STAT_track_event_skipped_timestamp_delta_without_valid_state:
-      return wrapped ? NOTE : LOST;
-    case VV_STAT_ftrace_cpu_overrun_delta:
-      return stats->totals[VV_STAT_ftrace_cpu_has_data_loss] ? HARMLESS : LOST;
-    case VV_STAT_track_event_parser_errors:
-    case VV_STAT_interned_data_tokenizer_errors:
-      return LOST;
-    default:
-      if (VV_STAT_INFO[stat].severity < VV_SEVERITY_DATA_LOSS) return HARMLESS;
-      // No figure here rests on a flow that the app itself drew.
-      return vv_text_starts(vv_text_of(VV_STAT_INFO[stat].name), "flow_") ? NOTE : LOST;
-  }
-}
-
-static bool in_a_startup(const vv_analyzer *analyzer, int64_t ts) {
-  VV_EACH (window, &analyzer->startup_windows) {
-    if (ts >= window->from && ts <= window->to) return true;
-  }
-  return false;
-}
-
-typedef struct {
-  const vv_incident *first;
-  bool all_timed, in_startup;
-} placement;
-
-static placement place(const vv_analyzer *analyzer, vv_stat stat) {
-  const vv_stats *stats = &analyzer->trace->stats;
-  placement found = {.all_timed = stats->incident_counts[stat] < VV_MAX_INCIDENTS};
-  VV_EACH (incident, &stats->incidents) {
-    if (incident->stat != stat) continue;
-    if (!found.first || incident->ts < found.first->ts ||
-        (incident->ts == found.first->ts && incident->offset < found.first->offset)) {
-      found.first = incident;
-    }
-    found.all_timed &= incident->ts != VV_NO_TIME;
-    found.in_startup |= in_a_startup(analyzer, incident->ts);
-  }
-  found.all_timed &= found.first != NULL;
-  return found;
-}
-
 static void say_place(vv_analyzer *analyzer, const vv_incident *first) {
   const vv_trace *trace = analyzer->trace;
   if (first->ts != VV_NO_TIME) {
@@ -100,21 +41,24 @@ static void say_place(vv_analyzer *analyzer, const vv_incident *first) {
     vv_say(&analyzer->text, " in {slice}", vv_slice_name(trace, first->slice).data);
 }
 
-static void report(vv_health *self, vv_stat stat, gravity level) {
-  static const char *const KINDS[] = {[NOTE] = "note", [LOST] = "lost", [CUT_OFF] = "cut_off"};
+static void report(vv_health *self, vv_stat stat, vv_gravity level) {
+  static const char *const KINDS[] = {
+      [VV_NOTE] = "note", [VV_LOST] = "lost", [VV_CUT_OFF] = "cut_off"};
   vv_analyzer *analyzer = self->analyzer;
   vv_health_issue issue = {.kind = KINDS[level],
                            .name = VV_STAT_INFO[stat].name,
                            .count = analyzer->trace->stats.totals[stat],
-                           .in_window = level != NOTE};
-  placement found = place(analyzer, stat);
+                           .in_window = level != VV_NOTE};
+  vv_loss_place found =
+      vv_place_loss(&analyzer->trace->stats, stat, analyzer->startup_windows.items,
+                    analyzer->startup_windows.count);
   vv_say(&analyzer->text, "{text} ({text}: {count})", VV_STAT_INFO[stat].description, issue.name,
          issue.count);
   if (found.first) say_place(analyzer, found.first);
-  if (issue.in_window && analyzer->startup_windows.count && (found.all_timed || found.in_startup)) {
-    issue.in_window = found.in_startup;
+  if (issue.in_window && analyzer->startup_windows.count && found.where != VV_LOSS_UNPLACED) {
+    issue.in_window = found.where == VV_LOSS_INSIDE;
     vv_say(&analyzer->text,
-           found.in_startup ? "; it affects the startup" : "; not during the startup");
+           issue.in_window ? "; it affects the startup" : "; not during the startup");
   }
   bool is_wrap = stat == VV_STAT_traced_buf_chunks_overwritten ||
                  stat == VV_STAT_ftrace_text_events_overwritten;
@@ -125,14 +69,14 @@ static void report(vv_health *self, vv_stat stat, gravity level) {
     vv_say(&analyzer->text, " A larger size_kb for the buffer keeps more.");
   }
   analyzer->result.has_loss |= issue.in_window;
-  vv_health_add(self, issue, level == NOTE ? (vv_remedy){0} : remedy_for(stat));
+  vv_health_add(self, issue, level == VV_NOTE ? (vv_remedy){0} : remedy_for(stat));
 }
 
 void vv_health_check_loss(vv_health *self) {
   const vv_stats *stats = &self->analyzer->trace->stats;
-  for (gravity level = CUT_OFF; level > HARMLESS; level--) {
+  for (vv_gravity level = VV_CUT_OFF; level > VV_HARMLESS; level--) {
     for (vv_stat stat = 0; stat < VV_STAT_COUNT; stat++) {
-      if (stats->totals[stat] > 0 && gravity_of(stats, stat) == level) report(self, stat, level);
+      if (stats->totals[stat] > 0 && vv_gravity_of(stats, stat) == level) report(self, stat, level);
     }
   }
 }

@@ -25,13 +25,14 @@ static const char USAGE[] =
     "  --threshold TIME   the least wall time of a listed method (10ms)\n"
     "  --top N            rows in each list, or 0 for all (10 in text, 50 in JSON, 100 in HTML)\n"
     "  --exact-names      keep apart names that differ in a number, such as 'doFrame 12'\n"
+    "  --dictionary FILE  also grade the app's frames by its phases, as 'vivace check' does\n"
     "  --format FORMAT    text, json, or folded or folded-cpu for stacks by wall or CPU time\n"
     "  --exclusions FILE  add rules to FILE that leave hot, tiny methods uninstrumented\n"
     "  --html FILE        also write a report with flame graphs, as one file that works offline\n";
 
 typedef struct {
   vv_analyze_options options;
-  const char *trace_path, *html_path, *rules_path;
+  const char *trace_path, *html_path, *rules_path, *dictionary_path;
   format format;
   bool has_top, help;
 } request;
@@ -42,6 +43,9 @@ static vv_exit_code take_option(request *asked, int option, char **argv) {
   switch (option) {
     case 'p':
       asked->options.process = optarg;
+      break;
+    case 'd':
+      asked->dictionary_path = optarg;
       break;
     case 'a':
       asked->options.focus = false;
@@ -130,6 +134,18 @@ static vv_exit_code save_html(vv_trace *trace, const request *asked) {
   return saved ? VV_EXIT_OK : VV_EXIT_USAGE;
 }
 
+static vv_exit_code run(const request *asked) {
+  vv_trace *trace = vv_cli_open_trace(asked->trace_path);
+  if (!trace) return VV_EXIT_USAGE;
+  vv_exit_code code = asked->html_path ? save_html(trace, asked) : VV_EXIT_OK;
+  if (!code) code = print_analysis(trace, asked);
+  if (!code && asked->rules_path) {
+    code = vv_cli_add_exclusions(trace, asked->options, asked->rules_path);
+  }
+  vv_trace_close(trace);
+  return code;
+}
+
 vv_exit_code vv_command_analyze(int argc, char **argv) {
   static const struct option OPTIONS[] = {
       {"process", required_argument, NULL, 'p'},
@@ -137,6 +153,7 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
       {"threshold", required_argument, NULL, 't'},
       {"top", required_argument, NULL, 'n'},
       {"exact-names", no_argument, NULL, 'e'},
+      {"dictionary", required_argument, NULL, 'd'},
       {"format", required_argument, NULL, 'f'},
       {"html", required_argument, NULL, 'H'},
       {"exclusions", required_argument, NULL, 'x'},
@@ -157,13 +174,12 @@ vv_exit_code vv_command_analyze(int argc, char **argv) {
     return vv_cli_fail("analyze takes one trace; see 'vivace analyze --help'");
   asked.trace_path = argv[optind];
 
-  vv_trace *trace = vv_cli_open_trace(asked.trace_path);
-  if (!trace) return VV_EXIT_USAGE;
-  vv_exit_code code = asked.html_path ? save_html(trace, &asked) : VV_EXIT_OK;
-  if (!code) code = print_analysis(trace, &asked);
-  if (!code && asked.rules_path) {
-    code = vv_cli_add_exclusions(trace, asked.options, asked.rules_path);
-  }
-  vv_trace_close(trace);
+  vv_error error;
+  vv_dictionary *dictionary =
+      asked.dictionary_path ? vv_dictionary_open(asked.dictionary_path, &error) : NULL;
+  if (asked.dictionary_path && !dictionary) return vv_cli_fail("%s", error.message);
+  asked.options.dictionary = dictionary;
+  vv_exit_code code = run(&asked);
+  vv_dictionary_free(dictionary);
   return code;
 }

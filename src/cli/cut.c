@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "cli/cli.h"
+#include "cli/time_option.h"
 #include "cli/trace_output.h"
 
 static const char USAGE[] =
@@ -31,19 +32,16 @@ static bool cut(const vv_rewrite_io *io, void *context, vv_error *error) {
   return vv_cut(io, &job->request, &job->result, error);
 }
 
-static bool parse_time(vv_text text, vv_cut_time *time, vv_error *error) {
-  bool is_number = vv_text_to_int(text, &time->ns);
-  time->is_absolute = is_number && time->ns;
-  return is_number || vv_parse_duration(text, &time->ns, error);
-}
-
-static bool parse_option(int option, vv_text value, vv_cut_request *request, vv_error *error) {
-  if (option == 'f' || option == 't')
-    return parse_time(value, option == 'f' ? &request->from : &request->to, error);
-  if (option == 'm') return vv_parse_duration(value, &request->margin_ns, error);
+static bool parse_option(int option, const char *value, vv_cut_request *request) {
+  vv_error error;
   int64_t nth;
-  if (!vv_text_to_int(value, &nth) || nth < 1 || nth > UINT32_MAX)
-    return vv_fail(error, "'%s' is not a whole number from 1 up", value.data);
+  if (option == 'f') return vv_cli_parse_time("from", value, &request->from);
+  if (option == 't') return vv_cli_parse_time("to", value, &request->to);
+  if (option == 'm')
+    return vv_parse_duration(vv_text_of(value), &request->margin_ns, &error) ||
+           !vv_cli_fail("--margin: %s", error.message);
+  if (!vv_text_to_int(vv_text_of(value), &nth) || nth < 1 || nth > UINT32_MAX)
+    return !vv_cli_fail("--nth: '%s' is not a whole number from 1 up", value);
   request->nth = (uint32_t)nth;
   return true;
 }
@@ -68,8 +66,7 @@ vv_exit_code vv_command_cut(int argc, char **argv) {
   cut_job job = {.request = {.from.ns = VV_NO_TIME, .to.ns = VV_NO_TIME}};
   vv_cut_request *request = &job.request;
   const char *output = NULL;
-  vv_error error;
-  for (int option, index; (option = getopt_long(argc, argv, ":o:h", OPTIONS, &index)) != -1;) {
+  for (int option; (option = getopt_long(argc, argv, ":o:h", OPTIONS, NULL)) != -1;) {
     if (option == 'o' || option == 's') {
       *(option == 'o' ? &output : &request->slice) = optarg;
     } else if (option == 'h') {
@@ -77,8 +74,8 @@ vv_exit_code vv_command_cut(int argc, char **argv) {
       return VV_EXIT_OK;
     } else if (option == '?' || option == ':') {
       return vv_cli_bad_option(option, argv);
-    } else if (!parse_option(option, vv_text_of(optarg), request, &error)) {
-      return vv_cli_fail("--%s: %s", OPTIONS[index].name, error.message);
+    } else if (!parse_option(option, optarg, request)) {
+      return VV_EXIT_USAGE;
     }
   }
   bool has_times = request->from.ns != VV_NO_TIME || request->to.ns != VV_NO_TIME;

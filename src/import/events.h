@@ -228,6 +228,12 @@ typedef struct {
   uint32_t pid;  // or 0
 } vv_custom_packet_event;
 
+// Places the stat that is its subject, in a gap that ends at the event's time.
+typedef struct {
+  vv_event event;
+  int64_t gap_ns;
+} vv_incident_event;
+
 // Stands just before the events of one piece of the file, when origins are wanted; see origins.h.
 // There is a kind for each stream that ties.h tells apart, so that nothing comes between.
 typedef struct {
@@ -276,7 +282,7 @@ typedef struct {
   KIND(PACKET_ORIGIN, vv_origin_event)                                       \
   KIND(BUNDLE_ORIGIN, vv_bundle_origin_event)                                \
   KIND(UNREAD_PACKET, vv_event)                                              \
-  KIND(INCIDENT, vv_event) /* places the stat that is its subject */
+  KIND(INCIDENT, vv_incident_event)
 
 typedef enum {
 #define KIND(name, record) VV_KIND_##name,

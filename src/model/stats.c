@@ -44,12 +44,12 @@ void vv_stats_place(vv_stats *stats, vv_incident incident) {
 
 void vv_stats_count_at_time(vv_stats *stats, vv_stat stat, int64_t ts, uint32_t slice) {
   stats->totals[stat]++;
-  vv_stats_place(stats, (vv_incident){stat, slice, ts, -1});
+  vv_stats_place(stats, (vv_incident){stat, slice, ts, -1, ts});
 }
 
 void vv_stats_count_at_offset(vv_stats *stats, vv_stat stat, int64_t offset) {
   stats->totals[stat]++;
-  vv_stats_place(stats, (vv_incident){stat, VV_NONE, VV_NO_TIME, offset});
+  vv_stats_place(stats, (vv_incident){stat, VV_NONE, VV_NO_TIME, offset, VV_NO_TIME});
 }
 
 void vv_stats_absorb(vv_stats *stats, vv_stats *part) {

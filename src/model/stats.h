@@ -46,6 +46,7 @@ typedef struct {
   uint32_t slice;  // or VV_NONE
   int64_t ts;      // or VV_NO_TIME
   int64_t offset;  // in the uncompressed file, or -1
+  int64_t until;   // when a gap ended, and for anything else `ts`
 } vv_incident;
 
 enum { VV_MAX_INCIDENTS = 1000 };

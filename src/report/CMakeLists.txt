@@ -8,7 +8,8 @@ target_sources(vivace-trace PRIVATE analysis_html.c comparison_html.c folded.c h
 set(web_files
   theme.css page.css findings.css flame.css table.css media.css
   dom.js format.js table.js tree.js flame_graph.js flame_views.js flame_section.js
-  breakdown.js analysis_lists.js analysis.js run_plot.js changes.js comparison.js main.js)
+  breakdown.js analysis_lists.js evidence.js analysis.js run_plot.js changes.js comparison.js main.js)
 list(TRANSFORM web_files PREPEND web/)
 vivace_web_page(${CMAKE_CURRENT_BINARY_DIR}/page/report.html web/report.html ${web_files})
 vivace_embed(vivace-trace vv_report_page ${CMAKE_CURRENT_BINARY_DIR}/page)
+target_sources(vivace-trace PRIVATE check_csv.c check_json.c check_text.c csv.c)

@@ -1,4 +1,5 @@
 // The report for programs. Keys are the fields of include/vivace/analyze.h.
+#include "report/evidence.h"
 #include "report/json_fields.h"
 #include "report/page.h"
 
@@ -259,6 +260,7 @@ static void render(vv_page *page, const void *subject) {
   write_totals(json, row);
   LIST(health, write_issue);
   FLAG(has_loss);
+  vv_write_evidence_member(json, page, row->evidence);
   STRING(config);
   vv_json_end_object(json);
   vv_vec_push(&page->out, '\n');

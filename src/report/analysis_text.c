@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "report/breakdown_text.h"
+#include "report/evidence.h"
 #include "report/probes.h"
 
 enum { STARTUPS_BROKEN_DOWN = 3, UNFINISHED_SHOWN = 5 };
@@ -309,6 +310,7 @@ static void render(vv_page *page, const void *subject) {
   write_binder(&self);
   write_frames(&self);
   write_unfinished(&self);
+  vv_write_evidence_section(page, analysis->evidence);
   write_health(&self);
 }
 

@@ -2,25 +2,12 @@
 #include <math.h>
 
 #include "base/digits.h"
-#include "base/unicode.h"
 #include "compare/wording.h"
 #include "model/string_pool.h"
-#include "report/page.h"
+#include "report/csv.h"
 
-// A spreadsheet would run a cell that begins like a formula, and reads "1/2" or "007" as a value.
 static void write_name(vv_page *page, const char *name) {
-  if (name) {
-    vv_append_printable(&page->draft, vv_pooled_text(name));
-    vv_text text = vv_text_trim(vv_buffer_text(&page->draft));
-    vv_say(&page->out, text.size && strchr("=+-@'0123456789", *text.data) ? "\"'" : "\"");
-    VV_EACH (byte, &page->draft) {
-      if (*byte == '"') vv_vec_push(&page->out, '"');
-      vv_vec_push(&page->out, *byte);
-    }
-    vv_vec_push(&page->out, '"');
-    page->draft.count = 0;
-  }
-  vv_vec_push(&page->out, ',');
+  vv_csv_text(page, name ? vv_pooled_text(name) : (vv_text){0});
 }
 
 static void write_row(vv_page *page, const vv_difference *row) {

@@ -69,21 +69,13 @@ static bool find_slice(cutting *self, vv_error *error) {
   return true;
 }
 
-static int64_t clamped(int64_t ts) { return VV_MAX(-VV_MAX_TIME, VV_MIN(ts, VV_MAX_TIME)); }
-
-static int64_t timestamp_of(const vv_trace *trace, vv_cut_time time, int64_t otherwise) {
-  return time.ns == VV_NO_TIME
-             ? otherwise
-             : clamped(clamped(time.ns) + (time.is_absolute ? 0 : trace->start_ts));
-}
-
 static bool find_range(cutting *self, vv_error *error) {
   const vv_trace *trace = self->original.trace;
   const vv_cut_request *request = self->request;
   vv_cut_result *result = self->result;
   result->trace_start = trace->start_ts;
-  result->from = timestamp_of(trace, request->from, trace->start_ts);
-  result->to = timestamp_of(trace, request->to, trace->end_ts);
+  result->from = vv_timestamp_of(trace, request->from, trace->start_ts);
+  result->to = vv_timestamp_of(trace, request->to, trace->end_ts);
   if (request->slice && !find_slice(self, error)) return false;
   if (result->from > trace->end_ts || result->to < trace->start_ts) {
     return vv_fail(error, "the range is outside the trace, which lasts %s from timestamp %lld",
@@ -91,8 +83,8 @@ static bool find_range(cutting *self, vv_error *error) {
                    (long long)trace->start_ts);
   }
   if (result->from > result->to) return vv_fail(error, "the range ends before it begins");
-  result->from = clamped(result->from - clamped(request->margin_ns));
-  result->to = clamped(result->to + clamped(request->margin_ns));
+  result->from = vv_clamp_time(result->from - vv_clamp_time(request->margin_ns));
+  result->to = vv_clamp_time(result->to + vv_clamp_time(request->margin_ns));
   return true;
 }
 

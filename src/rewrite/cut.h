@@ -1,15 +1,11 @@
 // Writes the part of a protobuf trace that lies in a range of time, or around one slice.
 #pragma once
 
+#include "model/trace_time.h"
 #include "rewrite/original.h"
 
 typedef struct {
-  int64_t ns;        // or VV_NO_TIME for that end of the trace
-  bool is_absolute;  // a timestamp, and not a time since the trace began
-} vv_cut_time;
-
-typedef struct {
-  vv_cut_time from, to;
+  vv_trace_time from, to;
   const char *slice;  // a name or a glob, in place of those; or NULL
   uint32_t nth;       // of the slices that match, from 1; or 0 for the longest
   int64_t margin_ns;  // added at both ends

@@ -69,6 +69,15 @@ static void check_rewrites(const vv_trace *trace, const uint8_t *bytes, size_t s
   close(io.fd);
 }
 
+static void check_evidence(vv_trace *trace) {
+  vv_error error;
+  vv_check_result *result = vv_check(trace, NULL, &error);
+  REQUIRE(result);
+  free(vv_check_text(result, &error));
+  free(vv_check_json(result, &error));
+  vv_check_free(result);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   vv_error error = {{0}};
   vv_trace *trace = vv_trace_open_memory(bytes, size, &error);
@@ -84,6 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   free(vv_analysis_text(analysis, &error));
   free(vv_analysis_json(analysis, &error));
   vv_analysis_free(analysis);
+  check_evidence(trace);
   vv_trace_close(trace);
   return 0;
 }

@@ -47,6 +47,7 @@ static void note_start_of_cpu(vv_packet *packet, const vv_bundle *bundle, uint32
     vv_decoder_set_metadata(packet->decoder, "ftrace_latest_data_start_ns", 0, start);
   }
   cpu->has_bundle = true;
+  cpu->latest_ts = VV_MAX(cpu->latest_ts, bundle->latest_ts);
 }
 
 static void note_loss(vv_packet *packet, const vv_bundle *bundle, size_t mark) {
@@ -59,9 +60,13 @@ static void note_loss(vv_packet *packet, const vv_bundle *bundle, size_t mark) {
     first_ts = VV_MIN(first_ts, event->ts);
     at += vv_event_size(event);
   }
-  if (first_ts != VV_NO_TIME)
-    VV_EMIT(decoder, vv_event, first_ts, VV_STAT_ftrace_cpu_has_data_loss, bundle->cpu,
-            VV_KIND_INCIDENT, 0);
+  if (first_ts < 0) return;
+  int64_t since = bundle->previous_end_ts
+                      ? (int64_t)bundle->previous_end_ts
+                      : vv_vec_ensure(&packet->reader->cpus, bundle->cpu)->latest_ts;
+  VV_EMIT(decoder, vv_incident_event,
+          {first_ts, VV_STAT_ftrace_cpu_has_data_loss, bundle->cpu, VV_KIND_INCIDENT, 0},
+          since > 0 && since < first_ts ? VV_MIN(first_ts - since, VV_MAX_TIME) : 0);
 }
 
 // A stream's rank is that of its first use, by this CPU or a higher one.

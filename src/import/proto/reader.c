@@ -16,6 +16,12 @@ vv_sequence *vv_sequence_of(vv_proto_reader_state *reader, uint32_t id) {
   return reader->sequences.items[*index];
 }
 
+void vv_end_gap(vv_decoder *decoder, vv_sequence *sequence, int64_t ts) {
+  vv_stats_place(&decoder->stats, (vv_incident){VV_STAT_traced_buf_sequence_packet_loss, VV_NONE,
+                                                sequence->last_ts, -1, ts});
+  sequence->is_in_gap = false;
+}
+
 static void defer_events(vv_packet *packet, size_t mark, uint32_t clock) {
   vv_proto_reader_state *reader = packet->reader;
   vv_buffer *events = &packet->decoder->events;
@@ -87,8 +93,7 @@ VV_NOINLINE static bool update_state(vv_packet *packet) {
   // A recorder also says that packets were lost before the first of every sequence.
   if (flags & VV_SCAN_FOLLOWS_LOSS && sequence->has_packets) {
     sequence->gaps++;
-    vv_stats_place(&packet->decoder->stats, (vv_incident){VV_STAT_traced_buf_sequence_packet_loss,
-                                                          VV_NONE, sequence->last_ts, -1});
+    sequence->is_in_gap = true;
   }
   if (flags & VV_SCAN_CLEARS_STATE) {
     vv_sequence_clear(sequence);
@@ -237,6 +242,9 @@ static bool finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error 
   }
   emit_deferred(reader, decoder);
   vv_decode_waiting_fields(reader, decoder);
+  VV_EACH (sequence, &reader->sequences) {
+    if ((*sequence)->is_in_gap) vv_end_gap(decoder, *sequence, VV_MAX_TIME);
+  }
   vv_count_sequence_losses(reader, &importer->trace->stats);
   importer->has_idle_task = true;
   if (reader->tracing_started_ts && !reader->keeps_old_kernel_events) {

@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
   vv_cpu_stats at_start;
+  int64_t latest_ts;  // by its own clock
   bool has_bundle;
 } vv_ftrace_cpu;
 
@@ -74,8 +75,11 @@ VV_INLINE uint32_t vv_packet_descriptor(const vv_packet *packet, uint64_t uuid) 
   return vv_descriptor_index(&packet->decoder->importer->descriptors, uuid);
 }
 
+void vv_end_gap(vv_decoder *decoder, vv_sequence *sequence, int64_t ts);
+
 VV_INLINE void vv_note_time(vv_packet *packet, int64_t ts) {
   if (ts > VV_MAX_TIME) return;
+  if (VV_UNLIKELY(packet->sequence->is_in_gap)) vv_end_gap(packet->decoder, packet->sequence, ts);
   packet->sequence->last_ts = ts;
   packet->reader->latest_ts = VV_MAX(packet->reader->latest_ts, ts);
 }

@@ -45,6 +45,7 @@ typedef struct {
   int64_t last_ts;  // or VV_NO_TIME
   uint32_t buffer;
   uint32_t gaps;
+  bool is_in_gap;  // packets were lost, and none with a time has come since
   bool has_packets, has_skipped, has_read_dependent;
 } vv_sequence;
 

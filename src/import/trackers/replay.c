@@ -113,8 +113,10 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
                         trackers->importer->late_args.items[event->subject].args);
       break;
     case VV_KIND_INCIDENT:
-      vv_stats_place(&trackers->trace->stats,
-                     (vv_incident){event->subject, VV_NONE, event->ts, -1});
+      vv_stats_place(
+          &trackers->trace->stats,
+          (vv_incident){event->subject, VV_NONE,
+                        event->ts - ((const vv_incident_event *)event)->gap_ns, -1, event->ts});
       break;
     case VV_KIND_UNREAD_KERNEL:
       widen_bounds(trackers->trace, event->ts, event->ts);

@@ -11,6 +11,7 @@ import {
 } from "./analysis_lists.js";
 import { PARTS, breakdownSection, partsOf } from "./breakdown.js";
 import { el, section, statusList, tiles } from "./dom.js";
+import { evidenceSection } from "./evidence.js";
 import { flameSection } from "./flame_section.js";
 import { timeView } from "./flame_views.js";
 import { capitalised, count, counted, percent, sentence, sliceLink, time } from "./format.js";
@@ -184,6 +185,7 @@ export function analysisPage(report, tree, page) {
     threadSection(report),
     contentionSection(report),
     frameSection(report),
+    evidenceSection(report),
     healthSection(report),
   ];
 }

@@ -177,7 +177,25 @@ interface Analysis {
   totals: Record<string, number>;
   health: { kind: string; text: string }[];
   has_loss: boolean;
+  evidence: Evidence;
   config: Maybe<string>;
+}
+
+interface IncompleteUnit {
+  identity: Record<string, Maybe<string>>;
+  ts: number;
+  evidence_grade: string;
+  reason: string;
+}
+
+/** All but the first two are there only with a dictionary. */
+interface Evidence {
+  trace_quality_status: string;
+  track_event_trust_level: string;
+  grades?: Record<string, number>;
+  metrics: Record<string, Maybe<number>>;
+  warnings: { text: string }[];
+  incomplete: IncompleteUnit[];
 }
 
 interface BothSides<T> {

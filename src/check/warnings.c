@@ -1,0 +1,103 @@
+// Habits of instrumentation that make a trace large, or its names useless to SQL.
+#include "analysis/wording.h"
+#include "check/result.h"
+
+enum { NAMES_THAT_SUGGEST_AN_ID = 20, MAX_WARNINGS_OF_A_KIND = 20 };
+enum { BY_STEM = 200 };  // a kind of key, apart from those of the other steps
+
+static const int64_t SECOND = 1000000000;
+
+struct vv_name_load {
+  int64_t second;
+  uint32_t count, peak;
+};
+
+static void warn(vv_check_result *self, const char *kind) {
+  size_t earlier = 0;
+  VV_EACH (warning, &self->warnings) earlier += warning->kind == kind;
+  vv_check_warning warning = {kind, vv_take_check_text(self)};
+  if (earlier < MAX_WARNINGS_OF_A_KIND) vv_vec_push(&self->warnings, warning);
+}
+
+static void count_toward_stem(vv_check_result *self, vv_text name) {
+  uint64_t stem = 0;
+  bool has_digits = false;
+  for (size_t i = 0; i < name.size; i++) {
+    has_digits |= vv_is_digit(name.data[i]);
+    if (!vv_is_digit(name.data[i])) stem = vv_hash_pair(stem, (uint8_t)name.data[i]);
+  }
+  if (!has_digits) return;
+  uint32_t number = vv_keyset_add(&self->keys, (vv_key){BY_STEM, stem, 0});
+  if (++*vv_vec_ensure(&self->indexes, number) != NAMES_THAT_SUGGEST_AN_ID) return;
+  vv_say(&self->text,
+         "{count} or more event names differ from {slice} only in their digits. Keep the name "
+         "fixed, and put the id in an argument.",
+         (int64_t)NAMES_THAT_SUGGEST_AN_ID, name.data);
+  warn(self, "id_in_name");
+}
+
+static int64_t budget_of(const vv_check_result *self, vv_string name) {
+  const vv_dictionary *dictionary = self->options.dictionary;
+  uint32_t phase = vv_map_get(&self->phases_by_name, name);
+  return !dictionary        ? VV_DEFAULT_WRITE_BUDGET
+         : phase == VV_NONE ? dictionary->max_per_second
+                            : dictionary->phases.items[phase].max_per_second;
+}
+
+static void judge_name(vv_check_result *self, vv_string name, int64_t peak) {
+  vv_text text = vv_trace_text(self->trace, name);
+  count_toward_stem(self, text);
+  if (peak <= budget_of(self, name)) return;
+  vv_say(&self->text,
+         "{slice} is written up to {count} times a second, over its budget of {count}. Sample it, "
+         "or give it a debug category.",
+         text.data, peak, budget_of(self, name));
+  warn(self, "over_budget");
+}
+
+// Two passes, so that warnings come in the order of each name's first event.
+static void check_names(vv_check_result *self) {
+  const vv_trace *trace = self->trace;
+  const vv_slices *slices = &trace->slices;
+  vv_string binder = vv_trace_find(trace, "binder");
+  for (int is_judging = 0; is_judging <= 1; is_judging++) {
+    for (uint32_t slice = 0; slice < slices->count; slice++) {
+      vv_string name = slices->name[slice];
+      if (!vv_is_app_event(trace, slice, binder) || !vv_is_in_window(self, slice)) continue;
+      struct vv_name_load *load = vv_vec_ensure(&self->name_loads, name);
+      if (!is_judging) {
+        int64_t second = (slices->ts[slice] - trace->start_ts) / SECOND;
+        load->count = second == load->second ? load->count + 1 : 1;
+        load->second = second;
+        load->peak = VV_MAX(load->peak, load->count);
+      } else if (load->peak) {
+        judge_name(self, name, load->peak);
+        load->peak = 0;
+      }
+    }
+  }
+}
+
+static void check_required_arguments(vv_check_result *self, const vv_phase_entry *phase) {
+  const vv_dictionary *dictionary = self->options.dictionary;
+  VV_EACH_NAME(name, phase->required_arguments) {
+    if (vv_json_lists(vv_identity_of(dictionary, phase), name)) continue;
+    const vv_phase_argument *argument = vv_find_argument(dictionary, name);
+    int64_t lacking = 0;
+    VV_EACH (event, &self->events) {
+      lacking += &dictionary->phases.items[event->phase] == phase &&
+                 vv_is_in_window(self, event->slice) &&
+                 !vv_phase_argument_of(self, event->slice, argument);
+    }
+    if (!lacking) continue;
+    vv_say(&self->text, "The required argument {text} is missing from {count} {text} event{s}.",
+           name, lacking, phase->event_name);
+    warn(self, "missing_argument");
+  }
+}
+
+void vv_find_warnings(vv_check_result *self) {
+  check_names(self);
+  if (!self->options.dictionary) return;
+  VV_EACH (phase, &self->options.dictionary->phases) check_required_arguments(self, phase);
+}
