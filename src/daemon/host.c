@@ -19,7 +19,7 @@ enum {
   OTHER_FILES = 192,
   MOST_CONNECTIONS = 8192,
   KEPT_FOR_CONSUMERS = 32,
-  GRACE_MS = 10000,
+  GRACE_MS = 20000,
 };
 
 void vv_host_log(const vv_host *host, const char *format, ...) {

@@ -15,6 +15,7 @@
 
 // With copies, and those that have ended and are still to be read.
 enum { MOST_SESSIONS = 64, MOST_OF_ANOTHER_USER = 5 };
+enum { TIME_TO_ASK_MS = 1000 };
 
 void vv_session_add_job(vv_hosted_session *session, unsigned job) {
   if ((session->jobs & job) == job) return;
@@ -281,8 +282,12 @@ static uint64_t tick_recording(vv_hosted_session *session) {
 static bool is_over(vv_hosted_session *session) {
   if (!session->is_abandoned && !session->host->is_ending) return false;
   if (session->recording && session->file >= 0) return session->has_ended;
-  return session->is_abandoned || !session->consumer || !session->recording ||
-         vv_awake_time() >= session->host->ends_by;
+  if (!session->consumer) return true;
+  uint64_t now = vv_awake_time();
+  if (!session->leaves_at || !session->has_ended || session->consumer->read.wants_reply) {
+    session->leaves_at = VV_MIN(now + TIME_TO_ASK_MS * VV_NS_PER_MS, session->host->ends_by);
+  }
+  return now >= session->leaves_at;
 }
 
 static void retire(vv_hosted_session *session) {
@@ -297,7 +302,7 @@ static void retire(vv_hosted_session *session) {
 }
 
 uint64_t vv_sessions_tick(vv_host *host) {
-  uint64_t next = host->is_ending && vv_awake_time() < host->ends_by ? host->ends_by : VV_NEVER;
+  uint64_t next = VV_NEVER;
   for (vv_hosted_session **link = &host->sessions, *session; (session = *link);) {
     uint64_t deadline = session->recording ? tick_recording(session) : VV_NEVER;
     if (session->consumer && session->consumer->enable.wants_reply) vv_session_report_end(session);
@@ -307,6 +312,7 @@ uint64_t vv_sessions_tick(vv_host *host) {
       continue;
     }
     if (session->recording && vv_store_prepare(session->store)) deadline = 0;
+    if (session->leaves_at) deadline = VV_MIN(deadline, session->leaves_at);
     next = VV_MIN(next, deadline);
     link = &session->next;
   }

@@ -56,6 +56,8 @@ struct vv_hosted_session {
   size_t source_count;
   uint64_t started_by;  // the deadline for telling the consumer; VV_NEVER once that is done
 
+  uint64_t leaves_at;  // once the service is shutting down
+
   int file;  // or -1
   bool file_is_regular;
   unsigned jobs;

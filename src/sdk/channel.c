@@ -11,8 +11,9 @@
 enum {
   LARGEST_BATCH = 64,
   WINDOW_STEP = 64,
-  TRIES_BEFORE_GROWING = 32,
-  TRIES_WHILE_DROPPING = 4,
+  SHORT_SEARCH = 32,
+  SHORT_SEARCHES = 8,  // for each whole one
+  SEARCH_WHILE_DROPPING = 4,
   OLD_SERVICE_WRITERS = 1024,
   DEFAULT_STALL_MS = 1000,
   // A queue's entry is 0, a chunk's number plus 1, or this and the id of a writer that has left.
@@ -222,20 +223,31 @@ static void widen(vv_link *link, uint32_t window) {
   errno = saved_errno;
 }
 
-static vv_chunk_header *find_chunk(vv_link *link, bool is_dropping) {
-  for (uint32_t tries = 0;; tries++) {
-    uint32_t window = atomic_load(&link->window);
-    if (window < link->chunk_count && tries >= VV_MIN(window, TRIES_BEFORE_GROWING)) {
-      widen(link, window);
-      window = atomic_load(&link->window);
-      tries = 0;
-    }
-    if (tries >= (is_dropping && window == link->chunk_count ? TRIES_WHILE_DROPPING : window)) {
-      return NULL;
-    }
-    vv_chunk_header *chunk = claim_chunk(link, atomic_fetch_add(&link->cursor, 1) % window);
-    if (chunk) return chunk;
+static vv_chunk_header *search_chunks(vv_link *link, uint32_t window, uint32_t tries) {
+  uint32_t first = atomic_load(&link->cursor);
+  for (uint32_t number = first; number != first + VV_MIN(tries, window); number++) {
+    vv_chunk_header *chunk = claim_chunk(link, number % window);
+    if (!chunk) continue;
+    atomic_store_explicit(&link->cursor, number % window + 1, memory_order_relaxed);
+    atomic_store_explicit(&link->failed_searches, 0, memory_order_relaxed);
+    return chunk;
   }
+  return NULL;
+}
+
+// Chunks come free in about the order of their use, so most searches of a full memory are short.
+static vv_chunk_header *find_chunk(vv_link *link, bool is_dropping) {
+  uint32_t window;
+  while ((window = atomic_load(&link->window)) < link->chunk_count) {
+    vv_chunk_header *chunk = search_chunks(link, window, SHORT_SEARCH);
+    if (chunk) return chunk;
+    widen(link, window);
+  }
+  bool is_whole = !is_dropping && atomic_fetch_add(&link->failed_searches, 1) % SHORT_SEARCHES == 0;
+  uint32_t tries = is_whole ? window : is_dropping ? SEARCH_WHILE_DROPPING : SHORT_SEARCH;
+  vv_chunk_header *chunk = search_chunks(link, window, tries);
+  if (!chunk && is_dropping) atomic_fetch_add(&link->cursor, tries);
+  return chunk;
 }
 
 static vv_chunk_header *acquire_shared(vv_chunk_writer *writer, uint16_t packets, size_t *size) {

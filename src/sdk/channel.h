@@ -28,7 +28,7 @@ typedef struct {
   vv_shared_memory memory;
   uint32_t layout, chunks_per_page, chunk_size, chunk_count, batch_size;
   // Only as many chunks are used, and take memory, as the service's pace makes necessary.
-  _Atomic uint32_t window, cursor;
+  _Atomic uint32_t window, cursor, failed_searches;
   struct {
     vv_channel *_Atomic channel;
     uint32_t next_chunk_id;

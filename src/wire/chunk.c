@@ -8,7 +8,8 @@ enum {
   LENGTH_SIZE = 4,       // of a fragment that continues, so that it can be abandoned in place
   LARGEST_UNSPLIT = 96,  // a packet up to this size goes whole into the next chunk
   LARGEST_PAYLOAD = 9 * (VV_CHUNK_COUNT_MASK - 2),  // see vv_chunk_publish
-  STALL_STEPS_PER_MS = 5,
+  FIRST_PAUSE_US = 200,
+  LONGEST_PAUSE_US = 2000,
 };
 
 // The bytes of a packet that are still to be written.
@@ -62,10 +63,11 @@ void vv_chunk_finish(vv_chunk_writer *writer) {
 
 // A writer that is already dropping does not wait again, so a dead reader costs one stall.
 static vv_chunk_header *await_chunk(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
-  for (uint32_t steps = 0;; steps++) {
+  for (uint64_t waited_us = 0, pause_us;; waited_us += pause_us) {
     vv_chunk_header *chunk = writer->source->acquire(writer, packets, size);
-    if (chunk || writer->lost || steps >= writer->stall_ms * STALL_STEPS_PER_MS) return chunk;
-    nanosleep(&(struct timespec){.tv_nsec = 1000000 / STALL_STEPS_PER_MS}, NULL);
+    if (chunk || writer->lost || waited_us / 1000 >= writer->stall_ms) return chunk;
+    pause_us = VV_MIN(waited_us + FIRST_PAUSE_US, LONGEST_PAUSE_US);
+    nanosleep(&(struct timespec){.tv_nsec = (long)pause_us * 1000}, NULL);
   }
 }
 
