@@ -120,10 +120,6 @@ void vv_call_tree_copy_heaviest(vv_call_tree *into, const vv_call_tree *from, si
   vv_with_scratch(&self, copy, release_copier);
 }
 
-void vv_call_tree_merge(vv_call_tree *into, const vv_call_tree *from) {
-  vv_call_tree_copy_heaviest(into, from, SIZE_MAX);
-}
-
 typedef struct {
   vv_call_tree *tree, whole;
   size_t most_paths;

@@ -1,4 +1,4 @@
-// Calls merged by their path, over any number of traces: what flame graphs draw.
+// Calls merged by their path, in one run or two: what flame graphs draw.
 #pragma once
 
 #include "analysis/thread_slices.h"
@@ -57,8 +57,6 @@ void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_s
 // The same, for the processes that an analysis covers and with its names.
 void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
                            vv_window window);
-
-void vv_call_tree_merge(vv_call_tree *into, const vv_call_tree *from);
 
 // Keeps the `most_paths` that have the largest share of any side's wall or CPU time. The weight of
 // the others moves to VV_NODE_PRUNED nodes, so no total changes.

@@ -26,8 +26,6 @@ def show(browser):
         page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
         page.goto(path.as_uri())
         page.wait_for_selector("h1")
-        # The flame graph draws once it knows its width.
-        page.wait_for_function("() => !document.querySelector('.flame:empty')")
         pages.append(page)
         return page
 

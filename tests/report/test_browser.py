@@ -8,7 +8,7 @@ import pytest
 from handover import opening
 from harness import vivace
 from pages import HOSTILE_NAMES, flat_trace, hostile, slow_start, write_page, write_runs
-from traces import chrome
+from traces import BEGIN, COUNTER, END, chrome, packet, thread_track, track_event
 
 pytestmark = pytest.mark.heavy
 
@@ -266,6 +266,17 @@ def test_other_verdicts(show, tmp_path):
     page = show(compared(tmp_path, ["--base", base, "--test", tmp_path / "empty"], status=3))
     assert text(page, "h1") == "No evidence"
     assert "Left out" in text(page, "#health tbody tr") and not page.locator(".flame").count()
+
+
+def test_probe_cost_is_shown(show, tmp_path):
+    counter = dict(uuid=3, parent_uuid=2, name="vivace.probe_cost_ns", counter={})
+    trace = packet(sequence=1, track_descriptor=dict(uuid=2, process=dict(pid=7, name="app")))
+    trace += packet(sequence=1, track_descriptor=counter) + thread_track(1, 7, 7)
+    trace += track_event(1, 3, COUNTER, counter_value=40)
+    for ts in range(200, 200_200, 200):
+        trace += track_event(ts, 1, BEGIN, "leaf", categories="jvm") + track_event(ts + 100, 1, END)
+    page = show(write_page(tmp_path, trace))
+    assert texts(page, "#probes tbody") == ["app 40.0 µs 1,000 40 ns", "leaf 40.0 µs 80.0 µs 1,000"]
 
 
 def test_a_trace_without_slices(show, tmp_path):

@@ -3,6 +3,7 @@ import {
   contentionSection,
   frameSection,
   methodSection,
+  probeSection,
   processName,
   startupTable,
   threadName,
@@ -66,6 +67,7 @@ function analysisHeader(report, page) {
   const janky = frames.reduce((sum, row) => sum + row.janky, 0);
   const all = frames.reduce((sum, row) => sum + row.frames, 0);
   const whose = thread?.is_main ? "Main thread" : "Busiest thread";
+  const owner = !subject && thread?.process ? ` of ${thread.process}` : "";
   const minorLoss = lostAnything(report) ? "Minor loss" : "No loss";
   return el(
     "header",
@@ -75,7 +77,7 @@ function analysisHeader(report, page) {
       "",
       el("p", "eyebrow", subject && el("b", "", subject), el("span", "", page.title)),
       el("h1", "", only ? launchTitle(only) : several),
-      thread && whereTimeWent(thread, whose),
+      thread && whereTimeWent(thread, whose + owner),
     ),
     tiles([
       typeof thread?.cpu_ns === "number" && [`${whose} CPU`, time(thread.cpu_ns)],
@@ -186,6 +188,7 @@ export function analysisPage(report, tree, page) {
     contentionSection(report),
     frameSection(report),
     evidenceSection(report),
+    probeSection(report),
     healthSection(report),
   ];
 }

@@ -74,6 +74,7 @@ function methodTable(title, rows, total) {
     timeColumn("Thread clock", (row) => row.thread_clock_ns),
     countColumn("Calls", (row) => row.calls),
     timeColumn("Longest", (row) => row.longest_ns),
+    timeColumn("In probes", (row) => row.probe_ns),
     textColumn("Thread", threads),
     processColumn(rows),
   ];
@@ -89,6 +90,32 @@ export function methodSection({ methods, async_slices, totals, threshold_ns }) {
     methodTable(`Methods ${over}`, methods, totals.methods) ??
       el("p", "lead", `None is ${over}; --threshold sets a lower limit.`),
     methodTable(`Async slices ${over}`, async_slices, totals.async_slices),
+  );
+}
+
+/** @param {Analysis} report */
+export function probeSection({ probes, tiny_methods, totals }) {
+  /** @type {import("./table.js").Column<ProbeLoad>[]} */
+  const loadColumns = [
+    textColumn("Process", processName, { type: "name" }),
+    timeColumn("At least", (row) => row.total_ns),
+    countColumn("Calls", (row) => row.calls),
+    timeColumn("Each", (row) => row.call_ns),
+  ];
+  /** @type {import("./table.js").Column<TinyMethod>[]} */
+  const tinyColumns = [
+    sliceColumn("Method", (row) => row.name),
+    timeColumn("Probes", (row) => row.saving_ns, { hasMeter: true }),
+    timeColumn("Work", (row) => row.work_ns),
+    countColumn("Calls", (row) => row.calls),
+  ];
+  const advice = "--exclusions FILE writes rules that leave these out.";
+  return tableSection(
+    "Probes",
+    "Probe cost, which the times above include",
+    table("By process", probes, loadColumns, totals.probes),
+    table("Hot, tiny methods", tiny_methods, tinyColumns, totals.tiny_methods),
+    tiny_methods.length ? el("p", "note", advice) : null,
   );
 }
 

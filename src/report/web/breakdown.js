@@ -4,6 +4,7 @@ import { capitalised, count, percent, sentence, time } from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
 
 const CAUSES_SHOWN = 3;
+const LEAST_PART_SHARE = 0.0005;
 const LEAST_CAUSE_SHARE = 0.01;
 
 /** @type {Record<string, [label: string, colour: string]>} */
@@ -83,7 +84,9 @@ export function partsOf({ parts_ns }) {
 
 /** @param {Breakdown} breakdown */
 function drawBreakdown(breakdown) {
-  const parts = partsOf(breakdown).map(({ part, ns }) => partRow(breakdown, part, ns));
+  const parts = partsOf(breakdown)
+    .filter(({ ns }) => ns >= breakdown.dur_ns * LEAST_PART_SHARE)
+    .map(({ part, ns }) => partRow(breakdown, part, ns));
   const phases = breakdown.phases.filter((row) => row.name || row.dur_ns > breakdown.dur_ns / 100);
   const unfinished = (/** @type {SelfTime} */ row) => row.unfinished && "unfinished";
   const phaseTable = table("Phases", phases.length > 1 ? phases : [], [

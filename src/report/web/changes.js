@@ -1,6 +1,6 @@
 // The findings of a comparison, each with its call path and its runs.
 import { button, el } from "./dom.js";
-import { capitalised, count, percent, signed, sliceLink, time } from "./format.js";
+import { capitalised, count, percent, signed, sliceLink, time, withoutPackage } from "./format.js";
 import { runPlot } from "./run_plot.js";
 
 const FIRST_CHANGES = 5;
@@ -18,7 +18,7 @@ const MEASURES = {
 const TRENDS = {
   slower: { colour: "red", tone: "bad" },
   maybe_slower: { colour: "yellow", tone: "warn" },
-  faster: { colour: "blue", tone: "good" },
+  faster: { colour: "blue", tone: "better" },
 };
 
 /** @param {Difference} difference */
@@ -40,7 +40,12 @@ export function interval({ low_ns, high_ns }) {
 /** @param {string[]} callers outermost first */
 function callPath(callers) {
   const shown = callers.length > CALLERS_SHOWN ? ["…", ...callers.slice(-CALLERS_SHOWN)] : callers;
-  return el("p", "path", el("span", "", "Called from "), shown.join(" › "));
+  return el(
+    "p",
+    { class: "path", title: callers.join(" › ") },
+    el("span", "", "Called from "),
+    shown.map(withoutPackage).join(" › "),
+  );
 }
 
 /** @param {Difference} difference */

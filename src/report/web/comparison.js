@@ -3,7 +3,7 @@ import { changeList, growth, interval, lookOf } from "./changes.js";
 import { el, section, statusList, tiles } from "./dom.js";
 import { flameSection } from "./flame_section.js";
 import { differenceView, timeView } from "./flame_views.js";
-import { NO_VALUE, capitalised, count, percent, signed, time } from "./format.js";
+import { NO_VALUE, capitalised, count, percent, signed, time, withUnits } from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
 
 const VERDICTS = {
@@ -36,7 +36,7 @@ function comparisonHeader({
       el("p", "eyebrow", process && el("b", "", process), scope),
       el("h1", tone, title),
       reason !== `${title}.` &&
-        el("p", "headline", reason.replace(/^(the|only|no|there|a) /, capitalised)),
+        el("p", "headline", withUnits(reason).replace(/^(the|only|no|there|a) /, capitalised)),
     ),
     tiles([
       startup && ["Startup", signed(startup.delta_ns), lookOf(startup).tone],
@@ -99,7 +99,10 @@ function comparisonFlame({ regressions, improvements }, tree) {
     { title: "Base", view: (metric) => timeView(tree, base, metric) },
     { title: "Test", view: (metric) => timeView(tree, test, metric) },
   ];
-  return flameSection("Flame graph of a typical run", tree, modes, worst ?? main);
+  const flame = flameSection("Flame graph of a typical run", tree, modes, worst ?? main);
+  const method = "These are medians of the first runs, so they differ a little from the findings.";
+  flame?.append(el("p", "note", method));
+  return flame;
 }
 
 /**
@@ -124,10 +127,10 @@ function changedMethodSection({ methods, new_methods, vanished_methods, totals }
   /** @type {import("./table.js").Column<Difference>[]} */
   const columns = [
     sliceColumn("Method", (row) => row.name, remark),
-    timeColumn("Base self", (row) => (row.is_new ? null : (row.changes.self?.base ?? null))),
-    timeColumn("Test self", (row) => (row.is_vanished ? null : (row.changes.self?.test ?? null))),
     deltaColumn("Δ self", "self"),
     timeColumn("Δ %", (row) => (row.base_ns ? row.delta_ns / row.base_ns : null), { show: growth }),
+    timeColumn("Base self", (row) => (row.is_new ? null : (row.changes.self?.base ?? null))),
+    timeColumn("Test self", (row) => (row.is_vanished ? null : (row.changes.self?.test ?? null))),
     timeColumn("95% interval", (row) => row.low_ns, { show: (row) => interval(row) ?? NO_VALUE }),
     deltaColumn("Δ wall", "wall"),
     deltaColumn("Δ self CPU", "self_cpu"),
@@ -169,8 +172,8 @@ function changedContentionSection(tree) {
 /** @param {Comparison} report */
 function runSection({ runs, notes }) {
   const rows = [
-    ...runs.base.map((run) => ({ side: "base", ...run })),
-    ...runs.test.map((run) => ({ side: "test", ...run })),
+    ...runs.base.map((run, turn) => ({ side: "base", turn, ...run })),
+    ...runs.test.map((run, turn) => ({ side: "test", turn, ...run })),
   ];
   /** @typedef {(typeof rows)[number]} Row */
   const state = (/** @type {Row} */ run) =>
@@ -190,7 +193,7 @@ function runSection({ runs, notes }) {
     },
     textColumn("Why", (run) => run.text, { type: "name" }),
   ];
-  rows.sort((a, b) => Number(!a.text) - Number(!b.text));
+  rows.sort((a, b) => Number(!a.text) - Number(!b.text) || a.turn - b.turn);
   const remarks =
     notes.length > 0 && el("div", "card", statusList(notes.map((note) => ["Note", "", note])));
   return section("Health", "Trace health", remarks, table("Runs", rows, columns));

@@ -93,6 +93,20 @@ interface Method extends Actor {
   unfinished_calls: number;
   counts_resumes: boolean;
   thread_count: number;
+  probe_ns: Maybe<number>;
+}
+
+interface ProbeLoad extends Process {
+  call_ns: number;
+  calls: number;
+  total_ns: number;
+}
+
+interface TinyMethod {
+  name: string;
+  calls: number;
+  work_ns: number;
+  saving_ns: number;
 }
 
 interface ThreadLoad extends Process {
@@ -174,6 +188,8 @@ interface Analysis {
   frames: FrameSummary[];
   janky_frames: JankyFrame[];
   unfinished: UnfinishedSlice[];
+  probes: ProbeLoad[];
+  tiny_methods: TinyMethod[];
   totals: Record<string, number>;
   health: { kind: string; text: string }[];
   has_loss: boolean;

@@ -1,9 +1,12 @@
 // Draws a call tree with callers above callees, and moves through it by pointer and keyboard.
 import { el, fill, placed } from "./dom.js";
+import { withoutPackage } from "./format.js";
 
 const ROW_PX = 22;
+const CHARACTER_PX = 6.8;
 const NARROWEST_PX = 2;
 const NARROWEST_LABELLED_PX = 26;
+const NARROWEST_SUFFIXED_PX = 140;
 const FEWEST_ROWS = 4;
 const MOST_ROWS = 24;
 const MOST_ANCESTORS = 5;
@@ -11,7 +14,7 @@ const MOST_ANCESTORS = 5;
 /**
  * @typedef {object} FlameView
  * @property {number[]} widths by node
- * @property {(frame: HTMLElement, node: number) => string | void} paint may return a label's suffix
+ * @property {(frame: HTMLElement, node: number) => string | undefined} paint may return a label's suffix
  * @property {(node: number) => import("./dom.js").Child[]} describe
  * @property {import("./dom.js").Child[]} legend
  */
@@ -41,6 +44,8 @@ export class FlameGraph {
       "aria-describedby": "flame-keys",
     });
     this.listen();
+    // By then it is in the page, and has a width.
+    queueMicrotask(() => this.draw());
   }
 
   listen() {
@@ -167,8 +172,10 @@ export class FlameGraph {
     const suffix = this.view.paint(frame, node);
     const room = width * this.pixels;
     if (room >= NARROWEST_LABELLED_PX) {
-      const label = el("span", "", fitted(this.tree.label(node), room - (suffix ? 70 : 0)));
-      fill(frame, label, suffix && room > 90 ? el("b", "", suffix) : null);
+      const name = this.tree.label(node);
+      const fits = (name.length + (suffix?.length ?? 0) + 2) * CHARACTER_PX <= room;
+      const label = el("span", "", fits ? name : withoutPackage(name));
+      fill(frame, label, suffix && room >= NARROWEST_SUFFIXED_PX ? el("b", "", suffix) : null);
     }
     if (this.matches) frame.classList.add(this.matches[node] ? "match" : "other");
     if (node === this.cursor) frame.classList.add("cursor");
@@ -233,13 +240,4 @@ export class FlameGraph {
     this.describe(null);
     this.onZoom();
   }
-}
-
-/**
- * Drops a method's package when the frame is too narrow, as its end says more.
- * @param {string} name
- * @param {number} pixels
- */
-function fitted(name, pixels) {
-  return name.length * 6.6 + 10 <= pixels ? name : name.replace(/^([a-z][\w]*\.)+(?=[A-Z])/, "");
 }

@@ -22,7 +22,7 @@ function figure(label, value) {
  * @param {string} colour a class
  * @param {string} meaning
  */
-export function legendKey(colour, meaning) {
+function legendKey(colour, meaning) {
   return el("span", "key", el("i", `swatch ${colour}`), meaning);
 }
 
@@ -73,6 +73,7 @@ export function timeView(tree, side, metric) {
       if (kind[node] !== KIND.call || (showsWaiting && seen < side.wall_ns[node] / 2)) return;
       if (showsWaiting) tint(frame, "busy", Math.min(side.cpu_ns[node] / seen, 1));
       else tint(frame, "named", shadeOf(tree.label(node)));
+      return undefined;
     },
     describe(node) {
       const isCall = kind[node] === KIND.call;
@@ -86,7 +87,7 @@ export function timeView(tree, side, metric) {
         isCall && figure("Of its thread", whole ? percent(widths[node] / whole) : NO_VALUE),
       ];
     },
-    legend: showsWaiting ? [legendKey("on-cpu", "on a CPU"), legendKey("off-cpu", "waiting")] : [],
+    legend: showsWaiting ? [el("span", "", "waiting", el("i", "swatch scale"), "on a CPU")] : [],
   };
 }
 
@@ -103,12 +104,15 @@ export function differenceView(tree, metric, confirmed) {
   const widths = tree.union(base, test);
   const selfChange = (/** @type {number} */ node) =>
     tree.selfOf(test, node) - tree.selfOf(base, node);
+  // CPU time that a side mostly lacks would look like a change.
+  const isUnseen = (/** @type {number} */ node) =>
+    metric === "cpu_ns" && sides.some((side) => side.unseen_ns[node] > side.wall_ns[node] / 2);
   const fromTo = (/** @type {number} */ from, /** @type {number} */ to) =>
     `${time(from)} → ${time(to)} (${signed(to - from)})`;
   return {
     widths,
     paint(frame, node) {
-      if (tree.data.kind[node] !== KIND.call) return;
+      if (tree.data.kind[node] !== KIND.call || isUnseen(node)) return;
       const isConfirmed = confirmed.has(tree.label(node));
       const [own, total] = [selfChange(node), test[node] - base[node]];
       // A method answers for the waits that it makes, though they are slices of their own.
@@ -121,6 +125,9 @@ export function differenceView(tree, metric, confirmed) {
     describe(node) {
       const isCall = tree.data.kind[node] === KIND.call;
       const calls = sides.map((side) => count(side.calls[node]));
+      if (isUnseen(node)) {
+        return [figure("CPU", sides.map((side) => cpuText(side, node)).join(" → "))];
+      }
       return [
         figure(metric === "cpu_ns" ? "CPU" : "Wall", fromTo(base[node], test[node])),
         isCall && figure("Self", fromTo(tree.selfOf(base, node), tree.selfOf(test, node))),

@@ -45,6 +45,14 @@ export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/**
+ * The end of a Java method's name says more than its package does.
+ * @param {string} name
+ */
+export function withoutPackage(name) {
+  return name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, "");
+}
+
 /** @type {(name: string) => boolean} */
 let isInFlameGraph = () => false;
 
@@ -59,8 +67,9 @@ export function linkSlicesIf(holds) {
  */
 export function sliceLink(name) {
   const label = name || "(unnamed)";
-  if (!isInFlameGraph(label)) return el("span", "slice", label);
-  const link = el("a", { class: "slice", href: "#flame-graph" }, label);
+  const words = label.split(/(?<=[./])(?=\w)/).flatMap((word) => [word, el("wbr", "")]);
+  if (!isInFlameGraph(label)) return el("span", "slice", ...words);
+  const link = el("a", { class: "slice", href: "#flame-graph" }, ...words);
   link.addEventListener("click", (event) => {
     event.preventDefault();
     document.dispatchEvent(new CustomEvent("find-slice", { detail: label }));

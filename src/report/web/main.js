@@ -44,7 +44,7 @@ function drawPage() {
     .filter(Boolean)
     .join(" · ");
   fill(document.body, el("nav", { "aria-label": "Sections" }, bar), main);
-  document.getElementById(location.hash.slice(1))?.scrollIntoView();
+  queueMicrotask(() => document.getElementById(location.hash.slice(1))?.scrollIntoView());
 }
 
 drawPage();
