@@ -47,6 +47,13 @@ static void suggest(suggestion *nearest, vv_text wanted, vv_text name) {
   }
 }
 
+bool vv_runs_program(const vv_trace *trace, uint32_t upid, vv_text program) {
+  vv_text name = vv_trace_text(trace, trace->processes.items[upid].name);
+  const char *slash = name.size ? memrchr(name.data, '/', name.size) : NULL;
+  return slash && program.size &&
+         vv_text_equal(vv_text_between(slash + 1, vv_text_end(name)), program);
+}
+
 bool vv_fail_for_unknown_process(const vv_trace *trace, vv_text wanted, vv_error *error) {
   vv_buffer text = {0};
   suggestion nearest[SUGGESTIONS] = {0};

@@ -15,6 +15,14 @@ static bool select_by_name(vv_analyzer *self, vv_string name) {
   return found;
 }
 
+static bool select_by_program(vv_analyzer *self, vv_text wanted) {
+  bool found = false;
+  for (uint32_t upid = 0; upid < self->trace->processes.count; upid++) {
+    found |= self->selected[upid] = vv_runs_program(self->trace, upid, wanted);
+  }
+  return found;
+}
+
 static bool select_by_pid(vv_analyzer *self, vv_text wanted) {
   int64_t pid;
   if (!vv_text_to_int(wanted, &pid)) return false;
@@ -54,8 +62,8 @@ static bool select_process(vv_analyzer *self, vv_text wanted) {
   vv_string name = self->package = vv_strings_intern(&trace->strings, wanted);
   self->selected = vv_alloc(trace->processes.count, sizeof *self->selected);
   self->result.process = vv_name(self, name);
-  bool found =
-      select_by_name(self, name) || select_by_pid(self, wanted) || select_by_package(self, name);
+  bool found = select_by_name(self, name) || select_by_pid(self, wanted) ||
+               select_by_package(self, name) || select_by_program(self, wanted);
   found |= select_started(self, &startups->rows, name);
   return select_started(self, &startups->others, name) || found;
 }
@@ -75,13 +83,28 @@ static vv_string only_started_package(const vv_startups *startups) {
   return shown ? package : 0;
 }
 
+// The name that all processes with slices share, if the trace also holds what ran beside them.
+static vv_string only_traced_program(const vv_trace *trace) {
+  vv_string only = 0;
+  VV_EACH (track, &trace->tracks) {
+    if (track->is_counter) continue;
+    uint32_t upid = track->utid == VV_NONE ? track->upid : vv_thread_upid(trace, track->utid);
+    vv_string name = upid == VV_NONE ? 0 : trace->processes.items[upid].name;
+    if (!name || (only && name != only)) return 0;
+    only = name;
+  }
+  return trace->sched.count ? only : 0;
+}
+
 bool vv_select_processes(vv_analyzer *self, vv_error *error) {
   if (self->options.process) {
     vv_text wanted = vv_text_of(self->options.process);
     return select_process(self, wanted) || vv_fail_for_unknown_process(self->trace, wanted, error);
   }
-  vv_string package =
-      self->options.focus ? only_started_package(vv_trace_startups(self->trace)) : 0;
-  if (package) select_process(self, vv_trace_text(self->trace, package));
+  if (!self->options.focus) return true;
+  const vv_startups *startups = vv_trace_startups(self->trace);
+  vv_string app = startups->rows.count || startups->others.count ? only_started_package(startups)
+                                                                 : only_traced_program(self->trace);
+  if (app) select_process(self, vv_trace_text(self->trace, app));
   return true;
 }

@@ -19,9 +19,11 @@ static void add_owners(vv_map *map, uint64_t key, unsigned kinds) {
   if (kinds && kinds & ~owners_in(map, key)) vv_map_put(map, key, owners_in(map, key) | kinds);
 }
 
-static bool is_called(const vv_trace *trace, const vv_process *process, const char *wanted) {
+static bool is_called(const vv_trace *trace, uint32_t upid, const char *wanted) {
+  const vv_process *process = &trace->processes.items[upid];
   int64_t pid;
   if (vv_text_to_int(vv_text_of(wanted), &pid)) return process->pid == pid;
+  if (vv_runs_program(trace, upid, vv_text_of(wanted))) return true;
   vv_text name = vv_trace_text(trace, process->name);
   return *wanted && vv_text_consume(&name, wanted) && (!name.size || *name.data == ':');
 }
@@ -30,8 +32,7 @@ static bool select_processes(vv_ownership *self, const char *wanted, vv_error *e
   const vv_trace *trace = self->original->trace;
   bool found = false;
   for (uint32_t upid = 1; upid < trace->processes.count; upid++) {
-    if (is_called(trace, &trace->processes.items[upid], wanted))
-      found = self->processes[upid] = true;
+    if (is_called(trace, upid, wanted)) found = self->processes[upid] = true;
   }
   return found || vv_fail_for_unknown_process(trace, vv_text_of(wanted), error);
 }

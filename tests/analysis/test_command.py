@@ -6,7 +6,7 @@ import re
 import pytest
 from harness import vivace
 from scenes import APP, OTHER, analyze, call, processes, report, result
-from traces import BEGIN, END, chrome, packet, thread_track, track_event
+from traces import BEGIN, END, chrome, marker, packet, switch, thread_track, track_event
 
 TWO_APPS = processes() + call(0, 20, APP, "ours") + call(0, 30, OTHER, "theirs")
 
@@ -104,3 +104,13 @@ def test_durations_near_the_limit_do_not_overflow():
     trace = chrome(*({**longest, "tid": tid} for tid in range(1, 5)))
     assert result(trace)["methods"][0]["wall_ns"] == 2**63 - 1
     assert "long" in report(trace)
+
+
+def test_a_recorded_program_is_the_subject_and_not_what_ran_beside_it():
+    listed = [dict(pid=10, cmdline="./out/app"), dict(pid=20, cmdline="/bin/compiler")]
+    tree = dict(processes=listed, threads=dict(tid=21, tgid=20, name="busy"))
+    trace = packet(timestamp=0, process_tree=tree) + marker(1, 10, "B|10|work")
+    trace += switch(1, 0, 21) + switch(10**8, 21, 0) + marker(10**8, 10, "E|10")
+    assert "compiler" not in analyze(trace).stdout
+    assert "thread busy of /bin/compiler" in analyze(trace, "--all").stdout
+    assert [row["name"] for row in result(trace, "--process", "app")["methods"]] == ["work"]
