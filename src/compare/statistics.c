@@ -114,16 +114,15 @@ double vv_relative_variance(const vv_contrast *contrast) {
 }
 
 // The more the variances differ beyond what chance explains, the less they say of each other.
-vv_noise_prior vv_fit_noise(const double *relative_variances, size_t count, double freedom) {
+vv_noise_prior vv_fit_noise(double *relative_variances, size_t count, double freedom) {
   if (count < FEWEST_FOR_PRIOR) return (vv_noise_prior){0};
-  double mean = 0, variance = 0, n = (double)count, half = freedom / 2;
-  for (size_t i = 0; i < count; i++) mean += log(relative_variances[i]) / n;
-  for (size_t i = 0; i < count; i++) {
-    variance += pow(log(relative_variances[i]) - mean, 2) / (n - 1);
-  }
+  double usual = vv_median(relative_variances, count), half = freedom / 2;
+  for (size_t i = 0; i < count; i++) relative_variances[i] = log(relative_variances[i]);
+  double seen = pow(vv_robust_spread(relative_variances, count), 2);
   double by_chance = 1 / half + 1 / (2 * half * half) + 1 / (6 * half * half * half);
-  double excess = fmax(variance, by_chance) * (1 + sqrt(2 / (n - 1))) - by_chance;
-  return (vv_noise_prior){exp(mean + 1 / freedom), fmin(2 / excess, MOST_PRIOR_FREEDOM)};
+  // A spread is itself uncertain, so one standard error is added to it.
+  double excess = fmax(seen, by_chance) * (1 + 2.3 / sqrt((double)count)) - by_chance;
+  return (vv_noise_prior){usual * exp(2 / (3 * freedom)), fmin(2 / excess, MOST_PRIOR_FREEDOM)};
 }
 
 vv_uncertainty vv_uncertainty_of(const vv_contrast *contrast, vv_noise_prior prior) {

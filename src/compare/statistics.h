@@ -36,8 +36,8 @@ typedef struct {
   double relative_variance, freedom;
 } vv_noise_prior;
 
-// From relative variances that each rest on `freedom` degrees.
-vv_noise_prior vv_fit_noise(const double *relative_variances, size_t count, double freedom);
+// From relative variances that each rest on `freedom` degrees. Overwrites them.
+vv_noise_prior vv_fit_noise(double *relative_variances, size_t count, double freedom);
 
 // The standard error of the difference of the means, and its degrees of freedom.
 typedef struct {
