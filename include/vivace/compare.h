@@ -107,13 +107,6 @@ typedef struct vv_budget_result {
   const char *text;
 } vv_budget_result;
 
-// A call path on both sides, for a differential flame graph. A parent comes before its children.
-typedef struct vv_path_change {
-  const char *name;
-  uint32_t parent;                                         // an index, or UINT32_MAX
-  int64_t wall_ns[VV_SIDE_COUNT], self_ns[VV_SIDE_COUNT];  // in a typical run
-} vv_path_change;
-
 typedef struct vv_comparison {
   vv_verdict verdict;
   const char *headline;              // the verdict and its main reason, in one sentence
@@ -131,7 +124,6 @@ typedef struct vv_comparison {
   vv_difference_list regressions, suspects, improvements, new_methods, vanished_methods;
   VV_LIST(vv_difference) methods;  // by change in self time, largest increase first
   VV_LIST(vv_budget_result) budgets;
-  VV_LIST(vv_path_change) paths;
 } vv_comparison;
 
 // Returns NULL, with the cause in `error`, if a path does not exist, the files named for a side are

@@ -48,6 +48,9 @@ typedef struct {
   // Puts each process and thread in a node of its own. Otherwise there are no process nodes, and
   // threads go by their names without digits, so that those of different runs meet.
   bool keeps_ids;
+  // Unless 0: once the tree has this many nodes, only ever longer calls may begin a new path, and
+  // the rest count as pruned. That is quicker than pruning afterwards, but less fair.
+  uint32_t crowded_at;
 } vv_call_scope;
 
 // Adds one run. Slices on threads count, or in a trace with none, those on other tracks. An

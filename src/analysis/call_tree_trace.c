@@ -20,6 +20,8 @@ typedef struct {
   vv_string *names;         // by the trace's string: the tree's, once it has one
   VV_VEC(open_call) stack;  // from the root, through the process and the thread
   vv_buffer label;
+  int64_t shortest_new_path;
+  size_t next_crowding;  // the count of nodes at which that doubles
 } adder;
 
 static void enter_owner(adder *self, vv_node_kind kind) {
@@ -104,6 +106,21 @@ static vv_cpu_time cpu_time(adder *self, uint32_t slice, vv_cpu_cursor *cursor, 
                   : (vv_cpu_time){.unseen = dur};
 }
 
+static uint32_t node_for(adder *self, uint32_t parent, uint32_t slice) {
+  vv_call_tree *tree = self->tree;
+  vv_string name = name_of(self, slice);
+  int64_t dur = self->trace->slices.dur[slice];
+  if (self->scope.crowded_at && tree->nodes.count >= self->next_crowding) {
+    self->shortest_new_path = VV_MAX(2 * VV_MIN(self->shortest_new_path, VV_MAX_TIME), 1000);
+    self->next_crowding = tree->nodes.count + self->scope.crowded_at / 16;
+  }
+  if (dur == VV_UNFINISHED || dur >= self->shortest_new_path) {
+    return vv_call_tree_node(tree, parent, name, VV_NODE_CALL);
+  }
+  uint32_t known = vv_keyset_find(&tree->paths, (vv_key){parent, name, VV_NODE_CALL});
+  return known != VV_NONE ? known : vv_call_tree_node(tree, parent, 0, VV_NODE_PRUNED);
+}
+
 static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
   const vv_slices *slices = &self->trace->slices;
   const open_call *parent = vv_vec_last(&self->stack);
@@ -117,7 +134,7 @@ static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
     vv_cpu_time cpu = cpu_time(self, slice, cursor, part);
     own = (vv_call_weight){part.to - part.from, cpu.running, 1, cpu.unseen};
   }
-  uint32_t node = vv_call_tree_node(self->tree, parent->node, name_of(self, slice), VV_NODE_CALL);
+  uint32_t node = node_for(self, parent->node, slice);
   vv_vec_push(&self->stack, (open_call){slice, node, part.to, .own = own});
 }
 
@@ -132,7 +149,10 @@ static void add_track(adder *self, uint32_t track, vv_rows rows) {
     if (dur != VV_UNFINISHED && slices->ts[slice] + dur < self->scope.window.from) continue;
     while (self->stack.count > owners && vv_vec_last(&self->stack)->slice != parent) leave(self);
     // Otherwise its parent ended before the window.
-    if (vv_vec_last(&self->stack)->slice == parent) enter_call(self, slice, &cursor);
+    if (vv_vec_last(&self->stack)->slice != parent) continue;
+    enter_call(self, slice, &cursor);
+    if (self->tree->nodes.items[vv_vec_last(&self->stack)->node].kind != VV_NODE_PRUNED) continue;
+    while (i + 1 < rows.count && slices->depth[rows.items[i + 1]] > slices->depth[slice]) i++;
   }
   while (self->stack.count) leave(self);
 }
@@ -159,6 +179,7 @@ static void add(void *scratch) {
   adder *self = scratch;
   vv_window *window = &self->scope.window;
   if (!window->from && !window->to) *window = (vv_window){INT64_MIN, INT64_MAX};
+  self->next_crowding = self->scope.crowded_at;
   self->cpu = vv_trace_cpu_index(self->trace);
   self->names = vv_pages_alloc((size_t)self->trace->strings.count + 1, sizeof *self->names);
   vv_call_tree_node(self->tree, VV_NONE, 0, VV_NODE_ROOT);
@@ -180,6 +201,6 @@ void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_s
 void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
                            vv_window window) {
   const vv_analyzer *analyzer = (const vv_analyzer *)analysis;
-  vv_call_scope scope = {analyzer->selected, analyzer->method_names, window, side, true};
+  vv_call_scope scope = {analyzer->selected, analyzer->method_names, window, side, true, 0};
   vv_call_tree_add_trace(tree, analyzer->trace, &scope);
 }

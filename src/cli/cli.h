@@ -1,6 +1,9 @@
 // What the commands share.
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #include "base/compiler.h"
 
 typedef enum {
@@ -27,6 +30,9 @@ struct vv_trace *vv_cli_open_described_trace(const char *path, const char *descr
 
 #define VV_DESCRIPTORS_HELP \
   "      --descriptors FILE  decode custom fields with this FileDescriptorSet\n"
+
+// The instrumenter's jar, in jvm/ beside a built vivace or in ../lib/vivace/ from an installed one.
+bool vv_cli_find_jar(char *path, size_t size);
 
 // Each command is `vv_exit_code vv_command_NAME(int argc, char **argv)`, with its name in argv[0].
 #define BUILT_IN(name, summary) vv_exit_code vv_command_##name(int argc, char **argv);

@@ -12,8 +12,7 @@
 
 #define JAR "vivace-instrument.jar"
 
-// It lies in jvm/ beside a built vivace, and in ../lib/vivace/ from an installed one.
-static bool find_jar(char *path, size_t size) {
+bool vv_cli_find_jar(char *path, size_t size) {
   char folder[PATH_MAX];
   if (!realpath("/proc/self/exe", folder)) return false;
   *strrchr(folder, '/') = '\0';
@@ -24,7 +23,7 @@ static bool find_jar(char *path, size_t size) {
 
 vv_exit_code vv_command_instrument(int argc, char **argv) {
   char jar[PATH_MAX + 64], java[PATH_MAX] = "java";
-  if (!find_jar(jar, sizeof jar)) {
+  if (!vv_cli_find_jar(jar, sizeof jar)) {
     return vv_cli_fail("cannot find " JAR "; build with -DVIVACE_JVM=ON");
   }
   const char *home = getenv("JAVA_HOME");

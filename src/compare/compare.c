@@ -77,6 +77,7 @@ static void compare_group(vv_comparer *self, const start_group *group) {
   vv_find_spread_regression(self);
   vv_sort_methods(self);
   vv_check_budgets(self);
+  vv_trace_paths(self);  // again, for those that have only now become findings
   vv_explain(self);
   vv_rank(self);
   list_runs(self, group);

@@ -50,7 +50,8 @@ typedef struct {
   bool counts_resumes;
   double chances[VV_MEASURE_COUNT];  // of such a change between equal builds, not yet corrected
   bool is_accepted;                  // its increase is within a budget
-  bool waits_for_others, spans_the_run;
+  bool waits_for_others;
+  bool spans_the_run;  // in the background, for about as long as the main thread is busy
 } vv_subject;
 
 typedef struct {
@@ -72,7 +73,7 @@ typedef struct {
   vv_subject startup, shift;
   double *slowness[VV_MEASURE_COUNT];     // by used run; NULL if too few methods tell
   double shift_shares[VV_MEASURE_COUNT];  // 0 unless the sides' slowness clearly differs
-  double *values, *scratch;               // each has room for all used runs
+  double *values, *scratch;               // with room for all used runs, once and twice
 } vv_comparer;
 
 bool vv_find_traces(vv_comparer *self, vv_error *error);

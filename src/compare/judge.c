@@ -11,21 +11,21 @@ static const double STARTUP_SHARE = 0.1, SHIFT_SHARE = 0.05;
 // Dividing by the run's slowness must cut the variance to this share to show that a method follows
 // the machine's speed, or raise it this many times to show that it does not, as a sleep does not.
 static const double FOLLOWS_BELOW = 0.56, IGNORES_ABOVE = 4;
-// Where one view is the likelier, the other need only confirm: its chance counts for this much.
-static const double CONFIRMATION = 0.001;
+// Between those, a change must show in both views. One need only confirm it, with this chance, if
+// there is no shift or the method probably follows it.
+static const double CONFIRMATION = 0.05, PROBABLY_FOLLOWS_BELOW = 0.8;
 // A suspect would count as slower if the rate of false alarms were this.
 static const double SUSPECT_RATE = 0.2;
 // With too few runs, the spread of all the methods' changes stands in for the noise of one.
 enum { FEWEST_FOR_SPREAD = 8 };
 static const double THRESHOLD_SPREADS = 4, HIGHEST_THRESHOLD = 0.5;
 
-// A figure as measured and with each run's slowness taken out. If neither is clearly the right
-// view, a change must show in both.
+// Two views of a figure: as measured, and with each run's slowness taken out.
 typedef struct {
   vv_contrast shown, other;
   bool is_adjusted;
-  double other_weight;  // from 0, if the other view is not needed, to 1
-  double weight;        // 0 if it is too small ever to matter
+  double other_must_reach;  // the chance up to which the other view raises no doubt
+  double weight;            // 0 if it is too small ever to matter
 } reading;
 
 typedef struct {
@@ -42,7 +42,7 @@ static int64_t rounded(double time) {
 
 static reading read_samples(vv_comparer *self, const int64_t *samples, vv_measure measure,
                             const double *slowness) {
-  reading found = {.shown = vv_contrast_samples(self, samples, NULL)};
+  reading found = {.shown = vv_contrast_samples(self, samples, NULL), .other_must_reach = 1};
   if (fmax(found.shown.base.most, found.shown.test.most) >= (double)self->result.min_effect_ns) {
     found.weight = fmax(found.shown.base.mean + found.shown.test.mean, 1);
   }
@@ -53,10 +53,9 @@ static reading read_samples(vv_comparer *self, const int64_t *samples, vv_measur
   bool is_unclear = ratio >= FOLLOWS_BELOW && ratio <= IGNORES_ABOVE;
   bool is_shifted = self->shift_shares[measure] != 0;
   found.is_adjusted = ratio < 1 || (is_unclear && is_shifted);
-  if (is_unclear) {
-    found.other_weight =
-        self->result.by_thresholds || (is_shifted && ratio >= 1) ? 1 : CONFIRMATION;
-  }
+  found.other_must_reach = !is_unclear                                     ? 1
+                           : is_shifted && ratio >= PROBABLY_FOLLOWS_BELOW ? 0
+                                                                           : CONFIRMATION;
   found.shown = found.is_adjusted ? adjusted : raw;
   found.other = found.is_adjusted ? raw : adjusted;
   return found;
@@ -80,8 +79,9 @@ static void estimate(vv_comparer *self, vv_subject *subject, vv_measure measure,
                      const reading *read, const family *peers, double share) {
   vv_change *change = &subject->difference->changes[measure];
   double delta = delta_of(&read->shown), chance = chance_of(self, &read->shown, peers, delta > 0);
-  if (read->other_weight) {
-    chance = fmax(chance, read->other_weight * chance_of(self, &read->other, peers, delta > 0));
+  if (read->other_must_reach < 1) {
+    double other = chance_of(self, &read->other, peers, delta > 0);
+    if (other > read->other_must_reach) chance = fmax(chance, other);
   }
   // Even a method that seems to ignore the machine's speed must stand out from a shift.
   double shifted = self->shift_shares[measure] * read->shown.base.mean;
@@ -95,7 +95,7 @@ static void estimate(vv_comparer *self, vv_subject *subject, vv_measure measure,
   change->delta = change->test - change->base;
   if (self->result.by_thresholds) return;
   vv_uncertainty noise = vv_uncertainty_of(&read->shown, peers->prior);
-  double margin = noise.error * vv_t_quantile(0.025, noise.freedom);
+  double margin = noise.error * vv_t_margin(noise.freedom);
   change->low = rounded(delta - margin);
   change->high = rounded(delta + margin);
   if (share) change->p_value = fmin(chance / share * (double)self->start_type_count, 1);
@@ -160,10 +160,9 @@ static void decide(const vv_comparer *self, vv_subject *subject) {
   const vv_change *own = &method->changes[VV_MEASURE_SELF];
   int64_t delta = method->changes[VV_MEASURE_SELF_CPU].delta;
   vv_trend by_cpu = trend_by(self, subject, VV_MEASURE_SELF_CPU);
-  if (by_cpu == VV_UNCHANGED || by_cpu == method->trend || delta < own->low || delta > own->high ||
-      !vv_matters(self, (double)own->base / 2, (double)delta)) {
-    return;
-  }
+  if (by_cpu == VV_UNCHANGED || by_cpu == method->trend) return;
+  // If self time clearly did not follow, work has only taken the place of waiting.
+  if (delta > 0 ? own->high < delta / 2 : own->low > delta / 2) return;
   method->trend = by_cpu;
   method->measure = VV_MEASURE_SELF_CPU;
 }

@@ -39,19 +39,21 @@ static int compare_regressions(const void *left, const void *right) {
   return order ? order : VV_COMPARE(a, b);
 }
 
-static double growth(const vv_subject *subject) {
-  return (double)own_increase(subject) /
-         (double)VV_MAX(subject->difference->changes[VV_MEASURE_SELF].test, 1);
+static bool nearly_matches(const vv_subject *later, const vv_subject *earlier, vv_measure measure) {
+  int64_t delta = earlier->difference->changes[measure].delta;
+  return delta > 0 &&
+         (double)later->difference->changes[measure].delta >= (1 - SAME_DELAY) * (double)delta;
 }
 
 // A thread that waits for the culprit, or keeps busy until it is done, is delayed just as much.
 static bool is_likelier_culprit(const vv_subject *later, const vv_subject *earlier) {
   if (later->difference->on_main_thread && earlier->difference->on_main_thread) return false;
-  if ((double)own_increase(later) < (1 - SAME_DELAY) * (double)own_increase(earlier)) return false;
+  if (!nearly_matches(later, earlier, VV_MEASURE_SELF) &&
+      !nearly_matches(later, earlier, VV_MEASURE_SELF_CPU)) {
+    return false;
+  }
   if (later->waits_for_others != earlier->waits_for_others) return earlier->waits_for_others;
-  bool is_background = !earlier->difference->on_main_thread;
-  return is_background && earlier->spans_the_run && !later->spans_the_run &&
-         growth(later) > growth(earlier);
+  return earlier->spans_the_run && !later->spans_the_run;
 }
 
 static void add(vv_difference_list *list, const vv_difference *difference) {
@@ -68,11 +70,11 @@ static bool is_regression(const vv_subject *subject) {
 static void mark_spanning(vv_comparer *self) {
   int64_t longest = 0;
   VV_EACH (method, &self->result.methods) {
-    if (method->on_main_thread) longest = VV_MAX(longest, method->changes[VV_MEASURE_WALL].test);
+    if (method->on_main_thread) longest = VV_MAX(longest, method->changes[VV_MEASURE_WALL].base);
   }
   VV_EACH (subject, &self->methods) {
-    subject->spans_the_run =
-        longest && subject->difference->changes[VV_MEASURE_SELF].test > longest / 2;
+    subject->spans_the_run = longest && !subject->difference->on_main_thread &&
+                             subject->difference->changes[VV_MEASURE_SELF].base > longest / 4 * 3;
   }
 }
 

@@ -10,14 +10,28 @@
 static const double FENCE_SPREADS = 4, FENCE_SHARE = 0.2;
 // No timing repeats better than 0.1%, whatever a few runs suggest.
 static const double LEAST_RELATIVE_VARIANCE = 1e-6;
-enum { FEWEST_FOR_PRIOR = 10, MOST_PRIOR_FREEDOM = 40, UNUSUAL_VARIANCE = 3 };
+enum { FEWEST_FOR_PRIOR = 10, MOST_PRIOR_FREEDOM = 40, UNUSUAL_VARIANCE = 3, SHORT_LIST = 64 };
 
 static int compare_reals(const void *a, const void *b) {
   return VV_COMPARE(*(const double *)a, *(const double *)b);
 }
 
+// Most lists are one side's runs, for which qsort would take most of a comparison's time.
+static void sort(double *values, size_t count) {
+  if (count > SHORT_LIST) {
+    qsort(values, count, sizeof *values, compare_reals);
+    return;
+  }
+  for (size_t next = 1; next < count; next++) {
+    double value = values[next];
+    size_t at = next;
+    for (; at && values[at - 1] > value; at--) values[at] = values[at - 1];
+    values[at] = value;
+  }
+}
+
 double vv_median(double *values, size_t count) {
-  qsort(values, count, sizeof *values, compare_reals);
+  sort(values, count);
   return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
@@ -55,19 +69,10 @@ double vv_t_tail(double t, double freedom) {
   return t < 0 ? 1 - beyond : beyond;
 }
 
-double vv_t_quantile(double tail, double freedom) {
-  int sign;
-  double log_peak =
-      lgamma_r((freedom + 1) / 2, &sign) - lgamma_r(freedom / 2, &sign) - log(freedom * M_PI) / 2;
-  // The tail is convex, so Newton's steps from zero never overshoot.
-  double t = 0;
-  for (int step = 0; step < 200; step++) {
-    double density = exp(log_peak - (freedom + 1) / 2 * log1p(t * t / freedom));
-    double move = (vv_t_tail(t, freedom) - tail) / density;
-    t += move;
-    if (move < 1e-4 * t) break;
-  }
-  return t;
+// The normal quantile, with the Cornish-Fisher series in 1 / freedom.
+double vv_t_margin(double freedom) {
+  double x = 1 / freedom;
+  return 1.959964 + x * (2.372272 + x * (2.822500 + x * (2.555850 + x * (1.589534 + x * 1.04))));
 }
 
 // Less than a third of a side is ever dropped.
@@ -91,15 +96,13 @@ vv_contrast vv_contrast_of(const double *values, size_t base_count, size_t test_
   size_t count = base_count + test_count;
   memcpy(scratch, values, count * sizeof *values);
   double base = vv_median(scratch, base_count), test = vv_median(scratch + base_count, test_count);
-  for (size_t i = 0; i < count; i++) scratch[i] = fabs(values[i] - (i < base_count ? base : test));
-  double reach = FENCE_SPREADS * spread_of_distances(scratch, count);
+  double *distances = scratch + count;
+  for (size_t i = 0; i < count; i++)
+    distances[i] = fabs(scratch[i] - (i < base_count ? base : test));
+  double reach = FENCE_SPREADS * spread_of_distances(distances, count);
   double low = fmin(base, test), high = fmax(base, test);
   low -= fmax(reach, FENCE_SHARE * low);
   high += fmax(reach, FENCE_SHARE * high);
-
-  memcpy(scratch, values, count * sizeof *values);
-  qsort(scratch, base_count, sizeof *scratch, compare_reals);
-  qsort(scratch + base_count, test_count, sizeof *scratch, compare_reals);
   return (vv_contrast){moments_within(scratch, base_count, low, high),
                        moments_within(scratch + base_count, test_count, low, high)};
 }

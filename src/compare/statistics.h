@@ -10,9 +10,10 @@ double vv_median(double *values, size_t count);
 // The standard deviation that the median distance from the median implies. Overwrites the values.
 double vv_robust_spread(double *values, size_t count);
 
-// The chance that Student's t is above `t`, and the `t` that has this chance.
+// The chance that Student's t is above `t`.
 double vv_t_tail(double t, double freedom);
-double vv_t_quantile(double tail, double freedom);
+// How many standard errors a 95% interval reaches to each side, for 2 degrees of freedom or more.
+double vv_t_margin(double freedom);
 
 typedef struct {
   double mean, variance, least, most;
@@ -24,7 +25,7 @@ typedef struct {
   vv_moments base, test;
 } vv_contrast;
 
-// `values` holds the base's and then the test's, at least one each; `scratch` has room for all.
+// `values` holds the base's and then the test's, at least one each; `scratch` is twice as large.
 vv_contrast vv_contrast_of(const double *values, size_t base_count, size_t test_count,
                            double *scratch);
 

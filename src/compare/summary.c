@@ -187,7 +187,7 @@ static void leave_out(reader *self, const char *reason, const char *why) {
   vv_comparer *comparer = self->comparer;
   if (!self->has_lock) lock(self);
   vv_append_printable(&comparer->text, vv_text_of(why));
-  vv_say(&comparer->text, ".");
+  if (!vv_text_ends(vv_text_of(why), "?")) vv_say(&comparer->text, ".");
   self->summary->run.text = vv_keep_text(comparer);
   self->summary->run.left_out = vv_keep_string(comparer, reason);
 }
@@ -206,8 +206,9 @@ static bool analyze(reader *self, vv_error *error) {
   vv_analyze_health(analyzer);
   charge_waits_to_callers(self);
   if (!self->summary->wants_tree) return true;
-  vv_call_tree_add_trace(&self->summary->tree, self->trace,
-                         &(vv_call_scope){analyzer->selected, self->names, .side = 0});
+  vv_call_tree_add_trace(
+      &self->summary->tree, self->trace,
+      &(vv_call_scope){analyzer->selected, self->names, .crowded_at = 4 * PATHS_OF_A_RUN});
   vv_call_tree_prune(&self->summary->tree, PATHS_OF_A_RUN);
   return true;
 }
@@ -219,8 +220,9 @@ static void read_trace(void *scratch) {
   self->trace = vv_trace_open(summary->run.path, &error);
   if (!self->trace) {
     if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
-    bool is_empty = vv_text_ends(vv_text_of(error.message), "is empty");
-    bool is_damaged = vv_text_ends(vv_text_of(error.message), "before its first event");
+    bool is_empty = strstr(error.message, "is empty") || strstr(error.message, "holds no");
+    bool is_damaged =
+        strstr(error.message, "its first event") || strstr(error.message, "its first packet");
     leave_out(self, is_empty ? "empty" : is_damaged ? "damaged" : "unreadable", error.message);
   } else if (!analyze(self, &error)) {
     leave_out(self, "wrong_app", error.message);

@@ -165,7 +165,7 @@ bool vv_matters(const vv_comparer *self, double base, double delta) {
 
 void vv_tabulate(vv_comparer *self) {
   VV_NEW(self, self->values, self->used.count);
-  VV_NEW(self, self->scratch, self->used.count);
+  VV_NEW(self, self->scratch, 2 * self->used.count);
   choose_effects(self);
   vv_with_scratch(&(builder){.comparer = self}, tabulate_methods, release);
   tabulate_startup(self);

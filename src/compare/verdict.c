@@ -101,7 +101,9 @@ static void describe_shift(vv_comparer *self) {
   bool counts = false;
   VV_EACH (found, &self->result.regressions) counts |= *found == shift;
   vv_say(&self->text, "nearly all methods changed alike");
-  if (!counts && !self->options.interleaved) {
+  if (shift->trend == VV_MAYBE_SLOWER) {
+    vv_say(&self->text, ", perhaps by chance");
+  } else if (!counts && !self->options.interleaved) {
     vv_say(&self->text,
            ", which the machine alone can cause; to be sure, record the sides in turns");
   }
@@ -174,7 +176,7 @@ static void say_no_regression(vv_comparer *self) {
   const vv_comparison *result = &self->result;
   vv_buffer *out = &self->text;
   vv_say(out, result->by_thresholds ? "No regression, on weak evidence" : "No regression");
-  if (result->shift && result->shift->trend != VV_FASTER) {
+  if (result->shift && result->shift->trend == VV_SLOWER) {
     vv_say(out, ", but the whole run shifted by ");
     vv_say_growth(out, vv_deciding_change(result->shift));
   } else if (result->suspects.count) {

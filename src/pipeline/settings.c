@@ -53,6 +53,7 @@ static const vv_config_name NAMES[] = {
     TEXT("Instrument", output),
     TEXT("Instrument", rules),
     TEXT("Adb", package),
+    TEXT("Adb", activity),
     TEXT("Adb", serial),
     {0},
 };

@@ -34,6 +34,7 @@ typedef enum {
   VV_SETTING_duration,
   VV_SETTING_adb,
   VV_SETTING_package,
+  VV_SETTING_activity,
   VV_SETTING_serial,
   VV_SETTING_COUNT
 } vv_setting;

@@ -1,0 +1,212 @@
+#include "pipeline/runner.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/trace.h"
+#include "pipeline/step.h"
+#include "pipeline/workspace.h"
+
+// After so many runs of a side have failed in a row, more would only waste time.
+enum { MOST_FAILURES_IN_A_ROW = 3, MOST_ARGUMENTS = 20 };
+
+typedef struct {
+  vv_plan *plan;
+  const vv_runner_options *options;
+  const char *environment[VV_SIDE_COUNT][5];
+  vv_side installed;  // on the phone; or VV_SIDE_COUNT
+  bool is_warm[VV_SIDE_COUNT];
+  int failures[VV_SIDE_COUNT];
+  int interruption;
+} runner;
+
+typedef struct {
+  const char *items[MOST_ARGUMENTS];
+  size_t count;
+} command;
+
+static void add(command *line, const char *argument) { line->items[line->count++] = argument; }
+
+static void add_option(command *line, const char *option, const char *value) {
+  if (!value) return;
+  add(line, option);
+  add(line, value);
+}
+
+static bool execute(runner *self, vv_side side, const command *line, const char *log, bool is_run,
+                    vv_error *error) {
+  vv_plan *plan = self->plan;
+  vv_step_request step = {line->items,
+                          self->environment[side],
+                          plan->variants[side].directory,
+                          log,
+                          is_run ? plan->timeout_ns : plan->build_timeout_ns,
+                          .ends_stragglers = is_run && line->items[0] == self->options->vivace};
+  return vv_step_run(&step, &self->interruption, error);
+}
+
+static command in_shell(const char *script) { return (command){{"/bin/sh", "-ec", script}, 3}; }
+
+static const char *kept_apk(runner *self, vv_side side) {
+  return vv_plan_format(self->plan, "%s.apk", self->plan->variants[side].work);
+}
+
+static bool build_steps(runner *self, vv_side side, const char *log, vv_error *error) {
+  const vv_variant *variant = &self->plan->variants[side];
+  VV_EACH (script, &variant->builds) {
+    command line = in_shell(*script);
+    if (!execute(self, side, &line, log, false, error)) {
+      return vv_fail(error, "cannot build %s: %s", variant->name, error->message);
+    }
+  }
+  VV_EACH (step, &variant->instrumentations) {
+    command line = {{self->options->vivace, "instrument", step->input, "-o", step->output}, 5};
+    add_option(&line, "--rules", step->rules);
+    if (!execute(self, side, &line, log, false, error)) {
+      return vv_fail(error, "cannot instrument %s: %s", variant->name, error->message);
+    }
+  }
+  // The other side's build may write to the same place.
+  command copy = {{"cp", variant->apk, kept_apk(self, side)}, 3};
+  return !variant->apk || execute(self, side, &copy, log, false, error) ||
+         vv_fail(error, "cannot copy the apk of %s: %s", variant->name, error->message);
+}
+
+static bool build(runner *self, vv_side side, vv_error *error) {
+  vv_plan *plan = self->plan;
+  const vv_variant *variant = &plan->variants[side];
+  const char *stamp = vv_plan_format(plan, "%s.built", variant->work);
+  const char *log = vv_plan_format(plan, "%s/logs/%s-build.log", plan->output, variant->name);
+  if (!access(stamp, F_OK)) return true;
+  self->options->report(vv_plan_format(plan, "Building %s", variant->name), false);
+  return build_steps(self, side, log, error) ? vv_workspace_touch(stamp, error)
+                                             : vv_fail_with_log(plan, log, error);
+}
+
+static bool has_slices(const char *path, vv_error *error) {
+  vv_trace *trace = vv_trace_open(path, error);
+  if (!trace) return vv_fail(error, "its trace is unreadable: %s", error->message);
+  bool found = trace->slices.count;
+  vv_trace_close(trace);
+  return found || vv_fail(error, "its trace has no slices");
+}
+
+static const char *partial_trace(runner *self) {
+  return vv_plan_format(self->plan, "%s/work/partial.pftrace", self->plan->output);
+}
+
+static bool record(runner *self, vv_side side, const char *log, vv_error *error) {
+  const vv_plan *plan = self->plan;
+  const vv_variant *variant = &plan->variants[side];
+  command line = in_shell(variant->before_run);
+  if (variant->before_run && !execute(self, side, &line, log, true, error)) {
+    return vv_fail(error, "before_run: %s", error->message);
+  }
+  const char *trace = partial_trace(self);
+  unlink(trace);
+  line = (command){{self->options->vivace, "record", "--quiet", "-o", trace}, 5};
+  add_option(&line, "-c", plan->config);
+  add_option(&line, "-t", plan->duration);
+  if (plan->package) {
+    add(&line, "--adb");
+    add_option(&line, "--serial", plan->serial);
+    add_option(&line, "--preset", plan->config ? NULL : "startup");
+    add_option(&line, "--launch", plan->launch);
+  } else {
+    add_option(&line, "--", "/bin/sh");
+    add_option(&line, "-ec", variant->run);
+  }
+  return execute(self, side, &line, log, true, error) && has_slices(trace, error);
+}
+
+static bool install(runner *self, vv_side side, const char *log, vv_error *error) {
+  const char *adb = getenv("ADB");
+  command line = {{adb && *adb ? adb : "adb"}, 1};
+  add_option(&line, "-s", self->plan->serial);
+  add_option(&line, "install", "-r");
+  add_option(&line, "-d", "-t");
+  add(&line, kept_apk(self, side));
+  self->installed = VV_SIDE_COUNT;
+  self->is_warm[side] = false;
+  if (!execute(self, side, &line, log, true, error)) {
+    return vv_fail(error, "adb install: %s", error->message);
+  }
+  self->installed = side;
+  return true;
+}
+
+// The first launches after a build or an install fill caches, and are not like the rest.
+static bool attempt(runner *self, vv_side side, const char *log, vv_error *error) {
+  if (self->plan->package && self->installed != side && !install(self, side, log, error))
+    return false;
+  for (int64_t done = 0; !self->is_warm[side] && done < self->plan->warmups; done++) {
+    if (!record(self, side, log, error)) return vv_fail(error, "warm-up: %s", error->message);
+  }
+  self->is_warm[side] = true;
+  return record(self, side, log, error);
+}
+
+static bool run(runner *self, vv_side side, int number, vv_error *error) {
+  vv_plan *plan = self->plan;
+  const char *name = plan->variants[side].name;
+  const char *trace = vv_plan_format(plan, "%s/traces/%s/%02d.pftrace", plan->output, name, number);
+  const char *log = vv_plan_format(plan, "%s/logs/%s-%02d.log", plan->output, name, number);
+  struct stat status;
+  if (!stat(trace, &status) && status.st_size) return true;
+  if (self->failures[side] >= MOST_FAILURES_IN_A_ROW) return vv_workspace_touch(trace, error);
+  self->options->report(vv_plan_format(plan, "Run %d of %d: %s", number, (int)plan->runs, name),
+                        false);
+  for (int64_t left = plan->retries; left >= 0; left--) {
+    if (attempt(self, side, log, error)) {
+      self->failures[side] = 0;
+      return !rename(partial_trace(self), trace) ||
+             vv_fail(error, "%s: %s", trace, strerror(errno));
+    }
+    if (self->interruption) return false;
+    if (!left) vv_fail_with_log(plan, log, error);
+    self->options->report(vv_plan_format(plan, "run %d of %s failed%s: %s", number, name,
+                                         left ? ", and is tried again" : "", error->message),
+                          true);
+  }
+  if (++self->failures[side] == MOST_FAILURES_IN_A_ROW) {
+    self->options->report(vv_plan_format(plan, "giving up after %d failed runs of %s in a row",
+                                         MOST_FAILURES_IN_A_ROW, name),
+                          true);
+    // The other side's runs would have nothing to take turns with.
+    self->failures[!side] = MOST_FAILURES_IN_A_ROW;
+  }
+  return vv_workspace_touch(trace, error);
+}
+
+static bool build_and_run(void *context, vv_error *error) {
+  runner *self = context;
+  vv_plan *plan = self->plan;
+  const char *jvm = self->options->jvm_folder;
+  for (vv_side side = 0; side < VV_SIDE_COUNT; side++) {
+    const char **entry = self->environment[side];
+    *entry++ = vv_plan_format(plan, "VIVACE_SIDE=%s", plan->variants[side].name);
+    *entry++ = vv_plan_format(plan, "VIVACE_WORK=%s", plan->variants[side].work);
+    *entry++ = vv_plan_format(plan, "VIVACE_JVM=%s", jvm ? jvm : "");
+    if (plan->serial) *entry = vv_plan_format(plan, "ANDROID_SERIAL=%s", plan->serial);
+    if (!build(self, side, error)) return false;
+  }
+  // Base, test, test, base...: a steady drift then falls on both alike, and installs are halved.
+  for (int number = 1; number <= plan->runs; number++) {
+    vv_side first = number % 2 ? VV_BASE : VV_TEST;
+    if (!run(self, first, number, error) || !run(self, !first, number, error)) return false;
+  }
+  return true;
+}
+
+bool vv_run_plan(vv_plan *plan, const vv_runner_options *options, int *interruption,
+                 vv_error *error) {
+  runner self = {.plan = plan, .options = options, .installed = VV_SIDE_COUNT};
+  sigset_t saved;
+  vv_steps_begin(&saved);
+  bool finished = vv_guard(build_and_run, &self, error);
+  sigprocmask(SIG_SETMASK, &saved, NULL);
+  *interruption = self.interruption;
+  return finished;
+}

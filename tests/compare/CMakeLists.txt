@@ -1,0 +1,1 @@
+vivace_unit_tests(compare vivace-trace)
