@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from compare.simulation import CULPRIT, Noise, write_sides
 from load.suite import QUERIES
 from measure import (
     BUILD,
@@ -22,7 +23,6 @@ from measure import (
 )
 
 from compare import recordings
-from compare.simulation import CULPRIT, Noise, write_sides
 
 MOST_FALSE_ALARMS, LEAST_DETECTED, MOST_TIMES_LOADING = 0.01, 0.95, 1.5
 SIMULATIONS_A_RUN, RUNS_A_SIDE, MB = 200, 10, 10**6

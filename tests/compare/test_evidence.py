@@ -36,7 +36,8 @@ def test_a_slower_startup_is_put_down_to_its_method(tmp_path):
     write(tmp_path / "base", startups(100))
     write(tmp_path / "test", startups(140))
     found = result(tmp_path, "regression")
-    assert [(row["name"], row["cause"]) for row in found["regressions"]] == [("App.onCreate", "cpu")]
+    (culprit,) = found["regressions"]
+    assert (culprit["name"], culprit["cause"]) == ("App.onCreate", "cpu")
     assert (found["process"], found["start_type"]) == (scenes.PACKAGE, "cold")
     assert (found["startup"]["delta_ns"], found["startup"]["trend"]) == (40 * MS, "slower")
 

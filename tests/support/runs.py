@@ -40,7 +40,8 @@ def write(folder, traces):
     folder.mkdir(parents=True, exist_ok=True)
     first = len(list(folder.iterdir()))
     for number, trace in enumerate(traces, first):
-        (folder / f"{number}.trace").write_bytes(trace.encode() if isinstance(trace, str) else trace)
+        data = trace.encode() if isinstance(trace, str) else trace
+        (folder / f"{number}.trace").write_bytes(data)
 
 
 def write_runs(folder, calls, count=10, **options):
