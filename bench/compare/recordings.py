@@ -10,7 +10,7 @@ from measure import BUILD, ROOT
 
 CULPRIT = "com.example.startup.Config.parse"
 # About 20 ms on the machine of docs/performance.md.
-STEPS = 10_000_000
+STEPS = 13_000_000
 SOURCE = """package com.example.startup;
 final class Config {
   static long parse() {

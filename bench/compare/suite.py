@@ -89,12 +89,12 @@ def run_speed(name: str, options: Options) -> bool:
     traces = [folder / str(number) for number in range(2 * RUNS_A_SIDE)]
     folder.mkdir(exist_ok=True)
     with traces[0].open("wb") as file:
-        generate = [PROGRAMS / "generate-trace", *TRACES[name].split()]
+        generate: Arguments = [PROGRAMS / "generate-trace", *TRACES[name].split()]
         subprocess.run(generate, stdout=file, stderr=subprocess.DEVNULL, check=True)
     for trace in traces[1:]:
         shutil.copy(traces[0], trace)
     os.sync()
-    load = [BUILD / "vivace", "query", "-f", QUERIES / "load.sql"]
+    load: Arguments = [BUILD / "vivace", "query", "-f", QUERIES / "load.sql"]
     loading = sum(run_once([*load, trace]).seconds for trace in traces)
 
     def compare(count: int) -> Arguments:

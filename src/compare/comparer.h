@@ -10,7 +10,7 @@
 #include "vivace/compare.h"
 
 // The chance of any false regression in a comparison.
-#define VV_FALSE_ALARM_RATE 0.005
+#define VV_FALSE_ALARM_RATE 0.008
 
 // Of each run, only so many methods are kept: those with the most wall time.
 enum { VV_MOST_METHODS = 50000 };
