@@ -1,6 +1,6 @@
 // Says what a method's change consists of: more calls, CPU time or waiting.
-#include "analysis/wording.h"
 #include "compare/comparer.h"
+#include "compare/wording.h"
 
 // A new method has only moved time if its caller and vanished siblings gave up this much of it.
 static const double MOVED_SHARE = 0.9;
@@ -26,6 +26,14 @@ static double calls_in(vv_comparer *self, const vv_difference *method, vv_side s
   const int64_t *samples = method->changes[VV_MEASURE_CALLS].samples[VV_BASE];
   vv_contrast calls = vv_contrast_samples(self, samples, NULL);
   return side == VV_BASE ? calls.base.mean : calls.test.mean;
+}
+
+// Work that competes for a CPU also waits for one, and more work waits longer.
+static bool is_stretched_work(const vv_comparer *self, const vv_difference *method, double delta) {
+  const vv_change *cpu = &method->changes[VV_MEASURE_SELF_CPU];
+  double stretch = (double)method->changes[VV_MEASURE_SELF].base / (double)VV_MAX(cpu->base, 1);
+  return vv_matters(self, (double)cpu->base, (double)cpu->delta) &&
+         (double)cpu->delta * stretch / delta >= 0.5;
 }
 
 // Writes the text and returns the cause.
@@ -62,6 +70,12 @@ static const char *say_cause(vv_comparer *self, vv_subject *subject) {
     return NULL;
   }
   bool is_cpu = (double)cpu / delta >= 0.5;
+  if (!is_cpu && is_stretched_work(self, method, delta)) {
+    vv_say(&self->text, "{text} CPU time (", more);
+    vv_say_signed_time(&self->text, cpu);
+    vv_say(&self->text, "), and waiting in proportion, as on a busy machine");
+    return "cpu";
+  }
   vv_say(&self->text, is_cpu ? "{text} CPU time" : "{text} time waiting, off the CPU", more);
   return is_cpu ? "cpu" : "waiting";
 }

@@ -145,8 +145,7 @@ static void estimate_methods(vv_comparer *self, vv_measure measure, reading *rea
     if (!readings[i].shown.base.count) continue;
     double weight = readings[i].weight;
     double part = weight && peers.count ? (1 / peers.count + weight / peers.total_weight) / 2 : 0;
-    estimate(self, &self->methods.items[i], measure, &readings[i], &peers,
-             part * share);
+    estimate(self, &self->methods.items[i], measure, &readings[i], &peers, part * share);
   }
 }
 

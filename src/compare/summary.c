@@ -157,6 +157,17 @@ static void keep_startup(reader *self) {
   self->summary->run.start_type = vv_keep_text(self->comparer);
 }
 
+// Real phones often report these, and no slice is missing for them.
+static bool spares_slices(const char *stat) {
+  static const char *const PARTS[] = {
+      "sched",  "task_state", "frame_timeline", "process_tracker", "systrace_parse_failure",
+      "counter"};
+  for (size_t i = 0; i < VV_LENGTH(PARTS); i++) {
+    if (strstr(stat, PARTS[i])) return true;
+  }
+  return false;
+}
+
 static void keep_health(reader *self) {
   // Those of the losses that count slices, or packets that hold them.
   static const vv_stat SLICE_LOSSES[] = {
@@ -172,6 +183,7 @@ static void keep_health(reader *self) {
   VV_EACH (issue, &self->analyzer->result.health) {
     bool is_cut_off = !strcmp(issue->kind, "cut_off");
     if (!issue->in_window || (!is_cut_off && strcmp(issue->kind, "lost") != 0)) continue;
+    if (spares_slices(issue->name)) continue;
     if (!summary->has_loss) summary->run.text = vv_keep_string(self->comparer, issue->text);
     summary->has_loss = true;
     summary->is_cut_off |= is_cut_off;

@@ -153,8 +153,36 @@ static bool load_adb(vv_plan *plan, const vv_proto_field *adb, vv_error *error) 
   return !adb->number || plan->package || vv_fail(error, "adb needs a package");
 }
 
+static bool names_its_side(const char *command) {
+  return command && (strstr(command, "VIVACE_SIDE") || strstr(command, "VIVACE_WORK"));
+}
+
+static bool is_same(const char *a, const char *b) { return a && b ? !strcmp(a, b) : a == b; }
+
+static bool builds_differ(const vv_variant *base, const vv_variant *test) {
+  if (base->builds.count != test->builds.count) return true;
+  for (size_t i = 0; i < base->builds.count; i++) {
+    const char *build = base->builds.items[i];
+    if (!is_same(build, test->builds.items[i]) || strstr(build, "VIVACE_SIDE")) return true;
+  }
+  return false;
+}
+
+static bool runs_differ(const vv_variant *base, const vv_variant *test) {
+  return base->apk || names_its_side(base->run) || names_its_side(base->before_run) ||
+         !is_same(base->directory, test->directory) || !is_same(base->run, test->run) ||
+         !is_same(base->before_run, test->before_run);
+}
+
 // The second build would replace the first, and the comparison would find nothing.
 static bool check_outputs(const vv_plan *plan, vv_error *error) {
+  const vv_variant *sides = plan->variants;
+  if (builds_differ(&sides[VV_BASE], &sides[VV_TEST]) &&
+      !runs_differ(&sides[VV_BASE], &sides[VV_TEST])) {
+    return vv_fail(error,
+                   "both sides would run what was built last; give each its own directory, "
+                   "or build into $VIVACE_WORK and run from there");
+  }
   VV_EACH (base, &plan->variants[VV_BASE].instrumentations) {
     VV_EACH (test, &plan->variants[VV_TEST].instrumentations) {
       if (strcmp(base->output, test->output) != 0) continue;

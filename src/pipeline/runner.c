@@ -93,8 +93,9 @@ static bool has_slices(const char *path, vv_error *error) {
   return found || vv_fail(error, "its trace has no slices");
 }
 
+// The recorder of a pipeline that was killed may still be writing its own.
 static const char *partial_trace(runner *self) {
-  return vv_plan_format(self->plan, "%s/work/partial.pftrace", self->plan->output);
+  return vv_plan_format(self->plan, "%s/work/%d.pftrace", self->plan->output, (int)getpid());
 }
 
 static bool record(runner *self, vv_side side, const char *log, vv_error *error) {

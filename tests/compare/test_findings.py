@@ -58,6 +58,11 @@ def test_the_cause_is_told(tmp_path, slower, cause):
     assert (found["name"], found["cause"]) == ("work", cause)
 
 
+def test_work_that_waits_for_a_busy_cpu_is_still_work(tmp_path):
+    write_sides(tmp_path, [("work", (20, 100))], [("work", (30, 150))])
+    assert result(tmp_path, "regression")["regressions"][0]["cause"] == "cpu"
+
+
 def test_cpu_time_proves_what_a_busy_machine_hides(tmp_path):
     rng = random.Random(1)
     for side, cpu in ("base", 20), ("test", 25):

@@ -155,6 +155,7 @@ def test_other_files_are_never_removed(setup, tmp_path):
         ("run: 'a' runs: 0", "runs must be from 1 to 1000"),
         ("run: 'a' timeout: '60'", "timeout: '60' needs one of the units"),
         ("run: 'a' instrument { input: 'a' output: 'b' }", "both sides instrument into"),
+        ("run: './app' base { build: 'make old' } test { build: 'make' }", "what was built last"),
         ("run: 'a' adb { package: 'p' }", "base needs an apk"),
         ("run: 'a' budget { method: 'm' }", "needs max or max_increase"),
         ("run: 'a' directory: 'nowhere' build: 'true'", "nowhere: No such file"),
