@@ -46,11 +46,11 @@ vv_check_result *vv_check_trust(vv_trace *trace, const vv_check_options *options
   return run(trace, options, run_trust, error);
 }
 
-vv_check_outcome vv_check_outcome_of(const vv_check_result *self) {
-  if (!self->has_events || (self->options.dictionary && !self->has_phase_events))
+vv_check_outcome vv_check_outcome_of(const vv_check_result *result) {
+  if (!result->has_events || (result->options.dictionary && !result->has_phase_events))
     return VV_CHECK_NO_EVIDENCE;
-  return self->has_loss || self->grades[VV_COMPLETE] < self->units.count ? VV_CHECK_FAILED
-                                                                         : VV_CHECK_PASSED;
+  return result->has_loss || result->grades[VV_COMPLETE] < result->units.count ? VV_CHECK_FAILED
+                                                                               : VV_CHECK_PASSED;
 }
 
 bool vv_is_in_window(const vv_check_result *self, uint32_t slice) {
@@ -72,15 +72,15 @@ vv_string vv_take_check_text(vv_check_result *self) {
   return text;
 }
 
-void vv_check_free(vv_check_result *self) {
-  if (!self) return;
-  void *lists[] = {self->stats.items,        self->events.items,   self->units.items,
-                   self->scopes.items,       self->metrics.items,  self->queues.items,
-                   self->counters.items,     self->warnings.items, self->argument_keys.items,
-                   self->indexes.items,      self->samples.items,  self->name_loads.items,
-                   self->counter_sums.items, self->text.items};
+void vv_check_free(vv_check_result *result) {
+  if (!result) return;
+  void *lists[] = {result->stats.items,        result->events.items,   result->units.items,
+                   result->scopes.items,       result->metrics.items,  result->queues.items,
+                   result->counters.items,     result->warnings.items, result->argument_keys.items,
+                   result->indexes.items,      result->samples.items,  result->name_loads.items,
+                   result->counter_sums.items, result->text.items};
   for (size_t i = 0; i < VV_LENGTH(lists); i++) free(lists[i]);
-  vv_map_free(&self->phases_by_name);
-  vv_keyset_free(&self->keys);
-  free(self);
+  vv_map_free(&result->phases_by_name);
+  vv_keyset_free(&result->keys);
+  free(result);
 }

@@ -71,28 +71,29 @@ static const void *find_named(const void *rows, size_t count, size_t size, const
 
 #define FIND(vec, name) find_named((vec).items, (vec).count, sizeof *(vec).items, name)
 
-const vv_phase_argument *vv_find_argument(const vv_dictionary *self, const char *name) {
-  return FIND(self->argument_list, name);
+const vv_phase_argument *vv_find_argument(const vv_dictionary *dictionary, const char *name) {
+  return FIND(dictionary->argument_list, name);
 }
 
-const vv_identity_scope *vv_find_scope(const vv_dictionary *self, const char *name) {
-  return FIND(self->scopes, name);
+const vv_identity_scope *vv_find_scope(const vv_dictionary *dictionary, const char *name) {
+  return FIND(dictionary->scopes, name);
 }
 
-const vv_phase_entry *vv_find_phase(const vv_dictionary *self, const char *event_name) {
-  return FIND(self->phases, event_name);
+const vv_phase_entry *vv_find_phase(const vv_dictionary *dictionary, const char *event_name) {
+  return FIND(dictionary->phases, event_name);
 }
 
-const vv_phase_metric *vv_find_metric(const vv_dictionary *self, const char *name) {
-  return FIND(self->metrics, name);
+const vv_phase_metric *vv_find_metric(const vv_dictionary *dictionary, const char *name) {
+  return FIND(dictionary->metrics, name);
 }
 
-json_t *vv_identity_of(const vv_dictionary *self, const vv_phase_entry *phase) {
-  return phase->scope == VV_NONE ? NULL : self->scopes.items[phase->scope].identity;
+json_t *vv_identity_of(const vv_dictionary *dictionary, const vv_phase_entry *phase) {
+  return phase->scope == VV_NONE ? NULL : dictionary->scopes.items[phase->scope].identity;
 }
 
-bool vv_phase_takes(const vv_dictionary *self, const vv_phase_entry *phase, const char *argument) {
-  return vv_json_lists(vv_identity_of(self, phase), argument) ||
+bool vv_phase_takes(const vv_dictionary *dictionary, const vv_phase_entry *phase,
+                    const char *argument) {
+  return vv_json_lists(vv_identity_of(dictionary, phase), argument) ||
          vv_json_lists(phase->required_arguments, argument) ||
          vv_json_lists(phase->optional_arguments, argument);
 }
@@ -120,30 +121,30 @@ static bool is_identifier(const char *name) {
   return !vv_is_digit(*name) && !name[strspn(name, ALLOWED)];
 }
 
-static bool read_argument(vv_dictionary *self, size_t index, vv_error *error) {
+static bool read_argument(vv_dictionary *dictionary, size_t index, vv_error *error) {
   vv_phase_argument row = {0};
-  if (!read_item(self->arguments, index, "arguments", ARGUMENT, &row, error)) return false;
+  if (!read_item(dictionary->arguments, index, "arguments", ARGUMENT, &row, error)) return false;
   if (!is_identifier(row.name))
     return vv_fail(error, "the argument '%s' needs a name of letters, digits and _", row.name);
-  if (vv_find_argument(self, row.name))
+  if (vv_find_argument(dictionary, row.name))
     return vv_fail(error, "the argument %s is there twice", row.name);
   int kind = choose(row.type, VV_ARGUMENT_TYPES, "type", error);
   row.kind = (vv_argument_type)kind;
-  vv_vec_push(&self->argument_list, row);
+  vv_vec_push(&dictionary->argument_list, row);
   return kind >= 0;
 }
 
-static bool check_declared(const vv_dictionary *self, const char *user, const char *name,
+static bool check_declared(const vv_dictionary *dictionary, const char *user, const char *name,
                            vv_error *error) {
-  if (!name || vv_find_argument(self, name)) return true;
+  if (!name || vv_find_argument(dictionary, name)) return true;
   return vv_fail(error, "%s uses '%s', which is not among the arguments", user,
                  is_identifier(name) ? name : "?");
 }
 
-static bool check_all_declared(const vv_dictionary *self, const char *user, json_t *names,
+static bool check_all_declared(const vv_dictionary *dictionary, const char *user, json_t *names,
                                vv_error *error) {
   VV_EACH_NAME(name, names) {
-    if (!check_declared(self, user, name, error)) return false;
+    if (!check_declared(dictionary, user, name, error)) return false;
     for (size_t earlier = 0; earlier < name_at; earlier++) {
       if (json_equal(json_array_get(names, earlier), json_array_get(names, name_at)))
         return vv_fail(error, "%s lists %s twice", user, name);
@@ -152,64 +153,65 @@ static bool check_all_declared(const vv_dictionary *self, const char *user, json
   return true;
 }
 
-static bool read_scope(vv_dictionary *self, size_t index, vv_error *error) {
+static bool read_scope(vv_dictionary *dictionary, size_t index, vv_error *error) {
   vv_identity_scope row = {0};
-  if (!read_item(self->identity_scopes, index, "identity_scopes", SCOPE, &row, error)) return false;
-  if (vv_find_scope(self, row.name))
+  if (!read_item(dictionary->identity_scopes, index, "identity_scopes", SCOPE, &row, error))
+    return false;
+  if (vv_find_scope(dictionary, row.name))
     return vv_fail(error, "the scope '%s' is there twice", row.name);
   if (!json_array_size(row.identity) || !json_array_size(row.required_phases))
     return vv_fail(error, "the scope '%s' needs an identity and a required phase", row.name);
-  vv_vec_push(&self->scopes, row);
-  return check_all_declared(self, row.name, row.identity, error) &&
-         check_declared(self, row.name, row.vsync_argument, error);
+  vv_vec_push(&dictionary->scopes, row);
+  return check_all_declared(dictionary, row.name, row.identity, error) &&
+         check_declared(dictionary, row.name, row.vsync_argument, error);
 }
 
-static bool read_metric(vv_dictionary *self, const vv_phase_entry *phase, size_t index,
+static bool read_metric(vv_dictionary *dictionary, const vv_phase_entry *phase, size_t index,
                         vv_error *error) {
-  vv_phase_metric row = {.phase = (uint32_t)(phase - self->phases.items)};
+  vv_phase_metric row = {.phase = (uint32_t)(phase - dictionary->phases.items)};
   if (!read_item(phase->report_metrics, index, "report_metrics", METRIC, &row, error))
     return vv_fail(error, "%s: %s", phase->event_name, error->message);
-  if (vv_find_metric(self, row.name))
+  if (vv_find_metric(dictionary, row.name))
     return vv_fail(error, "the metric '%s' is there twice", row.name);
-  if (row.of && (!vv_phase_takes(self, phase, row.of) ||
-                 vv_find_argument(self, row.of)->kind == VV_TYPE_STRING)) {
+  if (row.of && (!vv_phase_takes(dictionary, phase, row.of) ||
+                 vv_find_argument(dictionary, row.of)->kind == VV_TYPE_STRING)) {
     return vv_fail(error, "the metric '%s' is of '%s', which is not a number that %s takes",
                    row.name, row.of, phase->event_name);
   }
-  if (vv_json_lists(vv_identity_of(self, phase), row.of))
+  if (vv_json_lists(vv_identity_of(dictionary, phase), row.of))
     return vv_fail(error, "the metric '%s' is of %s, which is an id and not an amount", row.name,
                    row.of);
   int kind = choose(row.statistic, VV_STATISTICS, "statistic", error);
   row.kind = (vv_statistic)kind;
-  vv_vec_push(&self->metrics, row);
+  vv_vec_push(&dictionary->metrics, row);
   return kind >= 0;
 }
 
-static bool read_event(vv_dictionary *self, size_t index, vv_error *error) {
-  vv_phase_entry row = {.max_per_second = self->max_per_second, .scope = VV_NONE};
-  if (!read_item(self->events, index, "events", EVENT, &row, error)) return false;
-  if (vv_find_phase(self, row.event_name))
+static bool read_event(vv_dictionary *dictionary, size_t index, vv_error *error) {
+  vv_phase_entry row = {.max_per_second = dictionary->max_per_second, .scope = VV_NONE};
+  if (!read_item(dictionary->events, index, "events", EVENT, &row, error)) return false;
+  if (vv_find_phase(dictionary, row.event_name))
     return vv_fail(error, "the event '%s' is there twice", row.event_name);
   if (row.identity_scope) {
-    const vv_identity_scope *scope = vv_find_scope(self, row.identity_scope);
+    const vv_identity_scope *scope = vv_find_scope(dictionary, row.identity_scope);
     if (!scope)
       return vv_fail(error, "%s is in the scope '%s', which is not among identity_scopes",
                      row.event_name, row.identity_scope);
-    row.scope = (uint32_t)(scope - self->scopes.items);
+    row.scope = (uint32_t)(scope - dictionary->scopes.items);
   }
-  vv_vec_push(&self->phases, row);
-  bool is_sound = check_all_declared(self, row.event_name, row.required_arguments, error) &&
-                  check_all_declared(self, row.event_name, row.optional_arguments, error);
+  vv_vec_push(&dictionary->phases, row);
+  bool is_sound = check_all_declared(dictionary, row.event_name, row.required_arguments, error) &&
+                  check_all_declared(dictionary, row.event_name, row.optional_arguments, error);
   for (size_t i = 0; is_sound && i < json_array_size(row.report_metrics); i++)
-    is_sound = read_metric(self, vv_vec_last(&self->phases), i, error);
+    is_sound = read_metric(dictionary, vv_vec_last(&dictionary->phases), i, error);
   return is_sound;
 }
 
-static bool check_required_phases(const vv_dictionary *self, vv_error *error) {
-  VV_EACH (scope, &self->scopes) {
+static bool check_required_phases(const vv_dictionary *dictionary, vv_error *error) {
+  VV_EACH (scope, &dictionary->scopes) {
     VV_EACH_NAME(name, scope->required_phases) {
-      const vv_phase_entry *phase = vv_find_phase(self, name);
-      if (phase && phase->scope == scope - self->scopes.items) continue;
+      const vv_phase_entry *phase = vv_find_phase(dictionary, name);
+      if (phase && phase->scope == scope - dictionary->scopes.items) continue;
       return vv_fail(error,
                      "required_phases[%zu] of '%s' is not the event_name of an event in that scope",
                      name_at, scope->name);
@@ -218,46 +220,47 @@ static bool check_required_phases(const vv_dictionary *self, vv_error *error) {
   return true;
 }
 
-static bool read_list(vv_dictionary *self, json_t *list,
+static bool read_list(vv_dictionary *dictionary, json_t *list,
                       bool (*read)(vv_dictionary *, size_t, vv_error *), vv_error *error) {
   for (size_t i = 0; i < json_array_size(list); i++) {
-    if (!read(self, i, error)) return false;
+    if (!read(dictionary, i, error)) return false;
   }
   return true;
 }
 
 static bool read_dictionary(void *context, vv_error *error) {
-  vv_dictionary *self = context;
-  self->nullable_policy = NULLABLE_POLICIES[0];
-  self->max_per_second = VV_DEFAULT_WRITE_BUDGET;
-  if (!vv_schema_read(self->document, NULL, DICTIONARY, self, error)) return false;
-  if (!is_identifier(self->name))
+  vv_dictionary *dictionary = context;
+  dictionary->nullable_policy = NULLABLE_POLICIES[0];
+  dictionary->max_per_second = VV_DEFAULT_WRITE_BUDGET;
+  if (!vv_schema_read(dictionary->document, NULL, DICTIONARY, dictionary, error)) return false;
+  if (!is_identifier(dictionary->name))
     return vv_fail(error, "name must be of letters, digits and _, as macros begin with it");
-  int policy = choose(self->nullable_policy, NULLABLE_POLICIES, "nullable_policy", error);
-  self->downgrades_on_null = policy > 0;
-  return policy >= 0 && read_list(self, self->arguments, read_argument, error) &&
-         read_list(self, self->identity_scopes, read_scope, error) &&
-         read_list(self, self->events, read_event, error) && check_required_phases(self, error);
+  int policy = choose(dictionary->nullable_policy, NULLABLE_POLICIES, "nullable_policy", error);
+  dictionary->downgrades_on_null = policy > 0;
+  return policy >= 0 && read_list(dictionary, dictionary->arguments, read_argument, error) &&
+         read_list(dictionary, dictionary->identity_scopes, read_scope, error) &&
+         read_list(dictionary, dictionary->events, read_event, error) &&
+         check_required_phases(dictionary, error);
 }
 
 vv_dictionary *vv_dictionary_open(const char *path, vv_error *error) {
-  vv_dictionary *self = calloc(1, sizeof *self);
-  if (!self) {
+  vv_dictionary *dictionary = calloc(1, sizeof *dictionary);
+  if (!dictionary) {
     vv_fail(error, VV_OUT_OF_MEMORY);
-  } else if ((self->document = vv_json_load(path, error))) {
-    if (vv_guard(read_dictionary, self, error)) return self;
+  } else if ((dictionary->document = vv_json_load(path, error))) {
+    if (vv_guard(read_dictionary, dictionary, error)) return dictionary;
     vv_fail(error, "%s: %s", path, error->message);
   }
-  vv_dictionary_free(self);
+  vv_dictionary_free(dictionary);
   return NULL;
 }
 
-void vv_dictionary_free(vv_dictionary *self) {
-  if (!self) return;
-  json_decref(self->document);
-  vv_vec_free(&self->argument_list);
-  vv_vec_free(&self->scopes);
-  vv_vec_free(&self->phases);
-  vv_vec_free(&self->metrics);
-  free(self);
+void vv_dictionary_free(vv_dictionary *dictionary) {
+  if (!dictionary) return;
+  json_decref(dictionary->document);
+  vv_vec_free(&dictionary->argument_list);
+  vv_vec_free(&dictionary->scopes);
+  vv_vec_free(&dictionary->phases);
+  vv_vec_free(&dictionary->metrics);
+  free(dictionary);
 }

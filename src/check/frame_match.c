@@ -41,9 +41,9 @@ static uint32_t most_overlapping(const vv_trace *trace, const vv_frames *frames,
   int64_t start = trace->slices.ts[slice], end = start + VV_MAX(trace->slices.dur[slice], 0),
           most = -1;
   uint32_t best = VV_NONE;
-  for (size_t at = count_until(frames, end);
-       at-- && frames->items[at].ts >= start - LONGEST_FRAME_NS;) {
+  for (size_t at = count_until(frames, end); at-- > 0;) {
     const vv_frame *frame = &frames->items[at];
+    if (frame->ts < start - LONGEST_FRAME_NS) break;
     int64_t overlap = VV_MIN(end, frame->ts + frame->dur) - VV_MAX(start, frame->ts);
     if (!frame->from_timeline || pid_of(trace, frame) != pid || overlap < 0 || overlap < most)
       continue;

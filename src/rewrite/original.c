@@ -17,23 +17,23 @@ static vv_proto_field compressed_field(vv_text packet) {
   return (vv_proto_field){0};
 }
 
-static void add_packets(vv_original *self, vv_text packets, bool were_compressed) {
+static void add_packets(vv_original *original, vv_text packets, bool were_compressed) {
   vv_proto_reader reader = vv_proto_read(packets);
   const char *plain = packets.data, *start = plain;
   for (vv_text packet; vv_next_packet(&reader, &packet); start = vv_text_end(packet)) {
     vv_proto_field field = compressed_field(packet);
     if (VV_LIKELY(!field.number)) continue;
-    vv_buffer_append(&self->copy, vv_text_between(plain, start));
+    vv_buffer_append(&original->copy, vv_text_between(plain, start));
     plain = vv_text_end(packet);
     if (!were_compressed &&
-        vv_unpack_packets(self->unpacking, &field, VV_MAX_PIECE, &self->unpacked)) {
-      add_packets(self, vv_buffer_text(&self->unpacked), true);
+        vv_unpack_packets(original->unpacking, &field, VV_MAX_PIECE, &original->unpacked)) {
+      add_packets(original, vv_buffer_text(&original->unpacked), true);
     } else {
-      self->is_damaged = true;
+      original->is_damaged = true;
     }
   }
-  vv_buffer_append(&self->copy, vv_text_between(plain, start));
-  self->is_damaged |= reader.at != reader.end;
+  vv_buffer_append(&original->copy, vv_text_between(plain, start));
+  original->is_damaged |= reader.at != reader.end;
 }
 
 static bool take_packets(void *context, vv_text packets, vv_error *error) {
@@ -42,48 +42,49 @@ static bool take_packets(void *context, vv_text packets, vv_error *error) {
   return true;
 }
 
-static bool map_plain_file(vv_original *self, int fd) {
+static bool map_plain_file(vv_original *original, int fd) {
   struct stat status;
   if (fstat(fd, &status) || lseek(fd, 0, SEEK_CUR)) return false;
   void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (bytes == MAP_FAILED) return false;
-  self->packets = self->mapping = (vv_text){bytes, (size_t)status.st_size};
-  vv_proto_reader reader = vv_proto_read(self->mapping);
+  original->packets = original->mapping = (vv_text){bytes, (size_t)status.st_size};
+  vv_proto_reader reader = vv_proto_read(original->mapping);
   for (vv_text packet; vv_next_packet(&reader, &packet);) {
     if (compressed_field(packet).number) return false;
   }
   return reader.at == reader.end;
 }
 
-static bool copy_packets(vv_original *self, int fd, vv_error *error) {
-  self->input = vv_source_of_fd(fd);
-  bool succeeded = vv_visit_packets(self->input, take_packets, self, &self->is_damaged, error);
-  self->packets = vv_buffer_text(&self->copy);
+static bool copy_packets(vv_original *original, int fd, vv_error *error) {
+  original->input = vv_source_of_fd(fd);
+  bool succeeded =
+      vv_visit_packets(original->input, take_packets, original, &original->is_damaged, error);
+  original->packets = vv_buffer_text(&original->copy);
   return succeeded;
 }
 
-bool vv_original_load(vv_original *self, const vv_rewrite_io *io, vv_error *error) {
-  if (!map_plain_file(self, io->fd) && !copy_packets(self, io->fd, error)) return false;
-  if (!self->packets.size)
+bool vv_original_load(vv_original *original, const vv_rewrite_io *io, vv_error *error) {
+  if (!map_plain_file(original, io->fd) && !copy_packets(original, io->fd, error)) return false;
+  if (!original->packets.size)
     return vv_fail(error, "the file is truncated or damaged before its first packet ends");
-  self->trace = vv_trace_open_with_origins(self->packets, &self->origins, error);
-  if (!self->trace || !io->on_warning) return self->trace;
-  if (self->is_damaged)
+  original->trace = vv_trace_open_with_origins(original->packets, &original->origins, error);
+  if (!original->trace || !io->on_warning) return original->trace;
+  if (original->is_damaged)
     io->on_warning("the trace is truncated or damaged; only its intact part was used", io->context);
   vv_error warning;
-  for (size_t i = 0; vv_trace_warning(self->trace, i, &warning); i++)
+  for (size_t i = 0; vv_trace_warning(original->trace, i, &warning); i++)
     io->on_warning(warning.message, io->context);
   return true;
 }
 
-void vv_original_free(vv_original *self) {
-  vv_vec_free(&self->copy);
-  if (self->mapping.data) munmap((void *)self->mapping.data, self->mapping.size);
-  vv_trace_close(self->trace);
-  vv_origins_free(&self->origins);
-  vv_source_free(self->input);
-  vv_stop_unpacking(self->unpacking);
-  vv_vec_free(&self->unpacked);
+void vv_original_free(vv_original *original) {
+  vv_vec_free(&original->copy);
+  if (original->mapping.data) munmap((void *)original->mapping.data, original->mapping.size);
+  vv_trace_close(original->trace);
+  vv_origins_free(&original->origins);
+  vv_source_free(original->input);
+  vv_stop_unpacking(original->unpacking);
+  vv_vec_free(&original->unpacked);
 }
 
 vv_marks vv_marks_new(const vv_original *original) {

@@ -28,72 +28,72 @@ static bool is_called(const vv_trace *trace, uint32_t upid, const char *wanted) 
   return *wanted && vv_text_consume(&name, wanted) && (!name.size || *name.data == ':');
 }
 
-static bool select_processes(vv_ownership *self, const char *wanted, vv_error *error) {
-  const vv_trace *trace = self->original->trace;
+static bool select_processes(vv_ownership *owners, const char *wanted, vv_error *error) {
+  const vv_trace *trace = owners->original->trace;
   bool found = false;
   for (uint32_t upid = 1; upid < trace->processes.count; upid++) {
-    if (is_called(trace, upid, wanted)) found = self->processes[upid] = true;
+    if (is_called(trace, upid, wanted)) found = owners->processes[upid] = true;
   }
   return found || vv_fail_for_unknown_process(trace, vv_text_of(wanted), error);
 }
 
-static unsigned thread_owner(const vv_ownership *self, uint32_t utid) {
-  uint32_t upid = self->original->trace->threads.items[utid].upid;
-  return upid != VV_NONE && self->processes[upid] ? APP : OTHER;
+static unsigned thread_owner(const vv_ownership *owners, uint32_t utid) {
+  uint32_t upid = owners->original->trace->threads.items[utid].upid;
+  return upid != VV_NONE && owners->processes[upid] ? APP : OTHER;
 }
 
-static unsigned track_owner(const vv_ownership *self, uint32_t id) {
-  const vv_track *track = &self->original->trace->tracks.items[id];
-  if (track->utid != VV_NONE) return thread_owner(self, track->utid);
-  return track->upid == VV_NONE ? 0 : self->processes[track->upid] ? APP : OTHER;
+static unsigned track_owner(const vv_ownership *owners, uint32_t id) {
+  const vv_track *track = &owners->original->trace->tracks.items[id];
+  if (track->utid != VV_NONE) return thread_owner(owners, track->utid);
+  return track->upid == VV_NONE ? 0 : owners->processes[track->upid] ? APP : OTHER;
 }
 
 // A kernel event is its writer's, whichever process it speaks of.
-static void mark_row(vv_ownership *self, uint32_t origin, unsigned owner) {
-  if (!owner || origin == VV_NONE || self->original->origins.list.items[origin].writer != VV_NONE)
+static void mark_row(vv_ownership *owners, uint32_t origin, unsigned owner) {
+  if (!owner || origin == VV_NONE || owners->original->origins.list.items[origin].writer != VV_NONE)
     return;
-  vv_mark_origin(self->original, owner == APP ? self->own : self->foreign, origin, true);
+  vv_mark_origin(owners->original, owner == APP ? owners->own : owners->foreign, origin, true);
 }
 
 static bool is_own_slice(void *context, uint32_t slice) {
-  const vv_ownership *self = context;
-  return track_owner(self, self->original->trace->slices.track[slice]) == APP;
+  const vv_ownership *owners = context;
+  return track_owner(owners, owners->original->trace->slices.track[slice]) == APP;
 }
 
 // The binder driver's events hold only numbers. A stray marker can end its slice, though.
 static void keep_binder_peer(void *context, uint32_t slice) {
-  vv_ownership *self = context;
-  const vv_origins *origins = &self->original->origins;
+  vv_ownership *owners = context;
+  const vv_origins *origins = &owners->original->origins;
   const uint32_t ends[] = {origins->slices.items[slice].begin, origins->slices.items[slice].end};
   for (size_t i = 0; i < VV_LENGTH(ends); i++) {
     const vv_origin *origin = ends[i] == VV_NONE ? NULL : &origins->list.items[ends[i]];
     if (origin && origin->writer != VV_NONE && origin->payload != VV_FTRACE_PRINT)
-      vv_mark_origin(self->original, self->own, ends[i], true);
+      vv_mark_origin(owners->original, owners->own, ends[i], true);
   }
 }
 
-static void mark_events(vv_ownership *self) {
-  const vv_original *original = self->original;
+static void mark_events(vv_ownership *owners) {
+  const vv_original *original = owners->original;
   const vv_trace *trace = original->trace;
   const vv_origins *origins = &original->origins;
   for (uint32_t origin = 0; origin < origins->list.count; origin++) {
     uint32_t writer = origins->list.items[origin].writer;
-    if (writer != VV_NONE && thread_owner(self, writer) == APP)
-      vv_mark_origin(original, self->own, origin, true);
+    if (writer != VV_NONE && thread_owner(owners, writer) == APP)
+      vv_mark_origin(original, owners->own, origin, true);
   }
   for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
-    unsigned owner = track_owner(self, trace->slices.track[slice]);
-    mark_row(self, origins->slices.items[slice].begin, owner);
-    mark_row(self, origins->slices.items[slice].end, owner);
-    if (owner == APP) self->names[trace->slices.name[slice]] = true;
+    unsigned owner = track_owner(owners, trace->slices.track[slice]);
+    mark_row(owners, origins->slices.items[slice].begin, owner);
+    mark_row(owners, origins->slices.items[slice].end, owner);
+    if (owner == APP) owners->names[trace->slices.name[slice]] = true;
   }
   for (uint32_t row = 0; row < trace->counters.count; row++) {
-    mark_row(self, origins->counters.items[row], track_owner(self, trace->counters.track[row]));
+    mark_row(owners, origins->counters.items[row], track_owner(owners, trace->counters.track[row]));
   }
   for (uint32_t track = 0; track < trace->tracks.count; track++) {
-    if (track_owner(self, track) == APP) self->names[trace->tracks.items[track].name] = true;
+    if (track_owner(owners, track) == APP) owners->names[trace->tracks.items[track].name] = true;
   }
-  vv_find_binder_peers(trace, is_own_slice, keep_binder_peer, self);
+  vv_find_binder_peers(trace, is_own_slice, keep_binder_peer, owners);
 }
 
 // The pid that a descriptor gives itself, or 0. Processes and threads number the field alike.
@@ -112,103 +112,103 @@ static bool is_descriptor(uint32_t payload) {
 }
 
 // A pid that the app and another process have both had says nothing.
-static unsigned pid_owner(const vv_ownership *self, int64_t pid) {
-  unsigned kinds = pid ? owners_in(&self->pids, (uint64_t)pid) : 0;
+static unsigned pid_owner(const vv_ownership *owners, int64_t pid) {
+  unsigned kinds = pid ? owners_in(&owners->pids, (uint64_t)pid) : 0;
   return kinds == (APP | OTHER) ? 0 : kinds;
 }
 
-static void note_track(vv_ownership *self, const vv_proto_field *descriptor) {
+static void note_track(vv_ownership *owners, const vv_proto_field *descriptor) {
   uint32_t *index =
-      vv_map_at(&self->track_indexes, vv_proto_find(descriptor->bytes, VV_TRACK_UUID).value);
+      vv_map_at(&owners->track_indexes, vv_proto_find(descriptor->bytes, VV_TRACK_UUID).value);
   if (*index != VV_NONE) return;
-  *index = (uint32_t)self->tracks.count;
-  vv_vec_push(&self->tracks,
+  *index = (uint32_t)owners->tracks.count;
+  vv_vec_push(&owners->tracks,
               (vv_described_track){vv_proto_find(descriptor->bytes, VV_TRACK_PARENT_UUID).value,
                                    described_pid(descriptor)});
 }
 
-static void survey_sequences(vv_ownership *self) {
-  const vv_original *original = self->original;
-  vv_split_packet *packet = &self->packet;
+static void survey_sequences(vv_ownership *owners) {
+  const vv_original *original = owners->original;
+  vv_split_packet *packet = &owners->packet;
   uint64_t last = 0;
   for (vv_proto_reader packets = vv_proto_read(original->packets);
        vv_split_next_packet(&packets, packet);) {
     uint64_t writer = vv_pack(packet->sequence_id, packet->trusted_pid);
-    unsigned kinds = writer == last ? 0 : pid_owner(self, packet->trusted_pid);
+    unsigned kinds = writer == last ? 0 : pid_owner(owners, packet->trusted_pid);
     if (kinds == OTHER) kinds = OTHER_WRITER;
     last = writer;
-    if (vv_is_marked(original, self->own, packet->bytes)) kinds |= APP;
-    if (vv_is_marked(original, self->foreign, packet->bytes)) kinds |= OTHER;
+    if (vv_is_marked(original, owners->own, packet->bytes)) kinds |= APP;
+    if (vv_is_marked(original, owners->foreign, packet->bytes)) kinds |= OTHER;
     VV_EACH (payload, &packet->payloads) {
-      if (is_descriptor(payload->number)) kinds |= pid_owner(self, described_pid(payload));
-      if (payload->number == VV_PACKET_TRACK_DESCRIPTOR) note_track(self, payload);
+      if (is_descriptor(payload->number)) kinds |= pid_owner(owners, described_pid(payload));
+      if (payload->number == VV_PACKET_TRACK_DESCRIPTOR) note_track(owners, payload);
       if (payload->number == VV_PACKET_FTRACE_EVENTS) kinds |= OTHER;
     }
-    add_owners(&self->sequences, packet->sequence_id, kinds);
+    add_owners(&owners->sequences, packet->sequence_id, kinds);
   }
 }
 
-bool vv_find_ownership(vv_ownership *self, const vv_original *original, const char *const *keep,
+bool vv_find_ownership(vv_ownership *owners, const vv_original *original, const char *const *keep,
                        size_t keep_count, vv_error *error) {
   const vv_trace *trace = original->trace;
-  self->original = original;
-  self->processes = vv_alloc(trace->processes.count, sizeof *self->processes);
+  owners->original = original;
+  owners->processes = vv_alloc(trace->processes.count, sizeof *owners->processes);
   for (size_t i = 0; i < keep_count; i++) {
-    if (!select_processes(self, keep[i], error)) return false;
+    if (!select_processes(owners, keep[i], error)) return false;
   }
   for (uint32_t upid = 0; upid < trace->processes.count; upid++) {
-    add_owners(&self->pids, (uint64_t)trace->processes.items[upid].pid,
-               self->processes[upid] ? APP : OTHER);
+    add_owners(&owners->pids, (uint64_t)trace->processes.items[upid].pid,
+               owners->processes[upid] ? APP : OTHER);
   }
   for (uint32_t utid = 0; utid < trace->threads.count; utid++) {
-    add_owners(&self->tids, (uint64_t)trace->threads.items[utid].tid, thread_owner(self, utid));
+    add_owners(&owners->tids, (uint64_t)trace->threads.items[utid].tid, thread_owner(owners, utid));
   }
-  self->names = vv_alloc(trace->strings.count, sizeof *self->names);
-  self->own = vv_marks_new(original);
-  self->foreign = vv_marks_new(original);
-  mark_events(self);
-  survey_sequences(self);
+  owners->names = vv_alloc(trace->strings.count, sizeof *owners->names);
+  owners->own = vv_marks_new(original);
+  owners->foreign = vv_marks_new(original);
+  mark_events(owners);
+  survey_sequences(owners);
   return true;
 }
 
-bool vv_owns_sequence(const vv_ownership *self, uint32_t sequence_id) {
-  return owners_in(&self->sequences, sequence_id) == APP;
+bool vv_owns_sequence(const vv_ownership *owners, uint32_t sequence_id) {
+  return owners_in(&owners->sequences, sequence_id) == APP;
 }
 
-static bool owns_descriptor(const vv_ownership *self, const vv_proto_field *descriptor) {
+static bool owns_descriptor(const vv_ownership *owners, const vv_proto_field *descriptor) {
   vv_described_track track = {0, described_pid(descriptor)};
   if (descriptor->number == VV_PACKET_TRACK_DESCRIPTOR)
     track.parent_uuid = vv_proto_find(descriptor->bytes, VV_TRACK_PARENT_UUID).value;
   for (unsigned depth = 0; !track.pid && depth < MAX_TRACK_DEPTH; depth++) {
-    uint32_t parent = vv_map_get(&self->track_indexes, track.parent_uuid);
+    uint32_t parent = vv_map_get(&owners->track_indexes, track.parent_uuid);
     if (!track.parent_uuid || parent == VV_NONE) break;
-    track = self->tracks.items[parent];
+    track = owners->tracks.items[parent];
   }
-  return pid_owner(self, track.pid) == APP;
+  return pid_owner(owners, track.pid) == APP;
 }
 
-bool vv_owns_payload(const vv_ownership *self, const vv_split_packet *packet,
+bool vv_owns_payload(const vv_ownership *owners, const vv_split_packet *packet,
                      const vv_proto_field *payload) {
-  unsigned kinds = owners_in(&self->sequences, packet->sequence_id);
+  unsigned kinds = owners_in(&owners->sequences, packet->sequence_id);
   if (kinds == APP || kinds & OTHER_WRITER) return kinds == APP;
-  if (is_descriptor(payload->number)) return owns_descriptor(self, payload);
-  return vv_is_marked(self->original, self->own, packet->bytes) &&
-         !vv_is_marked(self->original, self->foreign, packet->bytes);
+  if (is_descriptor(payload->number)) return owns_descriptor(owners, payload);
+  return vv_is_marked(owners->original, owners->own, packet->bytes) &&
+         !vv_is_marked(owners->original, owners->foreign, packet->bytes);
 }
 
-bool vv_owns_tid(const vv_ownership *self, int64_t tid) {
-  return owners_in(&self->tids, (uint64_t)tid) & APP;
+bool vv_owns_tid(const vv_ownership *owners, int64_t tid) {
+  return owners_in(&owners->tids, (uint64_t)tid) & APP;
 }
 
-void vv_ownership_free(vv_ownership *self) {
-  free(self->processes);
-  free(self->names);
-  free(self->own);
-  free(self->foreign);
-  vv_map_free(&self->pids);
-  vv_map_free(&self->tids);
-  vv_map_free(&self->sequences);
-  vv_map_free(&self->track_indexes);
-  vv_vec_free(&self->tracks);
-  vv_split_packet_free(&self->packet);
+void vv_ownership_free(vv_ownership *owners) {
+  free(owners->processes);
+  free(owners->names);
+  free(owners->own);
+  free(owners->foreign);
+  vv_map_free(&owners->pids);
+  vv_map_free(&owners->tids);
+  vv_map_free(&owners->sequences);
+  vv_map_free(&owners->track_indexes);
+  vv_vec_free(&owners->tracks);
+  vv_split_packet_free(&owners->packet);
 }

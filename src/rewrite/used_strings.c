@@ -44,46 +44,46 @@ static const reference IN_EVENT[] = {
     {0},
 };
 
-void vv_hold_interned_data(vv_used_strings *self, vv_text interned_data) {
+void vv_hold_interned_data(vv_used_strings *strings, vv_text interned_data) {
   vv_proto_reader reader = vv_proto_read(interned_data);
   for (vv_proto_field entry; vv_proto_next(&reader, &entry);) {
     uint64_t iid = vv_proto_find(entry.bytes, VV_INTERNED_STRING_IID).value;
-    uint32_t index = vv_keyset_add(&self->keys, (vv_key){self->scope, entry.number, iid});
-    *vv_vec_ensure(&self->waiting, index) = entry.bytes;
+    uint32_t index = vv_keyset_add(&strings->keys, (vv_key){strings->scope, entry.number, iid});
+    *vv_vec_ensure(&strings->waiting, index) = entry.bytes;
   }
 }
 
-void vv_use_interned(vv_used_strings *self, uint32_t table, uint64_t iid) {
-  uint32_t index = vv_keyset_find(&self->keys, (vv_key){self->scope, table, iid});
-  if (index == VV_NONE || !self->waiting.items[index].data) return;
-  vv_put_text(&self->due, table, self->waiting.items[index]);
-  self->waiting.items[index] = (vv_text){0};
+void vv_use_interned(vv_used_strings *strings, uint32_t table, uint64_t iid) {
+  uint32_t index = vv_keyset_find(&strings->keys, (vv_key){strings->scope, table, iid});
+  if (index == VV_NONE || !strings->waiting.items[index].data) return;
+  vv_put_text(&strings->due, table, strings->waiting.items[index]);
+  strings->waiting.items[index] = (vv_text){0};
 }
 
-static void follow_references(vv_used_strings *self, vv_text message, const reference *references,
-                              unsigned depth) {
+static void follow_references(vv_used_strings *strings, vv_text message,
+                              const reference *references, unsigned depth) {
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; depth <= MAX_NESTING && vv_proto_next(&reader, &field);) {
     const reference *known = references;
     while (known->field && known->field != field.number) known++;
-    if (known->inner) follow_references(self, field.bytes, known->inner, depth + 1);
+    if (known->inner) follow_references(strings, field.bytes, known->inner, depth + 1);
     for (uint64_t iid; known->table && vv_proto_next_value(&field, VV_WIRE_VARINT, &iid);)
-      vv_use_interned(self, known->table, iid);
+      vv_use_interned(strings, known->table, iid);
   }
 }
 
-void vv_use_strings_of_event(vv_used_strings *self, vv_text event) {
-  follow_references(self, event, IN_EVENT, 0);
+void vv_use_strings_of_event(vv_used_strings *strings, vv_text event) {
+  follow_references(strings, event, IN_EVENT, 0);
 }
 
-void vv_put_used_strings(vv_used_strings *self, vv_proto_writer *out) {
-  if (self->due.failed) vv_out_of_memory();
-  if (self->due.size) vv_put_text(out, VV_PACKET_INTERNED_DATA, vv_proto_written(&self->due));
-  self->due.size = 0;
+void vv_put_used_strings(vv_used_strings *strings, vv_proto_writer *out) {
+  if (strings->due.failed) vv_out_of_memory();
+  if (strings->due.size) vv_put_text(out, VV_PACKET_INTERNED_DATA, vv_proto_written(&strings->due));
+  strings->due.size = 0;
 }
 
-void vv_used_strings_free(vv_used_strings *self) {
-  vv_keyset_free(&self->keys);
-  vv_vec_free(&self->waiting);
-  vv_proto_free(&self->due);
+void vv_used_strings_free(vv_used_strings *strings) {
+  vv_keyset_free(&strings->keys);
+  vv_vec_free(&strings->waiting);
+  vv_proto_free(&strings->due);
 }

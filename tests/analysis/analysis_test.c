@@ -56,8 +56,8 @@ TEST(loss_counts_only_inside_the_startup_or_at_an_unknown_time) {
   for (size_t i = 0; i < VV_LENGTH(CASES); i++) {
     vv_trace *trace = trace_with_startup();
     vv_stats_set_indexed(&trace->stats, VV_STAT_ftrace_cpu_has_data_loss, 3, 1);
-    vv_stats_place(&trace->stats,
-                   (vv_incident){VV_STAT_ftrace_cpu_has_data_loss, VV_NONE, CASES[i].ts, -1});
+    vv_stats_place(&trace->stats, (vv_incident){VV_STAT_ftrace_cpu_has_data_loss, VV_NONE,
+                                                CASES[i].ts, -1, CASES[i].ts});
     vv_analysis *analysis = analyze_all(trace);
     assert_int_equal(analysis->has_loss, CASES[i].counts);
     assert_non_null(
