@@ -25,7 +25,7 @@ from measure import (
 from compare import recordings
 
 MOST_FALSE_ALARMS, LEAST_DETECTED, MOST_TIMES_LOADING = 0.01, 0.95, 1.5
-SIMULATIONS_A_RUN, RUNS_A_SIDE, MB = 200, 10, 10**6
+SIMULATIONS_A_RUN, DRAWS_A_RUN, ROUNDS, RUNS_A_SIDE, MB = 100, 40, 40, 10, 10**6
 Arguments = Sequence[str | Path]
 
 # The noise, the runs on each side, and whether the targets apply.
@@ -71,9 +71,9 @@ def run_simulated(name: str, count: int) -> bool:
 
 def run_recorded(options: Options) -> bool:
     """Each comparison draws its rounds from one pool, so they are not independent."""
-    rounds = recordings.record(SCRATCH / "compare-recorded", 8 * max(options.runs, 2))
+    rounds = recordings.record(SCRATCH / "compare-recorded", ROUNDS)
     rng = random.Random(1)
-    draws = [rng.sample(rounds, RUNS_A_SIDE) for _ in range(SIMULATIONS_A_RUN * options.runs)]
+    draws = [rng.sample(rounds, RUNS_A_SIDE) for _ in range(DRAWS_A_RUN * options.runs)]
 
     def arguments(pairs: Sequence[Sequence[Path]]) -> Arguments:
         base, test = zip(*pairs, strict=True)

@@ -100,6 +100,7 @@ bool vv_criteria_add_settings(vv_criteria *criteria, vv_text message, const char
 bool vv_criteria_add_file(vv_criteria *criteria, const char *path, vv_error *error) {
   vv_proto_writer binary = {0};
   bool added = vv_settings_load(path, "Budgets", &binary, error) &&
+               (binary.size || vv_fail(error, "%s: it holds no budget", path)) &&
                vv_criteria_add_settings(criteria, vv_proto_written(&binary), path, error);
   free(binary.data);
   return added;

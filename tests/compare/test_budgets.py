@@ -60,6 +60,7 @@ def test_a_file_of_budgets(slower, tmp_path, text):
     [
         ('budget { metod: "a" }', "budgets:1:10: Budget has no field 'metod'; did you mean"),
         ('budget { method: "a" }', "the budget of a: it needs max or max_increase"),
+        ("", "holds no budget"),
         ('budget { max: "1s" }', "needs a method"),
         ('budget { method: "a" max: "1,5ms" }', "'1,5ms' needs one of the units"),
         ('startup_budget { max_increase: "-5%" }', "'-5%' is not a share"),
