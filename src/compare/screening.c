@@ -99,7 +99,7 @@ static size_t find_usual_names(vv_comparer *self, bool *is_usual) {
   struct {
     const vv_summary *last;
     size_t runs;
-  } * seen;
+  } *seen;
   VV_NEW(self, seen, self->strings.count);
   size_t runs = 0, usual = 0;
   VV_EACH (summary, &self->summaries) {

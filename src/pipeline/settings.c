@@ -7,11 +7,10 @@
 #include "wire/config_text.h"
 
 #define FIELD(owner, name, type, type_name, repeated) \
-  { owner, #name, type_name, VV_SETTING_##name, VV_CONFIG_TYPE_##type, repeated }
+  {owner, #name, type_name, VV_SETTING_##name, VV_CONFIG_TYPE_##type, repeated}
 #define TEXT(owner, name) FIELD(owner, name, STRING, "", false)
 #define COUNT(owner, name) FIELD(owner, name, UINT32, "", false)
-#define MEASURE(name) \
-  { "Measure", #name, "", VV_MEASURE_##name, VV_CONFIG_TYPE_ENUM, false }
+#define MEASURE(name) {"Measure", #name, "", VV_MEASURE_##name, VV_CONFIG_TYPE_ENUM, false}
 
 #define CRITERIA(owner)                                              \
   FIELD(owner, budget, MESSAGE, "Budget", true),                     \
