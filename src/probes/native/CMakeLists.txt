@@ -1,6 +1,9 @@
 # libvivace-native: the hooks of -finstrument-functions, with the SDK inside.
 find_library(LIBIBERTY libiberty.a)
-if(NOT LIBIBERTY)
+# The compiler is asked too, as one for another C library cannot use this machine's.
+include(CheckIncludeFile)
+check_include_file(libiberty/demangle.h HAS_DEMANGLER)
+if(NOT LIBIBERTY OR NOT HAS_DEMANGLER)
   message(STATUS "No libiberty, so no libvivace-native")
   return()
 endif()
