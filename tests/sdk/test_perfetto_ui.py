@@ -34,6 +34,11 @@ QUERY = """async sql => {
     }
     return rows;
 }"""
+SHOWS_TRACKS = """names => {
+    window.app.trace.workspace.flatTracks.forEach(track => track.expand());
+    window.app.raf.scheduleFullRedraw();
+    return names.every(name => document.body.innerText.includes(name));
+}"""
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -83,10 +88,8 @@ def test_the_player(tmp_path):
     player.run(35)
     with perfetto_ui(player.trace) as page:
         assert_same_in_ui(page, player.trace)
-        page.get_by_text("com.example.app").first.wait_for()
-        page.evaluate("window.app.trace.workspace.flatTracks.forEach(track => track.expand())")
-        for track in ("decoder-1", "RenderThread", "DecodeQueueDepth", "player.request"):
-            page.get_by_text(track).first.wait_for()
+        names = ["decoder-1", "RenderThread", "DecodeQueueDepth", "player.request"]
+        page.wait_for_function(SHOWS_TRACKS, arg=names, polling=200)
 
 
 def test_every_kind_of_event(one_app):
