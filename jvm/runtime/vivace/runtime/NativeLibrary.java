@@ -5,6 +5,11 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.URL;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 
 /** Loads libvivace-jni: from a given path, from inside our jar, or from the library path. */
 final class NativeLibrary {
@@ -19,7 +24,8 @@ final class NativeLibrary {
       return;
     }
     String platform = System.getProperty("os.name") + "-" + System.getProperty("os.arch");
-    try (InputStream packed = NativeLibrary.class.getResourceAsStream(platform + "/" + FILE)) {
+    try (ZipFile jar = openOwnJar();
+        InputStream packed = open(jar, "vivace/runtime/" + platform + "/" + FILE)) {
       if (packed == null) {
         System.loadLibrary("vivace-jni");
       } else {
@@ -28,6 +34,24 @@ final class NativeLibrary {
     } catch (IOException e) {
       throw new UnsatisfiedLinkError("cannot unpack " + FILE + ": " + e.getMessage());
     }
+  }
+
+  /** Null unless this class came from a jar whose path needs no escapes. */
+  private static ZipFile openOwnJar() throws IOException {
+    ProtectionDomain domain = NativeLibrary.class.getProtectionDomain(); // null on Android
+    CodeSource source = domain == null ? null : domain.getCodeSource();
+    URL place = source == null ? null : source.getLocation();
+    File file =
+        place != null && place.getProtocol().equals("file") ? new File(place.getPath()) : null;
+    return file != null && file.isFile() ? new ZipFile(file) : null;
+  }
+
+  /** A class loader would first search every module of the JDK, which takes milliseconds. */
+  private static InputStream open(ZipFile jar, String path) throws IOException {
+    ZipEntry entry = jar == null ? null : jar.getEntry(path);
+    return entry != null
+        ? jar.getInputStream(entry)
+        : NativeLibrary.class.getResourceAsStream("/" + path);
   }
 
   /**
