@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 import sys
 from pathlib import Path
 
@@ -17,6 +18,8 @@ def main() -> int:
     parser.add_argument("--no-peers", action="store_true", help="do not measure other tools")
     arguments = parser.parse_args()
 
+    # No program that is measured may find this machine's own tracing service.
+    os.environ["PERFETTO_PRODUCER_SOCK_NAME"] = "/dev/null/no-service"
     SCRATCH.mkdir(parents=True, exist_ok=True)
     options = Options(arguments.runs, arguments.only, not arguments.no_peers)
     chosen = [arguments.suite] if arguments.suite else suites

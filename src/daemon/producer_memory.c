@@ -10,7 +10,11 @@
 #include "service/remote_writer.h"
 #include "wire/fields/ipc.h"
 
-enum { LARGEST_WRITER_ID = 32767, MOST_WAITING_BYTES = 3 * VV_MAX_PACKET_SIZE };
+enum {
+  LARGEST_WRITER_ID = 32767,
+  LARGEST_IDLE_PACKET = 4096,
+  MOST_WAITING_BYTES = 3 * VV_MAX_PACKET_SIZE
+};
 
 typedef struct vv_known_writer {
   vv_remote_writer remote;  // opened at its first chunk
@@ -102,8 +106,10 @@ static bool open_writer(const vv_producer_memory *memory, known_writer *writer, 
   if (!instance) return false;
   writer->bytes = vv_session_tally(instance);
   writer->uncounted_chunk = chunk_id;
-  return vv_remote_writer_open(&writer->remote, instance->buffer, memory->pid,
-                               memory->producer->uid);
+  if (vv_remote_writer_open(&writer->remote, instance->buffer, memory->pid, memory->producer->uid))
+    return true;
+  vv_chunk_count_loss(&instance->buffer->source, 1);
+  return false;
 }
 
 static void take_chunk(vv_producer_memory *memory, known_writer *writer, const chunk_copy *chunk,
@@ -116,6 +122,10 @@ static void take_chunk(vv_producer_memory *memory, known_writer *writer, const c
   }
   memory->waiting_bytes -= waiting_bytes_of(writer);
   vv_remote_writer_take(&writer->remote, (vv_text){(const char *)chunk, size}, is_complete);
+  // Idle writers that once had a large packet must not add up to the producer's limit.
+  if (!writer->remote.in_packet && writer->remote.packet.capacity > LARGEST_IDLE_PACKET) {
+    vv_proto_free(&writer->remote.packet);
+  }
   memory->waiting_bytes += waiting_bytes_of(writer);
 }
 

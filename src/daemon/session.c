@@ -257,9 +257,7 @@ static void follow_flush(vv_hosted_session *session) {
 
 static uint64_t tick_recording(vv_hosted_session *session) {
   vv_recording *recording = session->recording;
-  if (session->file_is_closed || session->is_abandoned || session->host->is_ending) {
-    vv_recording_stop(recording);
-  }
+  if (session->file_is_closed || session->is_abandoned) vv_recording_stop(recording);
   uint64_t deadline = vv_recording_tick(recording);
   report_start_when_due(session);
   if (recording->events & VV_RECORDING_FLUSHED) follow_flush(session);
@@ -304,6 +302,7 @@ static void retire(vv_hosted_session *session) {
 uint64_t vv_sessions_tick(vv_host *host) {
   uint64_t next = VV_NEVER;
   for (vv_hosted_session **link = &host->sessions, *session; (session = *link);) {
+    if (host->is_ending) vv_session_disable(session);
     uint64_t deadline = session->recording ? tick_recording(session) : VV_NEVER;
     if (session->consumer && session->consumer->enable.wants_reply) vv_session_report_end(session);
     if (is_over(session)) {
@@ -320,7 +319,7 @@ uint64_t vv_sessions_tick(vv_host *host) {
 }
 
 static bool is_nearly_full(const vv_trace_buffer *buffer) {
-  uint32_t open = atomic_load(&buffer->header->writers);
+  uint32_t open = vv_trace_buffer_open_slots(buffer);
   return atomic_load(&buffer->header->used_slots) > buffer->nominal_slots / 2 + open;
 }
 

@@ -168,7 +168,7 @@ static void enqueue(vv_channel *channel, uint16_t entry) {
 }
 
 // The service scrapes only the writers that it knows, so this cannot be left for later.
-static void announce_writer(vv_channel *channel, uint16_t id) {
+static void announce_writer(vv_channel *channel, uint32_t id) {
   uint8_t memory[16];
   vv_proto_writer request = vv_proto_into(memory, sizeof memory);
   vv_put_varint(&request, VV_WRITER_ID, id);
@@ -182,12 +182,12 @@ static bool attach_writer(vv_chunk_writer *writer) {
   vv_link *link = channel->link;
   bool is_modern = atomic_load(&channel->is_bound) && link->client.methods[VV_CALL_UPDATE_SOURCE];
   uint32_t most = is_modern ? VV_MOST_WRITERS : OLD_SERVICE_WRITERS;
-  for (uint16_t id = 1; id < VV_MIN(most, link->chunk_count * 3 / 4 + 2); id++) {
+  for (uint32_t id = 1; id < VV_MIN(most, link->chunk_count * 3 / 4 + 2); id++) {
     vv_channel *owner = atomic_load(&link->writers[id].channel);
     if (owner || !atomic_compare_exchange_strong(&link->writers[id].channel, &owner, channel)) {
       continue;
     }
-    writer->id = id;
+    writer->id = (uint16_t)id;
     writer->next_chunk_id = link->writers[id].next_chunk_id;
     if (atomic_load(&channel->is_bound)) announce_writer(channel, id);
     return true;
@@ -317,7 +317,7 @@ void vv_channel_bind(vv_channel *channel, vv_text config, uint32_t chunks_per_ep
   channel->stall_ms = drops ? 0 : DEFAULT_STALL_MS;
   channel->chunks_per_epoch = chunks_per_epoch;
   atomic_store(&channel->is_bound, true);
-  for (uint16_t id = 1; id < OLD_SERVICE_WRITERS; id++) {
+  for (uint32_t id = 1; id < OLD_SERVICE_WRITERS; id++) {
     if (atomic_load(&channel->link->writers[id].channel) == channel) announce_writer(channel, id);
   }
   vv_channel_commit(channel, 0);

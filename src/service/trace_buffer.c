@@ -18,9 +18,9 @@ static const uint64_t STEP_MASK = UINT64_MAX >> VV_CURSOR_INDEX_BITS;
 static vv_trace_buffer *buffer_of(vv_chunk_source *source) { return (vv_trace_buffer *)source; }
 
 static uint32_t active_slots(const vv_trace_buffer *buffer) {
-  uint32_t writers = atomic_load(&buffer->header->writers);
+  uint32_t wanted = buffer->nominal_slots + vv_trace_buffer_open_slots(buffer);
   uint32_t limit = atomic_load(&buffer->slot_limit);
-  return VV_MIN(buffer->nominal_slots + VV_MIN(writers, buffer->spare_slots), limit);
+  return VV_MIN(wanted, limit);
 }
 
 // Without the spare ones; fewer than the config asks for when the disk is full.
@@ -219,6 +219,6 @@ bool vv_trace_buffer_is_filling(const vv_trace_buffer *buffer) {
   uint32_t used = atomic_load(&buffer->header->used_slots);
   uint32_t lap = lap_slots(buffer);
   uint32_t threshold = VV_MIN(lap / 4, 2 * MOST_LEAD_BYTES / buffer->slot_size);
-  uint32_t active = active_slots(buffer), open = atomic_load(&buffer->header->writers);
+  uint32_t active = active_slots(buffer), open = vv_trace_buffer_open_slots(buffer);
   return buffer->store->is_drained && (used > threshold + open || used >= active);
 }

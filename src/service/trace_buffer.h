@@ -51,6 +51,12 @@ VV_INLINE uint64_t vv_trace_buffer_step(const vv_trace_buffer *buffer) {
   return atomic_load(&buffer->header->cursor) >> VV_CURSOR_INDEX_BITS;
 }
 
+// How many of its slots are allowed for as the open chunks of idle writers.
+VV_INLINE uint32_t vv_trace_buffer_open_slots(const vv_trace_buffer *buffer) {
+  uint32_t writers = atomic_load(&buffer->header->writers);
+  return VV_MIN(writers, buffer->spare_slots);
+}
+
 // Returns the count as it was.
 VV_INLINE uint64_t vv_trace_buffer_count(vv_trace_buffer *buffer, vv_buffer_counter counter,
                                          int change) {

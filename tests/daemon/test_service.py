@@ -89,6 +89,17 @@ def test_a_file_takes_far_more_than_the_buffer_holds(ours):
     assert_sound(session.trace)
 
 
+def test_holding_back_still_works_after_thousands_of_writers(ours):
+    session = ours.record(config_with(more=INTO_FILE, size_kb=1024), into_file=True)
+    for _ in range(3):
+        app = ours.app()
+        app.do("threads", 900, 1)
+        app.finish()
+    ours.app().do("threads", 2, 300_000)
+    session.do("stop")
+    assert count(session.trace) == 602_700
+
+
 def test_the_size_cap_ends_the_session(ours):
     more = f"{INTO_FILE} max_file_size_bytes: 300000 file_write_period_ms: 100"
     session = ours.record(config_with(more=more), into_file=True)
