@@ -97,7 +97,7 @@ def test_a_forked_child_is_recorded(either):
     session = either.record()
     app = either.app()
     app.do("slices", 10)
-    child = int(app.do("fork", 100))
+    child = app.fork("fork", 100)
     app.do("slices", 10)
     trace = session.stop_and_read()
     assert work_by_pid(trace) == {app.pid: 20, child: 100}
@@ -106,7 +106,7 @@ def test_a_forked_child_is_recorded(either):
 
 def test_a_child_forked_before_the_session_is_recorded(either):
     app = either.app()
-    child = int(app.do("become-child"))
+    child = app.fork("become-child")
     session = either.record()
     app.do("slices", 100)
     assert work_by_pid(session.stop_and_read()) == {child: 100}

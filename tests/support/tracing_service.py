@@ -92,6 +92,12 @@ class App(Scripted):
     def is_recorded(self):
         return self.do("state") == "1"
 
+    def fork(self, *words):
+        """ASan's allocator would stay locked in a child that is forked while a thread starts."""
+        tasks = Path(f"/proc/{self.pid}/task")
+        eventually(lambda: "vivace\n" in [path.read_text() for path in tasks.glob("*/comm")])
+        return int(self.do(*words))
+
 
 class Consumer(Scripted):
     trace = None
