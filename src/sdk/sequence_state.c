@@ -52,8 +52,17 @@ static bool send_track(vv_stream *stream, vv_proto_writer *packet, size_t track)
   return send_packet(stream, packet);
 }
 
-static bool send_process(vv_stream *stream) {
+// With no time, Perfetto takes the latest in the file so far. If the kernel has reported the end of
+// the process by then, it would see a second one.
+static vv_proto_writer new_timed_packet(vv_stream *stream) {
   vv_proto_writer packet = new_packet(stream);
+  vv_put_varint(&packet, VV_PACKET_TIMESTAMP, stream->time);
+  vv_put_varint(&packet, VV_PACKET_TIMESTAMP_CLOCK_ID, VV_CLOCK_BOOTTIME);
+  return packet;
+}
+
+static bool send_process(vv_stream *stream) {
+  vv_proto_writer packet = new_timed_packet(stream);
   size_t track = begin_track(&packet, vv_process.uuid);
   size_t process = vv_put_begin(&packet, VV_TRACK_PROCESS);
   vv_put_varint(&packet, VV_PROCESS_DESCRIPTOR_PID, (uint64_t)vv_process.pid);
@@ -64,7 +73,7 @@ static bool send_process(vv_stream *stream) {
 
 static bool send_thread(vv_thread *thread, vv_stream *stream, uint64_t uuid) {
   if (!*thread->name) vv_thread_was_renamed(thread);
-  vv_proto_writer packet = new_packet(stream);
+  vv_proto_writer packet = new_timed_packet(stream);
   size_t track = begin_track(&packet, uuid), nested = vv_put_begin(&packet, VV_TRACK_THREAD);
   vv_put_varint(&packet, VV_THREAD_DESCRIPTOR_PID, (uint64_t)vv_process.pid);
   vv_put_varint(&packet, VV_THREAD_DESCRIPTOR_TID, (uint64_t)thread->tid);
