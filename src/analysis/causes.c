@@ -164,7 +164,8 @@ static vv_cause cause_from(vv_analyzer *analyzer, const tally *sum, const vv_act
       .root = vv_method_name(analyzer, work == VV_NONE ? VV_NONE : longest->root),
       .slice_unfinished = own != VV_NONE && trace->slices.dur[own] == VV_UNFINISHED,
       .other = vv_thread_actor(trace, other),
-      .other_is_kernel = !longest->other,
+      // A recording of one command has no wakings, and shows all other work as an idle CPU.
+      .other_is_kernel = !longest->other && analyzer->has_wakeups,
       .detail = vv_name(analyzer, sum->detail),
       .other_slice = vv_activity_name(analyzer, other, longest->window),
   };
