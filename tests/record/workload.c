@@ -60,11 +60,20 @@ static void fire(void) {
   for (int i = 0; i < 200; i++) vv_trigger("app_ui_jank");
 }
 
-static void switch_often(void) {
-  for (long long end = microseconds(CLOCK_MONOTONIC) + 600000;
-       microseconds(CLOCK_MONOTONIC) < end;) {
-    nanosleep(&(struct timespec){.tv_nsec = 1}, NULL);
+// More switches on one CPU than its ring in the kernel can hold.
+static void flood(void) {
+  cpu_set_t here = {0};
+  CPU_SET(sched_getcpu(), &here);
+  int there[2], back[2];
+  if (sched_setaffinity(0, sizeof here, &here) || pipe(there) || pipe(back)) exit(1);
+  pid_t child = fork();
+  int in = child ? back[0] : there[0], out = child ? there[1] : back[1];
+  for (int i = 0; i < 60000; i++) {
+    char byte = 0;
+    if (write(out, &byte, !i && !child ? 0 : 1) < 0 || read(in, &byte, 1) < 0) exit(1);
   }
+  if (!child) _exit(write(out, "", 1) != 1);
+  waitpid(child, NULL, 0);
 }
 
 int main(int argc, char **argv) {
@@ -76,7 +85,7 @@ int main(int argc, char **argv) {
     if (!strcmp(step, "tick")) tick(30);
     if (!strcmp(step, "once")) tick(1);
     if (!strcmp(step, "fire")) fire();
-    if (!strcmp(step, "switch")) switch_often();
+    if (!strcmp(step, "flood")) flood();
     if (!strcmp(step, "ready")) dprintf(STDOUT_FILENO, "ready %d\n", getpid());
     if (!strcmp(step, "forever")) tick(6000);
     if (!strcmp(step, "crash")) raise(SIGKILL);

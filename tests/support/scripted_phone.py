@@ -1,4 +1,4 @@
-"""The programs of phone.py's phone: adb, and what its shell runs. usage: FOLDER PROGRAM ARGUMENT..."""
+"""Plays adb and the programs of the phone in phone.py. usage: FOLDER PROGRAM ARGUMENT..."""
 
 import json
 import os
