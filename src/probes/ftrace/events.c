@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "probes/kernel/bundle_rows.h"
 #include "service/system.h"
 
 // The fields that every record begins with.
@@ -221,8 +222,8 @@ VV_INLINE bool put_compact(const event_layout *layout, vv_bundler *bundler, uint
   return true;
 }
 
-void vv_ftrace_events_write(vv_ftrace_events *events, vv_bundler *bundler, uint64_t ts,
-                            vv_text record) {
+VV_INLINE void put_record(vv_ftrace_events *events, vv_bundler *bundler, uint64_t ts,
+                          vv_text record) {
   if (VV_UNLIKELY(record.size < COMMON_SIZE)) return;
   uint16_t id = (uint16_t)vv_load32(record.data + TYPE_AT);
   const event_layout *layout = id < events->layouts.count ? events->layouts.items[id] : NULL;
@@ -230,6 +231,40 @@ void vv_ftrace_events_write(vv_ftrace_events *events, vv_bundler *bundler, uint6
   if (!layout->is_compact || !put_compact(layout, bundler, ts, record.data)) {
     put_event(events, layout, bundler, ts, record);
   }
+}
+
+// A page is a time, a word with its length, and entries. An entry's first word is 5 bits of type and
+// 27 of time since the last one. libtraceevent's kbuffer reads this too, at four times the cost.
+enum { PAGE_HEADER_SIZE = 16, LENGTH_MASK = (1 << 27) - 1, FOLLOWS_LOSS_BIT = 31, DELTA_BITS = 27 };
+enum { LONG_RECORD = 0, PADDING = 29, LONG_DELTA = 30, ABSOLUTE_TIME = 31 };  // others are lengths
+
+uint64_t vv_ftrace_write_page(vv_ftrace_events *events, vv_bundler *bundler, vv_text page) {
+  if (page.size < PAGE_HEADER_SIZE) return UINT64_MAX;
+  uint64_t ts = vv_load64(page.data);
+  uint32_t length = vv_load32(page.data + sizeof ts);
+  vv_text rest = vv_text_skip(page, PAGE_HEADER_SIZE);
+  rest.size = VV_MIN(rest.size, length & LENGTH_MASK);
+  if (length >> FOLLOWS_LOSS_BIT) vv_bundle_loss(bundler);
+  while (rest.size >= 8) {
+    uint32_t type = vv_load32(rest.data) & 31, delta = vv_load32(rest.data) >> 5;
+    size_t start = 4, end = 4 + 4 * (size_t)type;
+    ts += delta;
+    if (VV_UNLIKELY(type == LONG_RECORD || type >= PADDING)) {
+      uint64_t second = vv_load32(rest.data + 4);
+      if (type == PADDING && !delta) break;
+      if (type == LONG_DELTA) ts += second << DELTA_BITS;
+      if (type == ABSOLUTE_TIME) ts = second << DELTA_BITS | delta;
+      end = type > PADDING ? 8 : 4 + second;
+      start = type == LONG_RECORD ? 8 : end;
+    }
+    if (VV_UNLIKELY(end > rest.size || end < 8)) {
+      vv_bundle_loss(bundler);
+      break;
+    }
+    put_record(events, bundler, ts, (vv_text){rest.data + start, end - start});
+    rest = vv_text_skip(rest, end);
+  }
+  return ts;
 }
 
 void vv_ftrace_events_free(vv_ftrace_events *events) {

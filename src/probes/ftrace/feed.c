@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <kbuffer.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "probes/ftrace/events.h"
@@ -13,12 +13,11 @@
 
 enum {
   // The kernel's ring for each CPU, and for all of them.
-  USUAL_RING_KB = 8 << 10,
+  USUAL_RING_KB = 4 << 10,
   SMALL_RING_KB = 2 << 10,
   ALL_RINGS_KB = 128 << 10,
   LARGEST_RING_KB = 256 << 10,
-  // Each read takes one page of the ring. Since Linux 6.8 they can be this large.
-  LARGE_PAGE_KB = 32,
+  PAGES_PER_CALL = 6,  // they stay in the nearest cache
 };
 
 typedef struct {
@@ -26,29 +25,25 @@ typedef struct {
   VV_VEC(vv_bundled_cpu) cpus;
   struct tracefs_instance *instance;
   vv_ftrace_events events;
-  struct kbuffer *records;
-  char *page;
+  char *pages;
   size_t page_size;
   char *marker;
   vv_proto_writer problems;  // fields of FtraceStats
 } ftrace_feed;
 
+// A busy CPU never runs dry, so it stops at the page that reaches `until`. A read gives one page,
+// and readv makes several of them in one call.
 static void drain_cpu(ftrace_feed *self, vv_bundler *bundler, int fd, uint64_t until) {
-  unsigned long long ts = 0;
-  // A busy CPU never runs dry.
-  while (ts < until && read(fd, self->page, self->page_size) > 0) {
-    struct kbuffer *records = self->records;
-    if (kbuffer_load_subbuffer(records, self->page) ||
-        (size_t)kbuffer_subbuffer_size(records) > self->page_size) {
-      vv_bundle_loss(bundler);
-      continue;
+  struct iovec pages[PAGES_PER_CALL];
+  for (size_t i = 0; i < PAGES_PER_CALL; i++) {
+    pages[i] = (struct iovec){self->pages + i * self->page_size, self->page_size};
+  }
+  ssize_t size;
+  for (uint64_t ts = 0; ts < until && (size = readv(fd, pages, PAGES_PER_CALL)) > 0;) {
+    for (size_t at = 0; at + self->page_size <= (size_t)size; at += self->page_size) {
+      ts = vv_ftrace_write_page(&self->events, bundler, (vv_text){self->pages + at, self->page_size});
     }
-    if (kbuffer_missed_events(records)) vv_bundle_loss(bundler);
-    for (const char *record = kbuffer_read_event(records, &ts); record;
-         record = kbuffer_next_event(records, &ts)) {
-      vv_ftrace_events_write(&self->events, bundler, ts,
-                             (vv_text){record, (size_t)kbuffer_event_size(records)});
-    }
+    if ((size_t)size < PAGES_PER_CALL * self->page_size) break;
   }
 }
 
@@ -118,12 +113,11 @@ static void free_feed(vv_kernel_feed *feed) {
   VV_EACH (fd, &feed->fds) close(*fd);
   vv_tracefs_remove_instance(self->instance);
   vv_ftrace_events_free(&self->events);
-  if (self->records) kbuffer_free(self->records);
   vv_vec_free(&feed->fds);
   vv_vec_free(&self->cpus);
   vv_proto_free(&self->problems);
   tracefs_put_tracing_file(self->marker);
-  free(self->page);
+  free(self->pages);
   free(self);
 }
 
@@ -197,22 +191,14 @@ static bool size_rings(const ftrace_feed *self, uint64_t wanted_kb, vv_error *er
   uint64_t share = ALL_RINGS_KB / (uint64_t)sysconf(_SC_NPROCESSORS_CONF);
   uint64_t kb = wanted_kb ? VV_MIN(wanted_kb, LARGEST_RING_KB)
                           : VV_MAX(SMALL_RING_KB, VV_MIN(USUAL_RING_KB, share));
-  // Changing the pages allocates the ring again, so it is done while that is small.
-  if (kb >= SMALL_RING_KB && set(self, "buffer_size_kb", "1")) {
-    set_number(self, "buffer_subbuf_size_kb", LARGE_PAGE_KB);
-  }
   set(self, "buffer_percent", "25");
   return set_number(self, "buffer_size_kb", kb) ||
          vv_fail(error, "the kernel has no memory for ftrace buffers of %u KB", (unsigned)kb);
 }
 
 static bool open_rings(ftrace_feed *self, vv_error *error) {
-  long long page_kb = getpagesize() >> 10;
-  tracefs_instance_file_read_number(self->instance, "buffer_subbuf_size_kb", &page_kb);
-  self->page_size = (size_t)page_kb << 10;
-  self->page = vv_alloc(self->page_size + 64, 1);
-  self->records = kbuffer_alloc(KBUFFER_LSIZE_SAME_AS_HOST, KBUFFER_ENDIAN_SAME_AS_HOST);
-  if (!self->records) return vv_fail(error, VV_OUT_OF_MEMORY);
+  self->page_size = (size_t)getpagesize();
+  self->pages = vv_alloc(PAGES_PER_CALL, self->page_size);
   for (uint32_t cpu = 0;; cpu++) {
     char path[64];
     snprintf(path, sizeof path, "per_cpu/cpu%u/trace_pipe_raw", cpu);

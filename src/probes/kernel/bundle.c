@@ -1,5 +1,6 @@
 #include "probes/kernel/bundle.h"
 
+#include "probes/kernel/bundle_rows.h"
 #include "wire/fields/packet.h"
 
 enum { LARGEST_EVENTS_SIZE = 16 << 10 };
@@ -11,7 +12,7 @@ void vv_bundler_begin(vv_bundler *bundler, vv_bundled_cpu *cpu) {
   bundler->events.size = bundler->comms.size = 0;
   bundler->rows = bundler->comm_count = 0;
   bundler->generation++;
-  memset(bundler->column_sizes, 0, sizeof bundler->column_sizes);
+  for (size_t i = 0; i < VV_LENGTH(bundler->columns); i++) bundler->ends[i] = bundler->columns[i];
 }
 
 bool vv_bundler_write_packet(vv_bundler *bundler, const vv_proto_writer *packet) {
@@ -26,7 +27,7 @@ static void put_arrays(vv_bundler *bundler, vv_proto_writer *out) {
   size_t arrays = vv_put_begin(out, VV_BUNDLE_COMPACT_SCHED);
   vv_put_raw(out, bundler->comms.data, bundler->comms.size);
   for (uint32_t field = 1; field < VV_LENGTH(bundler->columns); field++) {
-    size_t size = bundler->column_sizes[field];
+    size_t size = (size_t)(bundler->ends[field] - bundler->columns[field]);
     if (size) vv_put_bytes(out, field, bundler->columns[field], size);
   }
   vv_put_end(out, arrays);
@@ -51,13 +52,13 @@ void vv_bundler_end(vv_bundler *bundler) {
   cpu->previous_end = bundler->end;
 }
 
-VV_NOINLINE static void start_next(vv_bundler *bundler) {
+void vv_bundler_start_next(vv_bundler *bundler) {
   vv_bundler_end(bundler);
   vv_bundler_begin(bundler, bundler->cpu);
 }
 
 void vv_bundle_loss(vv_bundler *bundler) {
-  start_next(bundler);
+  vv_bundler_start_next(bundler);
   bundler->cpu->follows_loss = true;
   bundler->cpu->knows_thread = false;
 }
@@ -77,85 +78,33 @@ vv_proto_writer *vv_bundle_begin_event(vv_bundler *bundler, uint64_t ts, uint32_
 void vv_bundle_end_event(vv_bundler *bundler) {
   vv_put_end(&bundler->events, bundler->open_payload);
   vv_put_end(&bundler->events, bundler->open_event);
-  if (bundler->events.size >= LARGEST_EVENTS_SIZE) start_next(bundler);
+  if (bundler->events.size >= LARGEST_EVENTS_SIZE) vv_bundler_start_next(bundler);
 }
 
-VV_NOINLINE static void add_comm(vv_bundler *bundler, struct vv_comm_slot *slot,
-                                 const vv_kernel_task *task) {
-  slot->tid = task->tid;
+void vv_bundler_add_comm(vv_bundler *bundler, struct vv_comm_slot *slot,
+                                 vv_kernel_task task) {
+  slot->tid = task.tid;
   slot->generation = bundler->generation;
   slot->index = bundler->comm_count++;
-  memcpy(slot->comm, task->comm, VV_COMM_SIZE);
-  vv_put_text(&bundler->comms, VV_COMPACT_INTERN_TABLE, vv_comm_text(task->comm));
-  vv_process_tree_note(&bundler->processes, task->tid);
+  memcpy(slot->comm, task.comm, VV_COMM_SIZE);
+  vv_put_text(&bundler->comms, VV_COMPACT_INTERN_TABLE, vv_comm_text(task.comm));
+  vv_process_tree_note(&bundler->processes, task.tid);
 }
 
-VV_INLINE uint32_t comm_index(vv_bundler *bundler, const vv_kernel_task *task) {
-  struct vv_comm_slot *slot = &bundler->comm_slots[task->tid % VV_BUNDLE_COMM_SLOTS];
-  if (VV_UNLIKELY(slot->tid != task->tid || slot->generation != bundler->generation ||
-                  memcmp(slot->comm, task->comm, VV_COMM_SIZE) != 0)) {
-    add_comm(bundler, slot, task);
-  }
-  return slot->index;
-}
-
-VV_INLINE void add_cell(vv_bundler *bundler, uint32_t field, uint64_t value) {
-  uint8_t *column = bundler->columns[field];
-  bundler->column_sizes[field] =
-      (size_t)(vv_encode_varint(column + bundler->column_sizes[field], value) - column);
-}
-
-VV_INLINE void end_row(vv_bundler *bundler, uint64_t ts) {
-  bundler->end = ts;
-  if (VV_UNLIKELY(++bundler->rows == VV_BUNDLE_ROWS)) start_next(bundler);
-}
-
-VV_NOINLINE static void put_whole_switch(vv_bundler *bundler, uint64_t ts,
-                                         const vv_kernel_task *prev, uint64_t prev_state,
-                                         const vv_kernel_task *next) {
-  vv_proto_writer *out = vv_bundle_begin_event(bundler, ts, prev->tid, VV_FTRACE_SCHED_SWITCH);
-  vv_put_text(out, VV_SWITCH_PREV_COMM, vv_comm_text(prev->comm));
-  vv_put_varint(out, VV_SWITCH_PREV_PID, prev->tid);
-  vv_put_varint(out, VV_SWITCH_PREV_PRIO, (uint64_t)prev->priority);
+void vv_bundle_whole_switch(vv_bundler *bundler, uint64_t ts,
+                                         vv_kernel_task prev, uint64_t prev_state,
+                                         vv_kernel_task next) {
+  vv_proto_writer *out = vv_bundle_begin_event(bundler, ts, prev.tid, VV_FTRACE_SCHED_SWITCH);
+  vv_put_text(out, VV_SWITCH_PREV_COMM, vv_comm_text(prev.comm));
+  vv_put_varint(out, VV_SWITCH_PREV_PID, prev.tid);
+  vv_put_varint(out, VV_SWITCH_PREV_PRIO, (uint64_t)prev.priority);
   vv_put_varint(out, VV_SWITCH_PREV_STATE, prev_state);
-  vv_put_text(out, VV_SWITCH_NEXT_COMM, vv_comm_text(next->comm));
-  vv_put_varint(out, VV_SWITCH_NEXT_PID, next->tid);
-  vv_put_varint(out, VV_SWITCH_NEXT_PRIO, (uint64_t)next->priority);
-  vv_process_tree_note(&bundler->processes, next->tid);
+  vv_put_text(out, VV_SWITCH_NEXT_COMM, vv_comm_text(next.comm));
+  vv_put_varint(out, VV_SWITCH_NEXT_PID, next.tid);
+  vv_put_varint(out, VV_SWITCH_NEXT_PRIO, (uint64_t)next.priority);
+  vv_process_tree_note(&bundler->processes, next.tid);
   bundler->cpu->knows_thread = !bundler->without_arrays;
   vv_bundle_end_event(bundler);
-}
-
-void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *prev,
-                      uint64_t prev_state, const vv_kernel_task *next) {
-  if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
-    put_whole_switch(bundler, ts, prev, prev_state, next);
-    return;
-  }
-  add_cell(bundler, VV_COMPACT_SWITCH_TIMESTAMP, ts - bundler->last_switch);
-  add_cell(bundler, VV_COMPACT_SWITCH_PREV_STATE, prev_state);
-  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PID, next->tid);
-  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PRIO, (uint64_t)next->priority);
-  add_cell(bundler, VV_COMPACT_SWITCH_NEXT_COMM_INDEX, comm_index(bundler, next));
-  bundler->last_switch = ts;
-  end_row(bundler, ts);
-}
-
-bool vv_bundle_waking(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *woken,
-                      uint32_t target_cpu, uint8_t flags) {
-  if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
-    vv_process_tree_note(&bundler->processes, woken->tid);
-    return false;
-  }
-  add_cell(bundler, VV_COMPACT_WAKING_TIMESTAMP, ts - bundler->last_waking);
-  add_cell(bundler, VV_COMPACT_WAKING_PID, woken->tid);
-  add_cell(bundler, VV_COMPACT_WAKING_TARGET_CPU, target_cpu);
-  add_cell(bundler, VV_COMPACT_WAKING_PRIO, (uint64_t)woken->priority);
-  add_cell(bundler, VV_COMPACT_WAKING_COMM_INDEX, comm_index(bundler, woken));
-  add_cell(bundler, VV_COMPACT_WAKING_COMMON_FLAGS, flags);
-  bundler->last_waking = ts;
-  end_row(bundler, ts);
-  return true;
 }
 
 void vv_bundler_free(vv_bundler *bundler) {

@@ -4,7 +4,7 @@
 #include "probes/procfs/process_tree.h"
 #include "wire/fields/ftrace.h"
 
-enum { VV_COMM_SIZE = 16, VV_BUNDLE_ROWS = 1024, VV_BUNDLE_COMM_SLOTS = 256 };
+enum { VV_COMM_SIZE = 16, VV_BUNDLE_ROWS = 2048, VV_BUNDLE_COMM_SLOTS = 256 };
 
 // What lasts from one bundle of a CPU to the next.
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
     uint32_t tid, generation, index;
     char comm[VV_COMM_SIZE];
   } comm_slots[VV_BUNDLE_COMM_SLOTS];
-  size_t column_sizes[VV_COMPACT_WAKING_COMMON_FLAGS + 1];
+  uint8_t *ends[VV_COMPACT_WAKING_COMMON_FLAGS + 1];
   uint8_t columns[VV_COMPACT_WAKING_COMMON_FLAGS + 1][VV_BUNDLE_ROWS * VV_MAX_VARINT_SIZE + 64];
 } vv_bundler;
 
@@ -44,13 +44,7 @@ typedef struct {
 void vv_bundler_begin(vv_bundler *bundler, vv_bundled_cpu *cpu);
 void vv_bundler_end(vv_bundler *bundler);
 
-void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *prev,
-                      uint64_t prev_state, const vv_kernel_task *next);
-// False if it has to be written as any other event.
-bool vv_bundle_waking(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *woken,
-                      uint32_t target_cpu, uint8_t flags);
-
-// Any other event: put its fields into the result, and then end it. `kind` is a field of
+// An event that bundle_rows.h is not for: put its fields into the result, and then end it. `kind` is a field of
 // FtraceEvent.
 vv_proto_writer *vv_bundle_begin_event(vv_bundler *bundler, uint64_t ts, uint32_t tid,
                                        uint32_t kind);

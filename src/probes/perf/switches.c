@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "probes/kernel/bundle_rows.h"
 #include "service/system.h"
 
 enum { LARGEST_RING = 2 << 20, SMALLEST_RING = 64 << 10, ORDINARY_PRIORITY = 120 };
