@@ -98,7 +98,12 @@ def compare(name: str, recorders: dict[str, Callable[[], Sample]], runs: int) ->
     for recorder, result, cost in zip(recorders, results, costs, strict=True):
         cells = f"{result.cpu_seconds * 1e3:.0f} ms", f"{cost:.0f} ns", result.lost
         print_row(
-            name, recorder, f"{result.switches:,}", *cells, f"{result.workload_seconds:.2f} s", ratio
+            name,
+            recorder,
+            f"{result.switches:,}",
+            *cells,
+            f"{result.workload_seconds:.2f} s",
+            ratio,
         )
         ratio = ""
     return met

@@ -233,8 +233,9 @@ VV_INLINE void put_record(vv_ftrace_events *events, vv_bundler *bundler, uint64_
   }
 }
 
-// A page is a time, a word with its length, and entries. An entry's first word is 5 bits of type and
-// 27 of time since the last one. libtraceevent's kbuffer reads this too, at four times the cost.
+// A page is a time, a word with its length, and entries. An entry's first word is 5 bits of type
+// and 27 of time since the last one. libtraceevent's kbuffer reads this too, at four times the
+// cost.
 enum { PAGE_HEADER_SIZE = 16, LENGTH_MASK = (1 << 27) - 1, FOLLOWS_LOSS_BIT = 31, DELTA_BITS = 27 };
 enum { LONG_RECORD = 0, PADDING = 29, LONG_DELTA = 30, ABSOLUTE_TIME = 31 };  // others are lengths
 

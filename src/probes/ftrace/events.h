@@ -17,8 +17,8 @@ typedef struct {
 // Takes in an event's format file. False if it cannot be understood.
 bool vv_ftrace_events_learn(vv_ftrace_events *events, const char *group, const char *format);
 
-// Takes a page of a 64-bit kernel's ring, and returns the time of its last record. Records of events
-// that were not learnt are passed over, and damage counts as loss.
+// Takes a page of a 64-bit kernel's ring, and returns the time of its last record. Records of
+// events that were not learnt are passed over, and damage counts as loss.
 uint64_t vv_ftrace_write_page(vv_ftrace_events *events, vv_bundler *bundler, vv_text page);
 
 void vv_ftrace_events_free(vv_ftrace_events *events);

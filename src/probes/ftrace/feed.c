@@ -41,7 +41,8 @@ static void drain_cpu(ftrace_feed *self, vv_bundler *bundler, int fd, uint64_t u
   ssize_t size;
   for (uint64_t ts = 0; ts < until && (size = readv(fd, pages, PAGES_PER_CALL)) > 0;) {
     for (size_t at = 0; at + self->page_size <= (size_t)size; at += self->page_size) {
-      ts = vv_ftrace_write_page(&self->events, bundler, (vv_text){self->pages + at, self->page_size});
+      ts = vv_ftrace_write_page(&self->events, bundler,
+                                (vv_text){self->pages + at, self->page_size});
     }
     if ((size_t)size < PAGES_PER_CALL * self->page_size) break;
   }

@@ -1,5 +1,5 @@
 # The kernel's data sources, for the recorder and the daemon.
-pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET libtracefs>=1.6 libtraceevent)
+pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET GLOBAL libtracefs>=1.6 libtraceevent)
 add_library(vivace-probes STATIC
   bundle.c probes.c reader.c
   ../ftrace/events.c ../ftrace/feed.c ../ftrace/selection.c ../ftrace/tracefs.c

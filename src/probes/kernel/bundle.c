@@ -81,8 +81,7 @@ void vv_bundle_end_event(vv_bundler *bundler) {
   if (bundler->events.size >= LARGEST_EVENTS_SIZE) vv_bundler_start_next(bundler);
 }
 
-void vv_bundler_add_comm(vv_bundler *bundler, struct vv_comm_slot *slot,
-                                 vv_kernel_task task) {
+void vv_bundler_add_comm(vv_bundler *bundler, struct vv_comm_slot *slot, vv_kernel_task task) {
   slot->tid = task.tid;
   slot->generation = bundler->generation;
   slot->index = bundler->comm_count++;
@@ -91,9 +90,8 @@ void vv_bundler_add_comm(vv_bundler *bundler, struct vv_comm_slot *slot,
   vv_process_tree_note(&bundler->processes, task.tid);
 }
 
-void vv_bundle_whole_switch(vv_bundler *bundler, uint64_t ts,
-                                         vv_kernel_task prev, uint64_t prev_state,
-                                         vv_kernel_task next) {
+void vv_bundle_whole_switch(vv_bundler *bundler, uint64_t ts, vv_kernel_task prev,
+                            uint64_t prev_state, vv_kernel_task next) {
   vv_proto_writer *out = vv_bundle_begin_event(bundler, ts, prev.tid, VV_FTRACE_SCHED_SWITCH);
   vv_put_text(out, VV_SWITCH_PREV_COMM, vv_comm_text(prev.comm));
   vv_put_varint(out, VV_SWITCH_PREV_PID, prev.tid);

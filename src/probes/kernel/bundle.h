@@ -44,8 +44,8 @@ typedef struct {
 void vv_bundler_begin(vv_bundler *bundler, vv_bundled_cpu *cpu);
 void vv_bundler_end(vv_bundler *bundler);
 
-// An event that bundle_rows.h is not for: put its fields into the result, and then end it. `kind` is a field of
-// FtraceEvent.
+// An event that bundle_rows.h is not for: put its fields into the result, and then end it. `kind`
+// is a field of FtraceEvent.
 vv_proto_writer *vv_bundle_begin_event(vv_bundler *bundler, uint64_t ts, uint32_t tid,
                                        uint32_t kind);
 void vv_bundle_end_event(vv_bundler *bundler);

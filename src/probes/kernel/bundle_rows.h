@@ -34,7 +34,7 @@ VV_INLINE void vv_bundler_end_row(vv_bundler *bundler, uint64_t ts) {
 }
 
 VV_INLINE void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *prev,
-                      uint64_t prev_state, const vv_kernel_task *next) {
+                                uint64_t prev_state, const vv_kernel_task *next) {
   if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
     vv_bundle_whole_switch(bundler, ts, *prev, prev_state, *next);
     return;
@@ -43,14 +43,15 @@ VV_INLINE void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kerne
   vv_bundler_add_cell(bundler, VV_COMPACT_SWITCH_PREV_STATE, prev_state);
   vv_bundler_add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PID, next->tid);
   vv_bundler_add_cell(bundler, VV_COMPACT_SWITCH_NEXT_PRIO, (uint64_t)next->priority);
-  vv_bundler_add_cell(bundler, VV_COMPACT_SWITCH_NEXT_COMM_INDEX, vv_bundler_comm_index(bundler, next));
+  vv_bundler_add_cell(bundler, VV_COMPACT_SWITCH_NEXT_COMM_INDEX,
+                      vv_bundler_comm_index(bundler, next));
   bundler->last_switch = ts;
   vv_bundler_end_row(bundler, ts);
 }
 
 // False if it has to be written as any other event.
 VV_INLINE bool vv_bundle_waking(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *woken,
-                      uint32_t target_cpu, uint8_t flags) {
+                                uint32_t target_cpu, uint8_t flags) {
   if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
     vv_process_tree_note(&bundler->processes, woken->tid);
     return false;

@@ -72,6 +72,7 @@ static void put_process(vv_proto_writer *out, uint32_t pid, const vv_task_status
 static void describe(vv_process_tree *tree, uint32_t tid) {
   vv_proto_writer *out = &tree->tree;
   vv_task_status status;
+  if (vv_map_get(&tree->described, tid) == VV_NONE) return;  // it has ended since
   uint32_t pid = vv_task_status_read(&status, tid) ? vv_task_status_number(&status, "Tgid") : 0;
   if (!pid) {
     vv_process_tree_forget(tree, tid);
