@@ -127,6 +127,9 @@ static void describe(const vv_recorder *recorder, source_yield yield, vv_buffer 
   if (yield.field != VV_PACKET_FTRACE_EVENTS) return;
   vv_buffer_printf(out, ": ");
   append_count(out, tally->switches, "context switch");
+  if (tally->inferred_switches) {
+    vv_buffer_printf(out, " (%" PRIu64 " inferred)", tally->inferred_switches);
+  }
   if (tally->markers) {
     vv_buffer_printf(out, ", ");
     append_count(out, tally->markers, "marker");

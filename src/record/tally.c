@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "import/source/source.h"
+#include "probes/kernel/bundle.h"
 #include "service/store_format.h"
 #include "wire/fields/ftrace.h"
 #include "wire/fields/packet.h"
@@ -58,6 +59,10 @@ static void count_kernel_event(vv_tally *tally, vv_text event) {
   tally->kernel_events++;
   EACH_FIELD(field, event) {
     tally->switches += field.number == VV_FTRACE_SCHED_SWITCH;
+    if (field.number == VV_FTRACE_GENERIC) {
+      vv_text name = vv_proto_find(field.bytes, VV_GENERIC_EVENT_NAME).bytes;
+      tally->inferred_switches += vv_text_is(name, VV_INFERRED_SWITCH);
+    }
     if (field.number != VV_FTRACE_PRINT) continue;
     vv_text text = vv_proto_find(field.bytes, VV_PRINT_BUF).bytes;
     int64_t pid;

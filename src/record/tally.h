@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
   uint64_t packets[VV_TALLIED_FIELDS];        // of producers, by their content; 0 for higher fields
   uint64_t switches, markers, kernel_events;  // the last includes the others
+  uint64_t inferred_switches;
   uint64_t started_at, ended_at;
 
   uint64_t kernel_events_lost, packets_lost, chunks_discarded, chunks_overwritten, failed_flushes;

@@ -3,7 +3,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from recording import NOBODY, Recorder, require_ftrace, require_perf_events
+from recording import Recorder, require_ftrace, require_perf_events
+from tracing_service import NOBODY
 
 
 @pytest.fixture

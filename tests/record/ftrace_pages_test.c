@@ -1,5 +1,6 @@
 // Made-up pages, for the entries and events that a running kernel cannot be made to write.
 #include "probes/ftrace/events.h"
+#include "probes/kernel/bundle_rows.h"
 #include "support/unit_test.h"
 #include "wire/fields/packet.h"
 
@@ -130,6 +131,24 @@ TEST(any_other_event_keeps_its_names_and_hides_its_pointers) {
   assert_true(vv_text_is(vv_proto_find(label, VV_GENERIC_FIELD_TEXT).bytes, "abc"));
   assert_true(vv_text_is(vv_proto_find(level, VV_GENERIC_FIELD_NAME).bytes, "levels[0]"));
   assert_int_equal(vv_proto_find(level, VV_GENERIC_FIELD_INT).value, (uint64_t)-2);
+  tear_down(&self);
+}
+
+TEST(a_switch_that_the_kernel_left_out_is_inferred_unless_the_cpu_was_idle) {
+  fixture self = set_up();
+  const char comm[VV_COMM_SIZE] = "task";
+  const vv_kernel_task idle = {0, 120, comm}, unreported = {5, 120, comm}, app = {6, 120, comm};
+  vv_bundler_begin(self.bundler, &self.cpu);
+  vv_bundle_switch(self.bundler, 10, &app, 0, &unreported);
+  vv_bundle_switch(self.bundler, 50, &app, 2, &idle);
+  vv_bundle_switch(self.bundler, 90, &app, 2, &idle);
+  vv_bundler_end(self.bundler);
+  vv_text bundle = nth(vv_proto_written(&self.bundler->packet), VV_PACKET_FTRACE_EVENTS, 0);
+  vv_text arrays = nth(bundle, VV_BUNDLE_COMPACT_SCHED, 0);
+  assert_true(vv_text_is(nth(arrays, VV_COMPACT_SWITCH_TIMESTAMP, 0), "\x0b\x27"));
+  assert_true(vv_text_equal(nth(arrays, VV_COMPACT_SWITCH_NEXT_PID, 0), (vv_text){"\6\0", 2}));
+  assert_true(vv_text_ends(nth(bundle, VV_BUNDLE_EVENT, 1), VV_INFERRED_SWITCH));
+  assert_int_equal(time_of(bundle, 2), 90);
   tear_down(&self);
 }
 

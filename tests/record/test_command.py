@@ -8,8 +8,9 @@ import stat
 import subprocess
 
 import pytest
-from harness import RELEASE, ROOT, SANITIZED, require_program, vivace
-from recording import CPU_TIME, agreed_rows, wait_until
+from harness import RELEASE, ROOT, require_program, vivace
+from recording import CPU_TIME, agreed_rows
+from tracing_service import eventually
 
 from sdk import TROUBLE, column
 
@@ -17,7 +18,6 @@ MS = 1_000_000
 BUFFER = "buffers { size_kb: 4096 }"
 EVENTS = f"{BUFFER} data_sources {{ config {{ name: 'track_event' }} }}"
 TICKS = "SELECT COUNT(*) FROM slice WHERE name = 'Tick' AND dur > 0"
-PORTS = "PRODUCER", "CONSUMER"
 SHARED_CONFIGS = ROOT.parent / "shared/articles/configs"
 
 
@@ -154,7 +154,7 @@ def test_a_command_that_ignores_signals_does_not_hold_the_trace_back(recorder):
     process = recorder.start("--", "sh", "-c", script, config=EVENTS)
     app = int(process.stdout.readline().split()[1])
     process.send_signal(signal.SIGINT)
-    wait_until(recorder.trace.exists)
+    eventually(recorder.trace.exists)
     os.kill(app, signal.SIGKILL)
     recorder.finish(process)
     assert column(recorder.trace, TICKS)[0] > 0
@@ -175,20 +175,6 @@ def test_without_a_command_programs_can_join_its_own_service(recorder):
     process.send_signal(signal.SIGINT)
     recorder.finish(process)
     assert column(recorder.trace, TICKS) == [1]
-
-
-def test_a_running_daemon_is_used(recorder):
-    sockets = {f"PERFETTO_{port}_SOCK_NAME": str(recorder.folder / port) for port in PORTS}
-    command = [SANITIZED / "vivace", "daemon"]
-    with subprocess.Popen(command, env=os.environ | sockets, stderr=subprocess.DEVNULL) as daemon:
-        try:
-            wait_until((recorder.folder / "CONSUMER").exists)
-            recorder.run("--running-service", "--", "./app", "once", env=sockets)
-            assert column(recorder.trace, TICKS) == [1]
-            errors = recorder.run("-t", "50ms", config=EVENTS, env=sockets, status=3)
-            assert "Recording with the service at" in errors
-        finally:
-            daemon.terminate()
 
 
 def test_a_filter_that_misses_is_named_with_the_producers_that_were_there(recorder):

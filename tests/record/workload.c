@@ -85,6 +85,7 @@ int main(int argc, char **argv) {
     if (!strcmp(step, "tick")) tick(30);
     if (!strcmp(step, "once")) tick(1);
     if (!strcmp(step, "fire")) fire();
+    if (!strcmp(step, "fire-once")) vv_trigger("app_ui_jank");
     if (!strcmp(step, "flood")) flood();
     if (!strcmp(step, "ready")) dprintf(STDOUT_FILENO, "ready %d\n", getpid());
     if (!strcmp(step, "forever")) tick(6000);

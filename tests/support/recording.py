@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,6 @@ from harness import SANITIZED, require
 
 from sdk import peer_rows, rows
 
-NOBODY = 65534
 CPU_TIME = """INCLUDE PERFETTO MODULE slices.cpu_time;
     SELECT name, cpu_time FROM thread_slice_cpu_time JOIN (SELECT id, ts FROM slice) USING (id)
     ORDER BY ts"""
@@ -43,13 +41,6 @@ def require_perf_events():
 def instances_of(pid):
     names = in_tracefs("ls instances").stdout.split()
     return [name for name in names if name.startswith(f"vivace-{pid}.")]
-
-
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
 
 
 def agreed_rows(trace, sql):

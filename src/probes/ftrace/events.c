@@ -167,7 +167,7 @@ static void put_field(vv_ftrace_events *events, vv_proto_writer *out, uint32_t n
 }
 
 // Its id may pass to another thread, and after an exec its process has another name.
-static void forget_changed_task(const event_layout *layout, vv_bundler *bundler, vv_text record) {
+static void note_changed_task(const event_layout *layout, vv_bundler *bundler, vv_text record) {
   uint32_t number = layout->kind == VV_FTRACE_TASK_NEWTASK         ? VV_NEWTASK_PID
                     : layout->kind == VV_FTRACE_TASK_RENAME        ? VV_RENAME_PID
                     : layout->kind == VV_FTRACE_SCHED_PROCESS_FREE ? VV_PROCESS_FREE_PID
@@ -175,8 +175,8 @@ static void forget_changed_task(const event_layout *layout, vv_bundler *bundler,
   if (!number) return;
   uint32_t tid =
       vv_load32(record.data + (layout->fields[number] ? layout->offsets[number] : TID_AT));
-  vv_process_tree_forget(&bundler->processes, tid);
-  if (layout->kind == VV_FTRACE_TASK_RENAME) vv_process_tree_note(&bundler->processes, tid);
+  bool has_ended = layout->kind == VV_FTRACE_SCHED_PROCESS_FREE;
+  (has_ended ? vv_process_tree_forget : vv_process_tree_renew)(&bundler->processes, tid);
 }
 
 VV_NOINLINE static void put_event(vv_ftrace_events *events, const event_layout *layout,
@@ -197,7 +197,7 @@ VV_NOINLINE static void put_event(vv_ftrace_events *events, const event_layout *
     vv_put_varint(out, VV_RENAME_PID, tid);
   }
   vv_bundle_end_event(bundler);
-  forget_changed_task(layout, bundler, record);
+  note_changed_task(layout, bundler, record);
 }
 
 VV_INLINE vv_kernel_task task_in(const char *record, int comm, int tid, int priority) {

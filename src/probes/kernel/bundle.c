@@ -105,6 +105,21 @@ void vv_bundle_whole_switch(vv_bundler *bundler, uint64_t ts, vv_kernel_task pre
   vv_bundle_end_event(bundler);
 }
 
+// Some kernels report nothing while certain tasks run, not even their switch out. Left so, such a
+// task would get all the CPU time of the thread after it. It gets none instead, and the trace says
+// so. An idle CPU may have been idle for any time, so there readers are shown the gap.
+bool vv_bundler_infer_switch(vv_bundler *bundler, uint64_t now, vv_kernel_task running) {
+  enum { SLEEPING = 1 };
+  const vv_bundled_cpu *cpu = bundler->cpu;
+  if (!cpu->running || cpu->running_since + 1 >= now) return false;
+  const vv_kernel_task unreported = {cpu->running, 0, running.comm};
+  vv_bundle_switch(bundler, cpu->running_since + 1, &unreported, SLEEPING, &running);
+  vv_put_string(vv_bundle_begin_event(bundler, now, running.tid, VV_FTRACE_GENERIC),
+                VV_GENERIC_EVENT_NAME, VV_INFERRED_SWITCH);
+  vv_bundle_end_event(bundler);
+  return cpu->knows_thread;
+}
+
 void vv_bundler_free(vv_bundler *bundler) {
   if (!bundler) return;
   vv_chunk_writer_close(&bundler->writer);

@@ -6,12 +6,17 @@
 
 enum { VV_COMM_SIZE = 16, VV_BUNDLE_ROWS = 2048, VV_BUNDLE_COMM_SLOTS = 256 };
 
+// The generic event that follows a switch which the kernel did not report.
+#define VV_INFERRED_SWITCH "vivace_inferred_switch"
+
 // What lasts from one bundle of a CPU to the next.
 typedef struct {
   uint32_t number;
   uint64_t previous_end;
   bool follows_loss;
   bool knows_thread;  // a reader can tell who is running, which the arrays leave out
+  uint32_t running;
+  uint64_t running_since;
 } vv_bundled_cpu;
 
 typedef struct {

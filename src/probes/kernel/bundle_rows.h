@@ -8,6 +8,8 @@ void vv_bundler_start_next(vv_bundler *bundler);
 void vv_bundler_add_comm(vv_bundler *bundler, struct vv_comm_slot *slot, vv_kernel_task task);
 void vv_bundle_whole_switch(vv_bundler *bundler, uint64_t ts, vv_kernel_task prev,
                             uint64_t prev_state, vv_kernel_task next);
+// False if it cannot be done.
+bool vv_bundler_infer_switch(vv_bundler *bundler, uint64_t now, vv_kernel_task running);
 
 VV_INLINE uint32_t vv_bundler_comm_index(vv_bundler *bundler, const vv_kernel_task *task) {
   struct vv_comm_slot *slot = &bundler->comm_slots[task->tid % VV_BUNDLE_COMM_SLOTS];
@@ -35,7 +37,12 @@ VV_INLINE void vv_bundler_end_row(vv_bundler *bundler, uint64_t ts) {
 
 VV_INLINE void vv_bundle_switch(vv_bundler *bundler, uint64_t ts, const vv_kernel_task *prev,
                                 uint64_t prev_state, const vv_kernel_task *next) {
-  if (VV_UNLIKELY(!bundler->cpu->knows_thread)) {
+  vv_bundled_cpu *cpu = bundler->cpu;
+  bool follows_on = cpu->knows_thread && (VV_LIKELY(prev->tid == cpu->running) ||
+                                          vv_bundler_infer_switch(bundler, ts, *prev));
+  cpu->running = next->tid;
+  cpu->running_since = ts;
+  if (VV_UNLIKELY(!follows_on)) {
     vv_bundle_whole_switch(bundler, ts, *prev, prev_state, *next);
     return;
   }

@@ -144,11 +144,11 @@ static void put_birth(perf_feed *self, vv_bundler *bundler, uint64_t time, uint3
   vv_put_text(out, VV_NEWTASK_COMM, vv_comm_text(name.text));
   vv_put_varint(out, VV_NEWTASK_CLONE_FLAGS, pid == tid ? 0 : CLONE_THREAD);
   vv_bundle_end_event(bundler);
-  vv_process_tree_forget(&bundler->processes, tid);
+  vv_process_tree_renew(&bundler->processes, tid);
 }
 
 static void put_rename(vv_bundler *bundler, const record *next) {
-  vv_process_tree_forget(&bundler->processes, next->renamed.tid);
+  vv_process_tree_renew(&bundler->processes, next->renamed.tid);
   vv_proto_writer *out =
       vv_bundle_begin_event(bundler, next->time, next->tid, VV_FTRACE_TASK_RENAME);
   vv_put_varint(out, VV_RENAME_PID, next->renamed.tid);

@@ -10,15 +10,19 @@
 
 enum { LONGEST_COMMAND_LINE = 4096, PACKET_SIZE = 16 << 10 };
 
-void vv_process_tree_note(vv_process_tree *tree, uint32_t tid) {
-  if (!tid || vv_map_get(&tree->described, tid) != VV_NONE) return;
-  vv_map_put(&tree->described, tid, 1);
+enum { WAITING, DESCRIBED };
+
+void vv_process_tree_renew(vv_process_tree *tree, uint32_t tid) {
+  if (!tid || vv_map_get(&tree->known, tid) == WAITING) return;
+  vv_map_put(&tree->known, tid, WAITING);
   vv_vec_push(&tree->waiting, tid);
 }
 
-void vv_process_tree_forget(vv_process_tree *tree, uint32_t tid) {
-  vv_map_take(&tree->described, tid);
+void vv_process_tree_note(vv_process_tree *tree, uint32_t tid) {
+  if (vv_map_get(&tree->known, tid) == VV_NONE) vv_process_tree_renew(tree, tid);
 }
+
+void vv_process_tree_forget(vv_process_tree *tree, uint32_t tid) { vv_map_take(&tree->known, tid); }
 
 static void note_thread(uint32_t tid, void *tree) { vv_process_tree_note(tree, tid); }
 
@@ -72,7 +76,8 @@ static void put_process(vv_proto_writer *out, uint32_t pid, const vv_task_status
 static void describe(vv_process_tree *tree, uint32_t tid) {
   vv_proto_writer *out = &tree->tree;
   vv_task_status status;
-  if (vv_map_get(&tree->described, tid) == VV_NONE) return;  // it has ended since
+  if (vv_map_get(&tree->known, tid) != WAITING) return;  // it has ended since
+  vv_map_put(&tree->known, tid, DESCRIBED);
   uint32_t pid = vv_task_status_read(&status, tid) ? vv_task_status_number(&status, "Tgid") : 0;
   if (!pid) {
     vv_process_tree_forget(tree, tid);
@@ -105,13 +110,13 @@ void vv_process_tree_write(vv_process_tree *tree) {
   }
   tree->waiting.count = 0;
   uint32_t epoch = tree->writer.source ? atomic_load(&tree->writer.source->epoch) : 0;
-  if (dropped || epoch != tree->epoch) vv_map_free(&tree->described);
+  if (dropped || epoch != tree->epoch) vv_map_free(&tree->known);
   tree->epoch = epoch;
 }
 
 void vv_process_tree_free(vv_process_tree *tree) {
   vv_chunk_writer_close(&tree->writer);
-  vv_map_free(&tree->described);
+  vv_map_free(&tree->known);
   vv_vec_free(&tree->waiting);
   vv_proto_free(&tree->tree);
 }

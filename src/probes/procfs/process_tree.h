@@ -8,7 +8,7 @@
 // All zeros but for an open `writer`.
 typedef struct {
   vv_chunk_writer writer;
-  vv_map described;  // by tid
+  vv_map known;  // by tid: whether it is waiting or described
   VV_VEC(uint32_t) waiting;
   uint32_t epoch;  // of the buffer; when a ring moves on, threads are described again
   vv_proto_writer tree;
@@ -16,7 +16,9 @@ typedef struct {
 
 // Queues the thread for the next write, unless it has been described.
 void vv_process_tree_note(vv_process_tree *tree, uint32_t tid);
-// For a thread that has ended or changed.
+// The same for one that is new or has changed, whatever was said of its id.
+void vv_process_tree_renew(vv_process_tree *tree, uint32_t tid);
+// For a thread that has ended.
 void vv_process_tree_forget(vv_process_tree *tree, uint32_t tid);
 void vv_process_tree_note_all(vv_process_tree *tree);
 
