@@ -100,7 +100,7 @@ function comparisonFlame({ regressions, improvements }, tree) {
     { title: "Test", view: (metric) => timeView(tree, test, metric) },
   ];
   const flame = flameSection("Flame graph of a typical run", tree, modes, worst ?? main);
-  const method = "These are medians of the first runs, so they differ a little from the findings.";
+  const method = "These are medians of the first runs, so they can differ from the findings.";
   flame?.append(el("p", "note", method));
   return flame;
 }
