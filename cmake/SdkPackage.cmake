@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Vivace)
-set(sdk_headers api.h disabled.h error.h events.h macro_support.h proto.h session.h source.h)
+set(sdk_headers api.h disabled.h error.h events.h field.h macro_support.h proto.h session.h source.h)
 list(TRANSFORM sdk_headers PREPEND ${PROJECT_SOURCE_DIR}/include/vivace/)
 
 install(TARGETS vivace-static vivace-shared EXPORT Vivace COMPONENT sdk)

@@ -4,7 +4,7 @@ add_library(vivace-core OBJECT
   buffer_file.c config.c instances.c journal.c recording.c store.c store_reader.c system.c
   trace_buffer.c trace_file.c triggers.c
   ../wire/chunk.c ../wire/config_lexer.c ../wire/config_schema.c ../wire/config_text.c
-  ../wire/ipc.c ../wire/shared_memory.c ../wire/sockets.c
+  ../wire/field_protocol.c ../wire/ipc.c ../wire/shared_memory.c ../wire/sockets.c
   ../base/error.c ../base/file.c ../base/text.c)
 
 # For the programs that host the core, or check configs.

@@ -11,10 +11,10 @@ if(NOT ANDROID)
 endif()
 
 add_library(vivace-jni MODULE EXCLUDE_FROM_ALL
-  calls.c events.c start.c ../calls/call_stack.c ../../base/duration.c ${jvmti_sources})
+  calls.c events.c field.c start.c ../calls/call_stack.c ../../base/duration.c ${jvmti_sources})
 if(NOT ANDROID)
   target_include_directories(vivace-jni SYSTEM PRIVATE ${jdk_headers} ${jdk_headers}/linux)
 endif()
-target_link_libraries(vivace-jni PRIVATE vivace-static)
+target_link_libraries(vivace-jni PRIVATE vivace-static ${CMAKE_DL_LIBS})
 target_link_options(vivace-jni PRIVATE -s -Wl,--no-undefined)
 set_target_properties(vivace-jni PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/jvm)

@@ -2,35 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probes/jvm/runtime.h"
+#include "probes/jvm/borrow.h"
 #include "vivace/session.h"
 
 enum { MAX_FIELDS = 64 };  // as in vivace.runtime.Fields, whose types index FIELD_KINDS
 
 static const vv_arg_kind FIELD_KINDS[] = {VV_ARG_INT,    VV_ARG_REAL, VV_ARG_BOOL,
                                           VV_ARG_STRING, VV_ARG_FLOW, VV_ARG_FLOW_END};
-
-typedef struct {
-  JNIEnv *env;
-  jbyteArray array;
-  char *text;  // NULL if memory ran out, and then Java throws
-} borrowed;
-
-static void give_back(borrowed *bytes) {
-  if (!bytes->text) return;
-  (*bytes->env)
-      ->ReleaseByteArrayElements(bytes->env, bytes->array, (jbyte *)bytes->text, JNI_ABORT);
-}
-
-#define BORROW(name, env, array)                        \
-  __attribute__((cleanup(give_back))) borrowed name = { \
-      env, array, (char *)(*(env))->GetByteArrayElements(env, array, NULL)}
-
-static const char *next_text(const char **texts) {
-  const char *text = *texts;
-  *texts += strlen(text) + 1;
-  return text;
-}
 
 static vv_arg read_field(const jlong numbers[2], const char **texts) {
   vv_arg_kind kind = FIELD_KINDS[numbers[0]];
