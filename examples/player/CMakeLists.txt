@@ -8,3 +8,9 @@ endif()
 
 add_executable(player player.c)
 target_link_libraries(player PRIVATE Vivace::static)
+
+if(TARGET vivace-field-recorder)
+  add_executable(field-player player.c field_tracing.c)
+  target_compile_definitions(field-player PRIVATE PLAYER_FIELD)
+  target_link_libraries(field-player PRIVATE vivace-field-recorder)
+endif()

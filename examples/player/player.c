@@ -6,6 +6,13 @@
 #include <time.h>
 #include <vivace.h>
 
+#ifdef PLAYER_FIELD
+#include "field_tracing.h"
+enum { SLOW_FRAME_RUN = 3 };
+#else
+enum { SLOW_FRAME_RUN = 1 };
+#endif
+
 VV_CATEGORY(player, "player", "Media pipeline");
 VV_CATEGORY(rendering, "rendering", "Rendering pipeline");
 VV_CATEGORY(verbose, "pipeline.debug", "Verbose pipeline events", "debug");
@@ -77,9 +84,15 @@ static void work(int64_t ns) {
 static void decode(video_frame frame) {
   VV_SCOPE(player, "DecodeFrame", IDENTITY(frame), VV_STR("codec", "h264"), VV_FLOW(frame.token));
   VV_INSTANT(verbose, "HeaderParsed", VV_INT("width", WIDTH), VV_INT("height", HEIGHT));
-  int64_t cost = frame.id % SLOW_FRAME_PERIOD == SLOW_FRAME_PERIOD - 1 ? 25 * MS : 2 * MS;
-  work(cost);
-  if (cost > FRAME_BUDGET) vv_trigger("app_ui_jank");
+  bool is_slow = frame.id % SLOW_FRAME_PERIOD >= SLOW_FRAME_PERIOD - SLOW_FRAME_RUN;
+#ifdef PLAYER_FIELD
+  uint64_t start = vv_now();
+  work(is_slow ? 25 * MS : 2 * MS);
+  field_tracing_frame((vv_jank_frame){start, vv_now() - start, FRAME_BUDGET});
+#else
+  work(is_slow ? 25 * MS : 2 * MS);
+  if (is_slow) vv_trigger("app_ui_jank");
+#endif
 }
 
 static void render(video_frame frame) {
@@ -121,6 +134,9 @@ int main(int argc, char **argv) {
     return 2;
   }
   vv_init(&(vv_options){.process_name = "com.example.app"});
+#ifdef PLAYER_FIELD
+  if (!field_tracing_start(argc > 2 ? argv[2] : NULL)) return 1;
+#endif
   pthread_t decoder, renderer;
   if (pthread_create(&decoder, NULL, run_decoder, NULL) ||
       pthread_create(&renderer, NULL, run_renderer, NULL)) {

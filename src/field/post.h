@@ -1,0 +1,22 @@
+// One POST of a sealed package, over verified TLS.
+#pragma once
+
+#include "field/policy.h"
+
+typedef struct {
+  const vv_policy *policy;
+  const char *token, *package_id;
+  vv_text body;
+  // Asked about once a second; false breaks the upload off.
+  bool (*may_go_on)(void *context, vv_error *why_not);
+  void *context;
+} vv_post;
+
+typedef struct {
+  long status;
+  int64_t retry_after_s;  // 0 if the server gave none
+  char body[1024];        // its start
+} vv_response;
+
+// False if no answer came.
+bool vv_post_package(const vv_post *post, vv_response *response, vv_error *error);
