@@ -33,7 +33,9 @@ file(READ ${ROOT}/LICENSE licence)
 set(notice "/* The Vivace SDK ${VERSION}, generated from its sources.\n\n${licence}*/\n")
 
 expand(${ROOT}/include/vivace.h header)
-file(WRITE ${OUTPUT}/vivace.h "${notice}${header}")
+expand(${ROOT}/include/vivace/field.h field_header)
+set_property(GLOBAL PROPERTY included_vivace/field.h TRUE)
+file(WRITE ${OUTPUT}/vivace.h "${notice}${header}${field_header}")
 
 set(source "${notice}
 #ifndef _GNU_SOURCE

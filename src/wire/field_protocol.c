@@ -35,7 +35,9 @@ const char *vv_field_usual_socket(void) {
 static vv_field_reply receive_decision(int fd) {
   char line[sizeof(vv_field_reply) + sizeof *DECISION_NAMES];
   setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
-  ssize_t size = TEMP_FAILURE_RETRY(recv(fd, line, sizeof line, 0));
+  ssize_t size;
+  do size = recv(fd, line, sizeof line, 0);
+  while (size < 0 && errno == EINTR);
   vv_text rest = {line, size > 0 ? (size_t)size - 1 : 0}, name = vv_text_split(&rest, ' ');
   for (size_t i = 0; rest.data && i < VV_LENGTH(DECISION_NAMES); i++) {
     if (vv_text_is(name, DECISION_NAMES[i])) {
@@ -50,8 +52,10 @@ vv_field_reply vv_field_exchange(const char *path, vv_text request) {
   vv_error error;
   int fd = vv_socket_connect(path ? path : vv_field_usual_socket(), &error);
   if (fd < 0) return vv_field_reply_of(VV_FIELD_UNAVAILABLE, "%s", error.message);
-  for (ssize_t sent; request.size; request = vv_text_skip(request, (size_t)sent)) {
-    if ((sent = TEMP_FAILURE_RETRY(send(fd, request.data, request.size, MSG_NOSIGNAL))) < 0) break;
+  while (request.size) {
+    ssize_t sent = send(fd, request.data, request.size, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) break;
+    if (sent > 0) request = vv_text_skip(request, (size_t)sent);
   }
   shutdown(fd, SHUT_WR);
   vv_field_reply reply = receive_decision(fd);
