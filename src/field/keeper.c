@@ -3,13 +3,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "field/package.h"
 #include "service/system.h"
 #include "wire/field_protocol.h"
 
-enum { FIRST_RETRY_MS = 100, LAST_RETRY_MS = 10000 };
+enum { FIRST_RETRY_MS = 100, LAST_RETRY_MS = 10000, PACKAGING_NICENESS = 10 };
 
 struct vv_keeper {
   const vv_field_setting *setting;
@@ -96,7 +97,10 @@ static void wait_for_news(vv_keeper *keeper, int timeout_ms) {
 // A capture whose session has gone is due at once: a new session would not hold its trigger.
 static void *keep(void *argument) {
   vv_keeper *keeper = argument;
-  for (arm(keeper);;) {
+  arm(keeper);
+  // Packaging comes just when the app is slow. On Linux this affects only the calling thread.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + PACKAGING_NICENESS);
+  for (;;) {
     pthread_mutex_lock(&keeper->mutex);
     bool must_stop = keeper->must_stop, has_capture = keeper->capture;
     int64_t left_ns = has_capture ? keeper->capture->to_ns - (int64_t)vv_boot_time() : 0;
