@@ -14,6 +14,8 @@ static void survey(vv_analyzer *self) {
     if (end > last && vv_slice_utid(trace, slice) != VV_NONE) last = end;
   }
   self->last_activity = last;
+  const vv_metadata *type = vv_trace_metadata(trace, "trace_type");
+  self->rounding_ns = type && type->text == vv_trace_find(trace, "systrace");
 }
 
 static bool check_evidence(vv_analyzer *self, vv_error *error) {

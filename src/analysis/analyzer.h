@@ -16,6 +16,7 @@ typedef struct {
   bool *selected;                 // by process; NULL if all are
   vv_string package;              // whose startups count even if none of its processes shows; or 0
   VV_VEC(vv_window) startup_windows;  // of the selected startups, in order and without overlaps
+  int64_t rounding_ns;                // how much too short a slice can be
   bool has_wakeups, has_blocked_reasons;
   int64_t last_activity;  // of any thread; counters can go on long after kernel events stop
   vv_arena arena;         // holds the result's lists

@@ -54,6 +54,13 @@ VV_INLINE void note_switch(thread_record *thread, const vv_sched *sched, int64_t
   thread->last_row = VV_NONE;
 }
 
+// A coarse clock can put a thread's arrival on one CPU before its departure from another.
+static bool has_just_moved(const thread_record *thread, const vv_sched *sched, uint32_t leaving) {
+  uint32_t run = thread->last_row;
+  return run != VV_NONE && sched->ts[run] == sched->ts[leaving] &&
+         sched->cpu[run] != sched->cpu[leaving];
+}
+
 static void replay_switches(vv_cpu_index *index, const vv_trace *trace) {
   const vv_sched *sched = &trace->sched;
   for (size_t utid = 0; utid < trace->threads.count; utid++) {
@@ -64,7 +71,8 @@ static void replay_switches(vv_cpu_index *index, const vv_trace *trace) {
   }
   for (uint32_t row = 0; row < sched->count; row++) {
     uint32_t prev = sched->prev_utid[row], next = sched->utid[row];
-    if (prev) note_switch(&index->threads[prev], sched, sched->ts[row], true);
+    if (prev && !has_just_moved(&index->threads[prev], sched, row))
+      note_switch(&index->threads[prev], sched, sched->ts[row], true);
     if (!next) continue;
     note_switch(&index->threads[next], sched, sched->ts[row], false);
     index->threads[next].last_row = row;

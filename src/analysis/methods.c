@@ -136,7 +136,9 @@ static void count_group(counter *self, uint32_t group) {
   totals_list *kept = group % 2 ? &self->async_slices : &self->methods;
   VV_EACH (row, &self->current) {
     self->rows[row->name] = 0;
-    if (row->calls && row->wall >= self->analyzer->options.threshold_ns) vv_vec_push(kept, *row);
+    if (row->calls && row->wall >= self->analyzer->options.threshold_ns -
+                                       row->calls * self->analyzer->rounding_ns)
+      vv_vec_push(kept, *row);
   }
   self->current.count = 0;
 }

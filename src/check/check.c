@@ -1,3 +1,4 @@
+#include "analysis/frames.h"
 #include "check/result.h"
 
 static bool run_trust(void *context, vv_error *error) {
@@ -59,10 +60,12 @@ bool vv_is_in_window(const vv_check_result *self, uint32_t slice) {
          (dur == VV_UNFINISHED || ts + dur >= self->window.from);
 }
 
-bool vv_is_app_event(const vv_trace *trace, uint32_t slice, vv_string binder) {
-  vv_string category = trace->slices.category[slice];
-  return category && category != binder &&
-         trace->tracks.items[trace->slices.track[slice]].cpu == VV_NONE;
+bool vv_is_app_event(vv_trace *trace, uint32_t slice, vv_string binder) {
+  uint32_t track = trace->slices.track[slice];
+  if (trace->slices.category[slice])
+    return trace->slices.category[slice] != binder && trace->tracks.items[track].cpu == VV_NONE;
+  // On Android most markers without a category are the platform's.
+  return !vv_trace_frames(trace)->count;
 }
 
 vv_string vv_take_check_text(vv_check_result *self) {

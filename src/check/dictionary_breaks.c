@@ -24,6 +24,14 @@ static void compare_arguments(vv_buffer *out, const versions *both, const vv_pha
   }
 }
 
+static void compare_requirements(vv_buffer *out, const vv_phase_entry *was,
+                                 const vv_phase_entry *is) {
+  VV_EACH_NAME(name, is->required_arguments) {
+    if (!vv_json_lists(was->optional_arguments, name)) continue;
+    vv_say(out, "the argument {text} of {text} became required\n", name, was->event_name);
+  }
+}
+
 static void compare_events(vv_buffer *out, const versions *both) {
   VV_EACH (was, &both->earlier->phases) {
     const vv_phase_entry *is = vv_find_phase(both->later, was->event_name);
@@ -35,6 +43,7 @@ static void compare_events(vv_buffer *out, const versions *both) {
     note_change(out, "phase", was->event_name, was->phase, is->phase);
     note_change(out, "scope", was->event_name, was->identity_scope, is->identity_scope);
     compare_arguments(out, both, was, is);
+    compare_requirements(out, was, is);
   }
 }
 
@@ -48,6 +57,8 @@ static bool is_same_set(json_t *a, json_t *b) {
 static void compare_scopes(vv_buffer *out, const versions *both) {
   VV_EACH (was, &both->earlier->scopes) {
     const vv_identity_scope *is = vv_find_scope(both->later, was->name);
+    if (is && was->vsync_argument)
+      note_change(out, "vsync_argument", was->name, was->vsync_argument, is->vsync_argument);
     if (is && !is_same_set(was->identity, is->identity))
       vv_say(out, "the identity of {text} changed\n", was->name);
     if (is && !is_same_set(was->required_phases, is->required_phases))
@@ -77,6 +88,7 @@ static void render(vv_page *page, const void *subject) {
   if (is_version > was_version) return;
   if (is_version < was_version)
     vv_say(out, "arg_schema_version went down from {count} to {count}\n", was_version, is_version);
+  note_change(out, "name", "the dictionary", both->earlier->name, both->later->name);
   note_change(out, "frame_id_domain", both->later->name, both->earlier->frame_id_domain,
               both->later->frame_id_domain);
   note_change(out, "nullable_policy", both->later->name, both->earlier->nullable_policy,

@@ -151,6 +151,9 @@ static void grade(vv_check_result *self, vv_unit *unit) {
 }
 
 static bool reaches_window(const vv_check_result *self, const vv_unit *unit) {
+  for (uint32_t at = unit->first_event; at != VV_NONE; at = self->events.items[at].next) {
+    if (vv_is_in_window(self, self->events.items[at].slice)) return true;
+  }
   return self->window.from <= self->window.to && unit->start <= self->window.to &&
          unit->end >= self->window.from;
 }

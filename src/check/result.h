@@ -115,8 +115,8 @@ void vv_find_warnings(vv_check_result *self);
 
 // Whether any of the slice lies in the window.
 bool vv_is_in_window(const vv_check_result *self, uint32_t slice);
-// Whether an app wrote it with a category, as it does not atrace's or the kernel's.
-bool vv_is_app_event(const vv_trace *trace, uint32_t slice, vv_string binder);
+// As opposed to the kernel's or the platform's.
+bool vv_is_app_event(vv_trace *trace, uint32_t slice, vv_string binder);
 // NULL if the slice lacks it, or its value is null.
 const vv_arg *vv_phase_argument_of(const vv_check_result *self, uint32_t slice,
                                    const vv_phase_argument *argument);

@@ -5,12 +5,24 @@
 enum { NAMES_THAT_SUGGEST_AN_ID = 20, MAX_WARNINGS_OF_A_KIND = 20 };
 enum { BY_STEM = 200 };  // a kind of key, apart from those of the other steps
 
-static const int64_t SECOND = 1000000000;
+enum { TENTHS = 10, TENTH_NS = 100000000 };
 
+// The events of the last second, by its tenths.
 struct vv_name_load {
-  int64_t second;
-  uint32_t count, peak;
+  int64_t tenth;
+  uint32_t counts[TENTHS], count, peak;
 };
+
+static void add_to_load(struct vv_name_load *load, int64_t tenth) {
+  for (load->tenth = VV_MAX(load->tenth, tenth - TENTHS); load->tenth < tenth;) {
+    uint32_t *oldest = &load->counts[++load->tenth % TENTHS];
+    load->count -= *oldest;
+    *oldest = 0;
+  }
+  load->counts[tenth % TENTHS]++;
+  load->count++;
+  load->peak = VV_MAX(load->peak, load->count);
+}
 
 static void warn(vv_check_result *self, const char *kind) {
   size_t earlier = 0;
@@ -57,7 +69,7 @@ static void judge_name(vv_check_result *self, vv_string name, int64_t peak) {
 
 // Two passes, so that warnings come in the order of each name's first event.
 static void check_names(vv_check_result *self) {
-  const vv_trace *trace = self->trace;
+  vv_trace *trace = self->trace;
   const vv_slices *slices = &trace->slices;
   vv_string binder = vv_trace_find(trace, "binder");
   for (int is_judging = 0; is_judging <= 1; is_judging++) {
@@ -66,10 +78,7 @@ static void check_names(vv_check_result *self) {
       if (!vv_is_app_event(trace, slice, binder) || !vv_is_in_window(self, slice)) continue;
       struct vv_name_load *load = vv_vec_ensure(&self->name_loads, name);
       if (!is_judging) {
-        int64_t second = (slices->ts[slice] - trace->start_ts) / SECOND;
-        load->count = second == load->second ? load->count + 1 : 1;
-        load->second = second;
-        load->peak = VV_MAX(load->peak, load->count);
+        add_to_load(load, (slices->ts[slice] - trace->start_ts) / TENTH_NS);
       } else if (load->peak) {
         judge_name(self, name, load->peak);
         load->peak = 0;

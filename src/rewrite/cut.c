@@ -19,6 +19,7 @@ typedef struct {
   vv_bundle_cutter kernel;
   vv_sieve sieve;
   uint8_t *name_matches;    // a vv_tristate for each string
+  uint8_t *flow_roles;      // for each slice
   uint32_t *last_counters;  // for each track, an origin plus one
 } cutting;
 
@@ -120,6 +121,23 @@ static void mark_slice(cutting *self, uint32_t slice, bool is_kept) {
 
 static void keep_slice(void *context, uint32_t slice) { mark_slice(context, slice, true); }
 
+// Without the hops between two slices that stay, their flow would link them directly.
+static void keep_hops(cutting *self) {
+  enum { FOLLOWS_KEPT = 1, LEADS_TO_KEPT = 2 };
+  const vv_trace *trace = self->original.trace;
+  uint8_t *roles = self->flow_roles = vv_alloc(trace->slices.count, 1);
+  VV_EACH (flow, &trace->flows) {
+    if (roles[flow->slice_out] || overlaps(self, flow->slice_out))
+      roles[flow->slice_in] = FOLLOWS_KEPT;
+  }
+  for (size_t i = trace->flows.count; i-- > 0;) {
+    const vv_flow *flow = &trace->flows.items[i];
+    if (!(roles[flow->slice_in] & LEADS_TO_KEPT) && !overlaps(self, flow->slice_in)) continue;
+    if (roles[flow->slice_out] & FOLLOWS_KEPT) keep_slice(self, flow->slice_out);
+    roles[flow->slice_out] |= LEADS_TO_KEPT;
+  }
+}
+
 // A counter holds its last value from before the range.
 static void mark_last_counters(cutting *self) {
   const vv_original *original = &self->original;
@@ -156,6 +174,7 @@ static void mark_what_stays(cutting *self) {
       if (overlaps(self, slice) == keeping) mark_slice(self, slice, keeping);
     }
   }
+  keep_hops(self);
   vv_find_binder_peers(trace, overlaps, keep_slice, self);
   vv_find_runs_at_edges(&self->kernel);
 }
@@ -165,6 +184,7 @@ static bool describes_whole_trace(uint32_t payload) {
     case VV_PACKET_CHROME_EVENTS:
     case VV_PACKET_CHROME_METADATA:
     case VV_PACKET_CLOCK_SNAPSHOT:
+    case VV_PACKET_DEFAULTS:
     case VV_PACKET_EXTENSION_DESCRIPTOR:
     case VV_PACKET_FTRACE_STATS:
     case VV_PACKET_INTERNED_DATA:
@@ -235,6 +255,7 @@ bool vv_cut(const vv_rewrite_io *io, const vv_cut_request *request, vv_cut_resul
   free(self.kernel.kept);
   vv_vec_free(&self.kernel.cpus);
   free(self.name_matches);
+  free(self.flow_roles);
   free(self.last_counters);
   return succeeded;
 }

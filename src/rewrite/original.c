@@ -63,17 +63,22 @@ static bool copy_packets(vv_original *original, int fd, vv_error *error) {
   return succeeded;
 }
 
-bool vv_original_load(vv_original *original, const vv_rewrite_io *io, vv_error *error) {
-  if (!map_plain_file(original, io->fd) && !copy_packets(original, io->fd, error)) return false;
-  if (!original->packets.size)
-    return vv_fail(error, "the file is truncated or damaged before its first packet ends");
-  original->trace = vv_trace_open_with_origins(original->packets, &original->origins, error);
-  if (!original->trace || !io->on_warning) return original->trace;
+static void pass_on_warnings(const vv_original *original, const vv_rewrite_io *io) {
   if (original->is_damaged)
     io->on_warning("the trace is truncated or damaged; only its intact part was used", io->context);
   vv_error warning;
   for (size_t i = 0; vv_trace_warning(original->trace, i, &warning); i++)
     io->on_warning(warning.message, io->context);
+}
+
+bool vv_original_load(vv_original *original, const vv_rewrite_io *io, vv_error *error) {
+  if (!map_plain_file(original, io->fd) && !copy_packets(original, io->fd, error)) return false;
+  if (!original->packets.size)
+    return vv_fail(error, "the file is truncated or damaged before its first packet ends");
+  original->trace = vv_trace_open_with_origins(original->packets, &original->origins, error);
+  if (!original->trace) return false;
+  if (io->on_warning) pass_on_warnings(original, io);
+  original->is_damaged |= vv_trace_warning(original->trace, 0, &(vv_error){{0}});
   return true;
 }
 

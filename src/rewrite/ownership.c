@@ -86,6 +86,9 @@ static void mark_events(vv_ownership *owners) {
     mark_row(owners, origins->slices.items[slice].begin, owner);
     mark_row(owners, origins->slices.items[slice].end, owner);
     if (owner == APP) owners->names[trace->slices.name[slice]] = true;
+    // A marker can be the first sign that another process has taken over the tid.
+    if (owner == OTHER && trace->tracks.items[trace->slices.track[slice]].utid != VV_NONE)
+      vv_mark_origin(original, owners->own, origins->slices.items[slice].begin, false);
   }
   for (uint32_t row = 0; row < trace->counters.count; row++) {
     mark_row(owners, origins->counters.items[row], track_owner(owners, trace->counters.track[row]));
@@ -117,6 +120,15 @@ static unsigned pid_owner(const vv_ownership *owners, int64_t pid) {
   return kinds == (APP | OTHER) ? 0 : kinds;
 }
 
+// An unknown writer may be the app, seen from outside its pid namespace. Only what is on the app's
+// tracks is taken from it.
+static unsigned writer_kind(const vv_ownership *owners, uint32_t trusted_pid) {
+  if (!trusted_pid) return 0;
+  if (!owners_in(&owners->pids, trusted_pid)) return OTHER;
+  unsigned kind = pid_owner(owners, trusted_pid);
+  return kind == OTHER ? OTHER_WRITER : kind;
+}
+
 static void note_track(vv_ownership *owners, const vv_proto_field *descriptor) {
   uint32_t *index =
       vv_map_at(&owners->track_indexes, vv_proto_find(descriptor->bytes, VV_TRACK_UUID).value);
@@ -134,8 +146,7 @@ static void survey_sequences(vv_ownership *owners) {
   for (vv_proto_reader packets = vv_proto_read(original->packets);
        vv_split_next_packet(&packets, packet);) {
     uint64_t writer = vv_pack(packet->sequence_id, packet->trusted_pid);
-    unsigned kinds = writer == last ? 0 : pid_owner(owners, packet->trusted_pid);
-    if (kinds == OTHER) kinds = OTHER_WRITER;
+    unsigned kinds = writer == last ? 0 : writer_kind(owners, packet->trusted_pid);
     last = writer;
     if (vv_is_marked(original, owners->own, packet->bytes)) kinds |= APP;
     if (vv_is_marked(original, owners->foreign, packet->bytes)) kinds |= OTHER;

@@ -118,6 +118,16 @@ static void in_system_info(redaction *self, const vv_proto_field *field) {
   if (field->number == VV_SYSTEM_INFO_ANDROID_BUILD_FINGERPRINT) keep_all(self, field);
 }
 
+static void in_event_defaults(redaction *self, const vv_proto_field *field) {
+  if (field->number == VV_EVENT_DEFAULTS_EXTRA_COUNTER_TRACK_UUIDS ||
+      field->number == VV_EVENT_DEFAULTS_EXTRA_DOUBLE_COUNTER_TRACK_UUIDS)
+    keep_all(self, field);
+}
+
+static void in_defaults(redaction *self, const vv_proto_field *field) {
+  if (field->number == VV_PACKET_DEFAULTS_TRACK_EVENT) put_message(self, field, in_event_defaults);
+}
+
 static void in_trigger(redaction *self, const vv_proto_field *field) {
   if (field->number == VV_TRIGGER_PACKET_NAME) keep_all(self, field);
 }
@@ -173,6 +183,7 @@ static void redact_payload(redaction *self, const vv_proto_field *payload, bool 
     case VV_PACKET_TRACE_UUID:             return put_message(self, payload, NULL);
     case VV_PACKET_TRIGGER:
     case VV_PACKET_CLONE_SNAPSHOT_TRIGGER: return put_message(self, payload, in_trigger);
+        case VV_PACKET_DEFAULTS:               return put_message(self, payload, in_defaults);
     case VV_PACKET_FTRACE_STATS:           return put_message(self, payload, in_ftrace_stats);
     case VV_PACKET_SYSTEM_INFO:            return put_message(self, payload, in_system_info);
     case VV_PACKET_PACKAGES_LIST:          return put_message(self, payload, in_packages);

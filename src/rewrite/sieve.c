@@ -35,8 +35,8 @@ VV_INLINE bool split_field(vv_split_packet *packet, const vv_proto_field *field)
       break;
     case VV_PACKET_DEFAULTS:
       packet->defaults = field->bytes;
-      packet->changes_state = true;
-      return true;
+      vv_vec_push(&packet->payloads, *field);
+      return false;
     case VV_PACKET_TRUSTED_UID:
     case VV_PACKET_MACHINE_ID:
       break;
@@ -70,8 +70,19 @@ void vv_split_packet_free(vv_split_packet *packet) {
   vv_vec_free(&packet->payloads);
 }
 
+// The output is well formed, so it has to say in another way that some of the input was not.
+static void put_loss(vv_proto_writer *out) {
+  for (int follows_loss = 0; follows_loss <= 1; follows_loss++) {
+    size_t packet = vv_put_begin(out, VV_TRACE_PACKET);
+    vv_put_varint(out, VV_PACKET_SEQUENCE_ID, INT32_MAX);
+    vv_put_varint(out, VV_PACKET_PREVIOUS_PACKET_DROPPED, follows_loss);
+    vv_put_end(out, packet);
+  }
+}
+
 void vv_sieve_start(vv_sieve *sieve, const vv_original *original, const vv_rewrite_io *io) {
   sieve->io = io;
+  if (original->is_damaged) put_loss(&sieve->out);
   sieve->input = vv_proto_read(original->packets);
 }
 

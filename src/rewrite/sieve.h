@@ -12,7 +12,7 @@
 
 typedef struct {
   vv_text bytes;
-  vv_buffer envelope;               // who wrote it, flags and defaults
+  vv_buffer envelope;               // who wrote it, and flags
   VV_VEC(vv_proto_field) payloads;  // the rest, apart from the time
   uint64_t timestamp;               // from here on, all starts as zeros
   vv_text defaults;

@@ -221,3 +221,15 @@ def test_the_text_and_the_analysis_tell_the_same():
     assert text in vivace("analyze", *options, input=FLAWED).stdout
     analysis = json.loads(vivace("analyze", *options, "--format=json", input=FLAWED).stdout)
     assert reasons(analysis["evidence"]) == reasons(check(FLAWED, status=1))
+
+
+def test_a_frame_that_hangs_is_in_every_later_window():
+    hung = phase("DecodeFrame", 5, None, track=2, session_id=1, stream_id=1, frame_id=0)
+    result = check(THREAD + hung + frame(9), "--from", 800 * MS, status=1)
+    assert [number for number, *_ in reasons(result)] == ["0"]
+
+
+def test_a_burst_across_the_turn_of_a_second_is_over_budget():
+    burst = [track_event(ms * MS, 1, INSTANT, "DecodeFrame") * 600 for ms in (1050, 1150)]
+    warnings = check(THREAD + frame(1) + b"".join(burst), status=1)["warnings"]
+    assert "over_budget" in [each["kind"] for each in warnings]

@@ -57,6 +57,7 @@ def test_an_argument_of_the_wrong_type_does_not_compile(tmp_path):
         ('"codec"', '"format"', "the argument codec of DecodeFrame was renamed or removed"),
         ('["width", "height"]', '["width"]', "the argument height of DecodeFrame"),
         ('"bytes"', '"KiB"', "the unit of texture_bytes changed from bytes to KiB"),
+        ('"stream_id", "codec"]', '"stream_id", "codec", "width"]', "width of DecodeFrame became"),
         ('"sum"', '"mean"', "the statistic of upload_bytes changed from sum to mean"),
         ('["session_id", "stream_id", ', '["stream_id", ', "the identity of frame changed"),
     ],

@@ -208,3 +208,20 @@ def test_random_trees_written_in_any_order_come_back_as_they_were():
         SELECT tid, ts / 1000, dur / 1000, depth FROM thread_slice"""
     assert len(events) > 10_000
     assert sorted(query(chrome(*events), sql)) == sorted(expected)
+
+
+def test_a_paired_slice_is_the_parent_of_complete_ones_that_follow_each_other_in_it():
+    inner = [event("X", 0, "a", dur=5), event("X", 5, "b", dur=3)]
+    trace = chrome(event("B", 0, "outer"), *inner, event("E", 10))
+    assert query(trace, SLICES) == [(0, 10, 0, "outer"), (0, 5, 1, "a"), (5, 3, 1, "b")]
+
+
+def test_rounding_makes_no_overlap():
+    trace = chrome(
+        event("X", 0.0004, "parent", dur=1.0004),
+        event("X", 0.5006, "child", dur=0.5002),
+        event("X", 1.9996, "first", dur=1.0006),
+        event("X", 3.0002, "second", dur=1),
+    )
+    rows = query(trace, "SELECT ts + dur, depth, track_id FROM slice ORDER BY ts")
+    assert rows == [(1000, 0, 0), (1000, 1, 0), (3000, 0, 0), (4000, 0, 0)]

@@ -1,3 +1,4 @@
+import json
 import zlib
 
 import pytest
@@ -124,3 +125,31 @@ def test_what_the_kernel_lost_is_counted():
         ("ftrace_text_events_lost", 1),
         ("ftrace_text_events_overwritten", 7),
     ]
+
+
+def mark(seconds, text):
+    return text_line(seconds, 10, f"tracing_mark_write: {text}")
+
+
+def test_a_tid_is_a_new_thread_once_it_is_freed():
+    freed = text_line(2, 1, "sched_process_free: comm=task pid=10 prio=120")
+    trace = mark(1, "B|10|old") + freed + mark(3, "B|10|new")
+    assert query(trace, "SELECT name, depth FROM slice") == [("old", 0), ("new", 0)]
+
+
+def test_a_migration_within_one_microsecond_loses_no_cpu_time():
+    def change(seconds, cpu, prev, following):
+        leaving = f"prev_comm=a prev_pid={prev} prev_prio=120 prev_state=R"
+        coming = f"next_comm=b next_pid={following} next_prio=120"
+        return text_line(seconds, prev, f"sched_switch: {leaving} ==> {coming}", cpu=cpu)
+
+    trace = change(1, 1, 0, 10) + mark(2, "B|10|a") + change(3, 0, 0, 10) + change(3, 1, 10, 0)
+    trace += mark(5, "E|10") + change(6, 0, 10, 0)
+    sql = "INCLUDE PERFETTO MODULE slices.cpu_time; SELECT cpu_time FROM thread_slice_cpu_time"
+    assert query(trace, sql) == [(3 * 10**9,)]
+
+
+def test_a_method_of_exactly_the_threshold_is_listed():
+    trace = mark(2, "B|10|ten") + mark(2.01, "E|10")
+    report = vivace("analyze", "-", "--format=json", input=trace.encode()).stdout
+    assert [row["name"] for row in json.loads(report)["methods"]] == ["ten"]

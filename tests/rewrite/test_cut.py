@@ -5,7 +5,18 @@ import zlib
 import pytest
 from harness import query, vivace
 from mixed_recording import READERS, START, recording
-from traces import BEGIN, BOOTTIME, END, MONOTONIC, chrome, ftrace, marker, packet, switch
+from traces import (
+    BEGIN,
+    BOOTTIME,
+    END,
+    MONOTONIC,
+    chrome,
+    ftrace,
+    marker,
+    packet,
+    switch,
+    track_event,
+)
 
 SLICES = "SELECT ts, dur, name FROM slice ORDER BY ts, depth"
 CALLS = b"".join(
@@ -159,3 +170,16 @@ def test_the_input_is_never_replaced(tmp_path):
     trace.write_bytes(CALLS)
     assert "is an input" in vivace("cut", trace, "--from", 0, "-o", trace, status=2).stderr
     assert trace.read_bytes() == CALLS
+
+
+def test_a_truncated_input_is_not_passed_off_as_whole(cut):
+    assert "partial" in vivace("check", cut(CALLS + CALLS[:9], "--from", 0), status=1).stdout
+
+
+def test_a_flow_keeps_its_hops_between_slices_that_stay(cut):
+    trace = b""
+    for track, (name, start, end) in enumerate([("a", 1, 99), ("b", 5, 6), ("c", 50, 60)], 1):
+        trace += track_event(start, track, BEGIN, name, flow_ids=7) + track_event(end, track, END)
+    sql = """SELECT o.name, i.name FROM flow
+        JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"""
+    assert query(cut(trace, "--slice", "c"), sql) == [("a", "b"), ("b", "c")]

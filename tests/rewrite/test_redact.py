@@ -126,3 +126,14 @@ def test_an_unknown_process_writes_nothing(tmp_path):
     done = vivace("redact", "-", "--keep", "ap", "-o", tmp_path / "out", input=TREE, status=2)
     assert "no process 'ap' in the trace; the nearest are app" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_an_unknown_writer_defaults_and_a_tid_taken_over_by_a_marker(redact):
+    writer = dict(sequence=9, trusted_pid=200, timestamp=9)
+    trace = (
+        TREE + thread_track(2, 10, 12) + marker(3, 11, "I|10|own") + marker(4, 11, "B|30|secret")
+    )
+    trace += packet(**writer, track_event=dict(type=INSTANT, track_uuid=2, name="on its track"))
+    trace += packet(**writer, track_event=dict(type=INSTANT, name="secret"))
+    trace += packet(sequence=8, defaults=dict(clock_id=6, f12=dict(f1="secret filter")))
+    assert query(redact(trace, "app"), NAMES) == [("own",), ("on its track",)]

@@ -188,8 +188,10 @@ static bool decode_rare(vv_decoder *decoder, const vv_ftrace_line *line) {
   if (vv_text_is(name, "cpu_frequency")) return decode_cpu_counter(decoder, line, VV_CPU_FREQUENCY);
   if (vv_text_is(name, "sched_blocked_reason")) return decode_blocked_reason(decoder, line);
   if (vv_text_is(name, "workqueue_execute_start")) return decode_work(decoder, line);
-  if (vv_text_is(name, "sched_process_exit") || vv_text_is(name, "sched_process_free"))
+  if (vv_text_is(name, "sched_process_exit"))
     return decode_lifetime(decoder, line, VV_EXIT, "pid=");
+  if (vv_text_is(name, "sched_process_free"))
+    return decode_lifetime(decoder, line, VV_FREE, "pid=");
   if (vv_text_is(name, "task_newtask"))
     return decode_lifetime(decoder, line, VV_REUSE_IF_EXITED, "pid=");
   if (vv_text_is(name, "sched_process_fork"))

@@ -93,10 +93,10 @@ static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
   if (scratch->is_cut_off) decoder->stats.totals[VV_STAT_trace_truncated] = 1;
   if (reader->event_count) return decoder->importer->has_idle_task = true;
   if (scratch->is_cut_off) return vv_fail(error, "the text is truncated before its first event");
-  return vv_fail(error,
-                 reader->is_page
-                     ? "not a trace: the HTML page holds no systrace events"
-                     : "the ftrace text holds no events; was tracing on, with any events enabled?");
+  return vv_fail(error, reader->is_page
+                            ? "not a trace: the HTML page holds no systrace events"
+                            : "the ftrace text holds no events; was tracing on, with any events "
+                              "enabled and a trace_clock that counts seconds?");
 }
 
 const vv_format VV_TEXT_FORMAT = {

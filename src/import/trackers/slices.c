@@ -54,26 +54,41 @@ static void close_over_open_slices(vv_trackers *trackers, vv_tracked_track *trac
   track->stack.count = depth;
 }
 
+// JSON's times and durations are rounded one by one, which can make two slices overlap by 1 ns.
+// Returns whether the frame is now over.
+static bool undo_rounding(vv_slices *slices, const vv_stack_frame *frame, int64_t ts,
+                          int64_t *dur) {
+  if (*dur == VV_UNFINISHED || ts + *dur <= frame->end) return false;
+  if (ts + *dur == frame->end + 1) --*dur;
+  if (ts + *dur == frame->end || ts + 1 != frame->end) return false;
+  slices->dur[frame->slice]--;
+  return true;
+}
+
 // Drops the frames that are over by `ts`. False if a slice of `dur` would outlast one that is not.
+// `dur` is NULL for an end.
 VV_NOINLINE static bool drop_finished(vv_trackers *trackers, vv_tracked_track *track, int64_t ts,
-                                      int64_t dur) {
+                                      int64_t *dur) {
   while (track->stack.count && vv_vec_last(&track->stack)->ended_depth) {
     size_t depth = vv_vec_last(&track->stack)->ended_depth - 1;
     const vv_stack_frame *frame = &track->stack.items[depth];
     if (depth + 1 < track->stack.count) {
-      if (ts <= frame->end) return true;
+      bool shows_parent =
+          ts == frame->end && dur && *dur && frame[1].ts == frame->ts && frame->ts < ts;
+      if (ts <= frame->end && !shows_parent) return true;
       close_over_open_slices(trackers, track, depth);
-    } else if (frame->end < ts || (frame->end == ts && (dur || frame->ts != ts))) {
+    } else if (frame->end < ts || (frame->end == ts && (!dur || *dur || frame->ts != ts)) ||
+               (dur && undo_rounding(&trackers->trace->slices, frame, ts, dur))) {
       track->stack.count--;
     } else {
       // Instants at one time nest, as they do in Perfetto.
-      return dur == VV_UNFINISHED || ts + dur <= frame->end;
+      return !dur || *dur == VV_UNFINISHED || ts + *dur <= frame->end;
     }
   }
   return true;
 }
 
-VV_INLINE bool make_way(vv_trackers *trackers, vv_tracked_track *track, int64_t ts, int64_t dur) {
+VV_INLINE bool make_way(vv_trackers *trackers, vv_tracked_track *track, int64_t ts, int64_t *dur) {
   return !track->stack.count || !vv_vec_last(&track->stack)->ended_depth ||
          drop_finished(trackers, track, ts, dur);
 }
@@ -81,7 +96,7 @@ VV_INLINE bool make_way(vv_trackers *trackers, vv_tracked_track *track, int64_t 
 VV_INLINE uint32_t add_slice(vv_trackers *trackers, uint32_t track_id, int64_t ts, int64_t dur,
                              vv_slice_label label) {
   vv_tracked_track *track = tracked_track(trackers, track_id);
-  if (!make_way(trackers, track, ts, dur)) return VV_NONE;
+  if (!make_way(trackers, track, ts, &dur)) return VV_NONE;
 
   vv_slices *slices = &trackers->trace->slices;
   if (VV_UNLIKELY(slices->count == slices->capacity)) vv_slices_reserve(slices, 256);
@@ -146,7 +161,7 @@ uint32_t vv_slice_end(vv_trackers *trackers, uint32_t track_id, int64_t ts, vv_s
   vv_tracked_track *track = track_id == VV_NONE ? NULL : tracked_track(trackers, track_id);
   vv_stack_frame *frame = NULL;
   if (track) {
-    make_way(trackers, track, ts, VV_UNFINISHED);
+    make_way(trackers, track, ts, NULL);
     frame = find_open(slices, track, label.name, label.category);
   }
   if (VV_UNLIKELY(!frame)) {
