@@ -5,7 +5,7 @@
 #include "field/files.h"
 #include "field/upload_policy.h"
 
-enum { VV_UNSET = -1, VV_MAX_PRESETS = 16 };
+enum { VV_UNSET = -1, VV_MAX_PRESETS = 15 };
 
 typedef struct {
   const char *package_name, *app_version;

@@ -217,3 +217,16 @@ def test_the_broker_arms_again_when_the_service_comes_back(brokered):
     app = brokered.armed_app()
     assert_whole(brokered.await_package(app.decide()[1]))
     brokered.finish(app)
+
+
+def test_a_session_that_cannot_be_copied_is_stopped_read_and_armed_again(brokered):
+    app = brokered.armed_app()
+    app.do("event", "first")
+    hidden = Path(brokered.consumer_socket).rename(brokered.new_file())
+    assert texts_in(brokered.await_package(app.decide()[1])) == ["first"]
+    eventually(lambda: "not armed" in app.submit("never")[1])
+    hidden.rename(brokered.consumer_socket)
+    eventually(lambda: app.submit("never")[0] == "sampled_out" and app.do("recorded") == "1")
+    app.do("event", "second")
+    assert texts_in(brokered.await_package(app.decide()[1])) == ["second"]
+    brokered.finish(app)
