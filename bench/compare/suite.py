@@ -15,7 +15,6 @@ from measure import (
     PROGRAMS,
     SCRATCH,
     Options,
-    median_run,
     print_header,
     print_row,
     run_once,
@@ -63,7 +62,7 @@ def run_simulated(name: str, count: int) -> bool:
     noise, runs, is_target = SCENARIOS[name]
     folder = SCRATCH / f"compare-simulated-{runs}"
     # These seeds are not those of the tests.
-    seeds = range(10**6, 10**6 + count)
+    seeds = range(2 * 10**6, 2 * 10**6 + count)
     same = (write_sides(folder, seed, noise, runs=runs) for seed in seeds)
     slower = (write_sides(folder, seed, noise, 1.25, runs=runs) for seed in seeds)
     return print_rates(name, same, slower, CULPRIT, is_target)
@@ -95,12 +94,17 @@ def run_speed(name: str, options: Options) -> bool:
         shutil.copy(traces[0], trace)
     os.sync()
     load: Arguments = [BUILD / "vivace", "query", "-f", QUERIES / "load.sql"]
-    loading = sum(run_once([*load, trace]).seconds for trace in traces)
 
     def compare(count: int) -> Arguments:
         return [BUILD / "vivace", "compare", "--base", *traces[:count], "--test", *traces[-count:]]
 
-    ours, few = median_run(compare(RUNS_A_SIDE), options.runs), run_once(compare(2))
+    # They take turns, so that a busy moment slows both.
+    pairs = [
+        (sum(run_once([*load, trace]).seconds for trace in traces), run_once(compare(RUNS_A_SIDE)))
+        for _ in range(options.runs)
+    ]
+    loading, ours = sorted(pairs, key=lambda pair: pair[1].seconds / pair[0])[options.runs // 2]
+    few = run_once(compare(2))
     size, ratio = traces[0].stat().st_size // MB, ours.seconds / loading
     shutil.rmtree(folder)
     times = [f"{loading:.2f} s", f"{ours.seconds:.2f} s", f"{ratio:.2f}"]

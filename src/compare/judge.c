@@ -3,9 +3,10 @@
 
 #include "compare/comparer.h"
 
-// How the chance of a false alarm is shared among the questions that are asked. Where CPU time is
-// known, it takes half of the share of self time.
-static const double SELF_SHARE = 0.8, WALL_SHARE = 0.08, STARTUP_SHARE = 0.08, SHIFT_SHARE = 0.04;
+// How the chance of a false alarm is shared among the questions that are asked.
+static const double METHOD_SHARES[VV_MEASURE_COUNT] = {
+    [VV_MEASURE_SELF] = 0.4, [VV_MEASURE_SELF_CPU] = 0.4, [VV_MEASURE_WALL] = 0.08};
+static const double STARTUP_SHARE = 0.08, SHIFT_SHARE = 0.04;
 
 // Dividing by the run's slowness must cut the variance to this share to show that a method follows
 // the machine's speed, or raise it this many times to show that it does not, as a sleep does not.
@@ -121,16 +122,6 @@ static family survey(vv_comparer *self, const reading *readings, double *scratch
   return peers;
 }
 
-static double share_of(const vv_comparer *self, vv_measure measure) {
-  if (measure == VV_MEASURE_WALL) return WALL_SHARE;
-  if (measure != VV_MEASURE_SELF && measure != VV_MEASURE_SELF_CPU) return 0;
-  VV_EACH (method, &self->result.methods) {
-    const int64_t *cpu = method->changes[VV_MEASURE_SELF_CPU].samples[VV_TEST];
-    if (cpu && method->changes[VV_MEASURE_WALL].samples[VV_TEST][0]) return SELF_SHARE / 2;
-  }
-  return measure == VV_MEASURE_SELF ? SELF_SHARE : 0;
-}
-
 // Half of a measure's share is divided evenly, and half by time: long methods matter more.
 static void estimate_methods(vv_comparer *self, vv_measure measure, reading *readings,
                              double *scratch) {
@@ -140,7 +131,7 @@ static void estimate_methods(vv_comparer *self, vv_measure measure, reading *rea
         samples ? read_samples(self, samples, measure, self->slowness[measure]) : (reading){0};
   }
   family peers = measure == VV_MEASURE_CALLS ? (family){0} : survey(self, readings, scratch);
-  double share = share_of(self, measure);
+  double share = METHOD_SHARES[measure];
   for (size_t i = 0; i < self->methods.count; i++) {
     if (!readings[i].shown.base.count) continue;
     double weight = readings[i].weight;
