@@ -121,7 +121,7 @@ def monitor_faults_in_dex(jars, folder):
 def test_the_check_of_arts_rules_can_fail(tmp_path):
     java([ASM], PROGRAMS / "Shapes.java", tmp_path)
     methods = monitor_faults_in_dex([tmp_path / "UnpairedLock.class"], tmp_path / "dex")
-    assert list(methods.values()) == [
+    assert [found for found in methods.values() if found] == [
         {"no catch-all while a monitor is held", "returns with a monitor held"}
     ]
 

@@ -1,17 +1,4 @@
 import pytest
-from harness import require_program
-
-
-@pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    # Nothing that the browser does on its own may leave the machine.
-    arguments = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=require_program("chromium"), args=arguments
-        )
 
 
 @pytest.fixture
