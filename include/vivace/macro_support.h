@@ -51,8 +51,8 @@
 #define VV_COUNTER_NAME_(category, name, unit) \
   VV_CACHED_ID_(vv_counter_register(&vv_category_##category##_, "" name, unit))
 
-#define VV_IF_ON_(category, action)         \
-  do {                                      \
+#define VV_IF_ON_(category, action)           \
+  do {                                        \
     if (VV_ENABLED(category)) (void)(action); \
   } while (0)
 
