@@ -30,7 +30,7 @@ typedef struct {
   VV_VEC(int64_t) shifts;
 } vv_origins;
 
-// The bytes are plain packets, none of them compressed.
+// The bytes are packets. Compressed ones have no place in the file, and count as malformed.
 vv_trace *vv_trace_open_with_origins(vv_text packets, vv_origins *origins, vv_error *error);
 
 // Credits the rows that are new since the last call to the latest origin.

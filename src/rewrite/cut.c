@@ -237,6 +237,10 @@ static bool run(void *context, vv_error *error) {
   if (!vv_original_load(&self->original, self->io, error) || !find_range(self, error)) return false;
   mark_what_stays(self);
   for (vv_sieve_start(sieve, &self->original, self->io); vv_sieve_next(sieve);) {
+    if (vv_sieve_pass_lone_event(
+            sieve, vv_is_marked(&self->original, self->kernel.kept, sieve->packet.bytes)))
+      continue;
+    vv_sieve_begin_packet(sieve);
     VV_EACH (payload, &sieve->packet.payloads) cut_payload(self, payload);
     if (!vv_sieve_finish_packet(sieve, error)) return false;
   }

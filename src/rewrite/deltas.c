@@ -48,16 +48,33 @@ void vv_deltas_learn(vv_deltas *deltas, const vv_proto_field *payload) {
   }
 }
 
-uint64_t vv_deltas_pass_time(vv_deltas *deltas, uint32_t clock_id, uint64_t timestamp,
-                             bool is_kept) {
+// NULL unless the packet's time is a step.
+static uint64_t *owed_time(vv_deltas *deltas, uint32_t clock_id) {
   vv_delta_sequence *sequence = deltas->current;
   uint32_t bit = (clock_id ? clock_id : sequence->default_clock_id) - VV_CLOCK_FIRST_OF_SEQUENCE;
-  if (bit >= VV_LENGTH(sequence->owed_time) || !(sequence->incremental_clocks >> bit & 1) ||
-      deltas->has_snapshot)
-    return timestamp;
-  timestamp += sequence->owed_time[bit];
-  sequence->owed_time[bit] = is_kept ? 0 : timestamp;
+  bool is_step = bit < VV_LENGTH(sequence->owed_time) && sequence->incremental_clocks >> bit & 1 &&
+                 !deltas->has_snapshot;
+  return is_step ? &sequence->owed_time[bit] : NULL;
+}
+
+uint64_t vv_deltas_pass_time(vv_deltas *deltas, uint32_t clock_id, uint64_t timestamp,
+                             bool is_kept) {
+  uint64_t *owed = owed_time(deltas, clock_id);
+  if (!owed) return timestamp;
+  timestamp += *owed;
+  *owed = is_kept ? 0 : timestamp;
   return timestamp;
+}
+
+static bool events_have_steps(const vv_deltas *deltas) {
+  return deltas->incremental_tracks.count || deltas->current->references_number;
+}
+
+bool vv_deltas_pass_plain(vv_deltas *deltas, uint32_t clock_id, uint64_t timestamp, bool is_kept) {
+  uint64_t *owed = owed_time(deltas, clock_id);
+  if (events_have_steps(deltas) || (is_kept && owed && *owed)) return false;
+  if (owed && !is_kept) *owed += timestamp;
+  return true;
 }
 
 // `value` is a double's bits if it is real.
@@ -138,7 +155,7 @@ static void pass_fields(vv_deltas *deltas, vv_text event, vv_proto_writer *out) 
 }
 
 void vv_deltas_pass_event(vv_deltas *deltas, vv_text event, vv_proto_writer *out) {
-  if (!deltas->incremental_tracks.count && !deltas->current->references_number) {
+  if (!events_have_steps(deltas)) {
     if (out) vv_put_text(out, VV_PACKET_TRACK_EVENT, event);
     return;
   }

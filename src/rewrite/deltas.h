@@ -40,4 +40,8 @@ void vv_deltas_pass_event(vv_deltas *deltas, vv_text event, vv_proto_writer *out
 uint64_t vv_deltas_pass_time(vv_deltas *deltas, uint32_t clock_id, uint64_t timestamp,
                              bool is_kept);
 
+// In place of the last two, if the event and its time need no change. False, with no effect, if
+// they do.
+bool vv_deltas_pass_plain(vv_deltas *deltas, uint32_t clock_id, uint64_t timestamp, bool is_kept);
+
 void vv_deltas_free(vv_deltas *deltas);

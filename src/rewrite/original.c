@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "import/pipeline.h"
+#include "import/detect.h"
 #include "import/proto/scan.h"
 
 static vv_proto_field compressed_field(vv_text packet) {
@@ -42,25 +42,37 @@ static bool take_packets(void *context, vv_text packets, vv_error *error) {
   return true;
 }
 
-static bool map_plain_file(vv_original *original, int fd) {
+// Most files are whole, plain packets, which need no copy.
+static bool load_in_place(vv_original *original, int fd) {
   struct stat status;
   if (fstat(fd, &status) || lseek(fd, 0, SEEK_CUR)) return false;
   void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (bytes == MAP_FAILED) return false;
   original->packets = original->mapping = (vv_text){bytes, (size_t)status.st_size};
-  vv_proto_reader reader = vv_proto_read(original->mapping);
-  for (vv_text packet; vv_next_packet(&reader, &packet);) {
-    if (compressed_field(packet).number) return false;
-  }
-  return reader.at == reader.end;
+  if (!vv_begins_with_packets((vv_text){bytes, VV_MIN(original->mapping.size, VV_DETECT_SIZE)}))
+    return false;
+  original->trace =
+      vv_trace_open_with_origins(original->packets, &original->origins, &(vv_error){{0}});
+  const int64_t *totals = original->trace ? original->trace->stats.totals : NULL;
+  if (totals && !totals[VV_STAT_packets_malformed] && !totals[VV_STAT_trace_truncated] &&
+      !totals[VV_STAT_trace_damaged_bytes])
+    return true;
+  vv_trace_close(original->trace);
+  vv_origins_free(&original->origins);
+  original->trace = NULL;
+  original->origins = (vv_origins){0};
+  return false;
 }
 
-static bool copy_packets(vv_original *original, int fd, vv_error *error) {
+static bool load_copy(vv_original *original, int fd, vv_error *error) {
   original->input = vv_source_of_fd(fd);
-  bool succeeded =
-      vv_visit_packets(original->input, take_packets, original, &original->is_damaged, error);
+  if (!vv_visit_packets(original->input, take_packets, original, &original->is_damaged, error))
+    return false;
   original->packets = vv_buffer_text(&original->copy);
-  return succeeded;
+  if (!original->packets.size)
+    return vv_fail(error, "the file is truncated or damaged before its first packet ends");
+  return (original->trace =
+              vv_trace_open_with_origins(original->packets, &original->origins, error));
 }
 
 static void pass_on_warnings(const vv_original *original, const vv_rewrite_io *io) {
@@ -72,11 +84,7 @@ static void pass_on_warnings(const vv_original *original, const vv_rewrite_io *i
 }
 
 bool vv_original_load(vv_original *original, const vv_rewrite_io *io, vv_error *error) {
-  if (!map_plain_file(original, io->fd) && !copy_packets(original, io->fd, error)) return false;
-  if (!original->packets.size)
-    return vv_fail(error, "the file is truncated or damaged before its first packet ends");
-  original->trace = vv_trace_open_with_origins(original->packets, &original->origins, error);
-  if (!original->trace) return false;
+  if (!load_in_place(original, io->fd) && !load_copy(original, io->fd, error)) return false;
   if (io->on_warning) pass_on_warnings(original, io);
   original->is_damaged |= vv_trace_warning(original->trace, 0, &(vv_error){{0}});
   return true;

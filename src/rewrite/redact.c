@@ -196,10 +196,10 @@ static void redact_payload(redaction *self, const vv_proto_field *payload, bool 
   if (is_custom && owns_sequence) keep_all(self, payload);
 }
 
-static void redact_packet(redaction *self) {
+static void redact_packet(redaction *self, bool owns_sequence) {
   vv_sieve *sieve = &self->sieve;
   const vv_split_packet *packet = &sieve->packet;
-  bool owns_sequence = vv_owns_sequence(&self->owners, packet->sequence_id);
+  vv_sieve_begin_packet(sieve);
   self->strings.scope = vv_pack(packet->sequence_id, sieve->deltas.current->state_number);
   if (packet->has_interned_data && !owns_sequence) {
     VV_EACH (payload, &packet->payloads) {
@@ -218,7 +218,12 @@ static bool run(void *context, vv_error *error) {
       !vv_find_ownership(&self->owners, &self->original, self->keep, self->keep_count, error))
     return false;
   for (vv_sieve_start(sieve, &self->original, self->io); vv_sieve_next(sieve);) {
-    redact_packet(self);
+    bool owns_sequence = vv_owns_sequence(&self->owners, sieve->packet.sequence_id);
+    // The app's events on a shared sequence have strings to bring along.
+    bool is_plain =
+        owns_sequence || !vv_is_marked(&self->original, self->owners.own, sieve->packet.bytes);
+    if (is_plain && vv_sieve_pass_lone_event(sieve, owns_sequence)) continue;
+    redact_packet(self, owns_sequence);
     if (!vv_sieve_finish_packet(sieve, error)) return false;
   }
   vv_listing listing = {INT64_MIN, INT64_MAX, self->owners.processes, false};

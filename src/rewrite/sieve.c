@@ -48,7 +48,9 @@ VV_INLINE bool split_field(vv_split_packet *packet, const vv_proto_field *field)
 }
 
 bool vv_split_next_packet(vv_proto_reader *packets, vv_split_packet *packet) {
-  while (vv_next_packet(packets, &packet->bytes)) {
+  for (const uint8_t *frame = packets->at; vv_next_packet(packets, &packet->bytes);
+       frame = packets->at) {
+    packet->framed = vv_text_between((const char *)frame, (const char *)packets->at);
     memset(&packet->timestamp, 0, sizeof *packet - offsetof(vv_split_packet, timestamp));
     packet->envelope.count = packet->payloads.count = 0;
     vv_vec_reserve(&packet->envelope, packet->bytes.size);
@@ -93,9 +95,23 @@ bool vv_sieve_next(vv_sieve *sieve) {
   VV_EACH (payload, &packet->payloads) {
     if (payload->number != VV_PACKET_TRACK_EVENT) vv_deltas_learn(&sieve->deltas, payload);
   }
+  return true;
+}
+
+bool vv_sieve_pass_lone_event(vv_sieve *sieve, bool is_kept) {
+  const vv_split_packet *packet = &sieve->packet;
+  if (packet->payloads.count != 1 || packet->payloads.items->number != VV_PACKET_TRACK_EVENT ||
+      packet->changes_state || sieve->out.size >= FLUSH_SIZE)
+    return false;
+  if (!vv_deltas_pass_plain(&sieve->deltas, packet->clock_id, packet->timestamp, is_kept))
+    return false;
+  if (is_kept) vv_put_raw(&sieve->out, packet->framed.data, packet->framed.size);
+  return true;
+}
+
+void vv_sieve_begin_packet(vv_sieve *sieve) {
   sieve->packet_start = sieve->out.size;
   sieve->contents_start = vv_put_begin(&sieve->out, VV_TRACE_PACKET);
-  return true;
 }
 
 void vv_sieve_event(vv_sieve *sieve, vv_text event, bool is_kept) {
@@ -113,10 +129,10 @@ bool vv_sieve_finish_packet(vv_sieve *sieve, vv_error *error) {
   }
   if (!is_kept) {
     out->size = sieve->packet_start;
-    return true;
+  } else {
+    vv_put_raw(out, packet->envelope.items, packet->envelope.count);
+    vv_put_end(out, sieve->contents_start);
   }
-  vv_put_raw(out, packet->envelope.items, packet->envelope.count);
-  vv_put_end(out, sieve->contents_start);
   return out->size < FLUSH_SIZE || vv_sieve_flush(sieve, error);
 }
 

@@ -2,6 +2,8 @@
 // right: its state is kept, and the deltas of what is left out pass to the next that is kept.
 //
 //   while (vv_sieve_next(sieve)) {
+//     vv_sieve_begin_packet(sieve);
+
 //     VV_EACH (payload, &sieve->packet.payloads) ... write to sieve->out, or do not ...
 //     if (!vv_sieve_finish_packet(sieve, error)) return false;
 //   }
@@ -11,7 +13,8 @@
 #include "rewrite/original.h"
 
 typedef struct {
-  vv_text bytes;
+  vv_text framed, bytes;  // with and without its tag and length
+
   vv_buffer envelope;               // who wrote it, and flags
   VV_VEC(vv_proto_field) payloads;  // the rest, apart from the time
   uint64_t timestamp;               // from here on, all starts as zeros
@@ -36,6 +39,10 @@ typedef struct {
 // The sieve must be all zeros.
 void vv_sieve_start(vv_sieve *sieve, const vv_original *original, const vv_rewrite_io *io);
 bool vv_sieve_next(vv_sieve *sieve);
+// The short way for most packets: a lone track event that can be copied as it is, or left out. If
+// it returns true, the packet is done with.
+bool vv_sieve_pass_lone_event(vv_sieve *sieve, bool is_kept);
+void vv_sieve_begin_packet(vv_sieve *sieve);
 // Every track event has to pass through this, kept or not.
 void vv_sieve_event(vv_sieve *sieve, vv_text event, bool is_kept);
 // A packet to which nothing was written is left out, unless it changes its writer's state.

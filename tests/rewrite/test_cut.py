@@ -183,3 +183,14 @@ def test_a_flow_keeps_its_hops_between_slices_that_stay(cut):
     sql = """SELECT o.name, i.name FROM flow
         JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"""
     assert query(cut(trace, "--slice", "c"), sql) == [("a", "b"), ("b", "c")]
+
+
+@pytest.mark.parametrize("tail", [b"", CALLS[:9], packet(compressed_packets=zlib.compress(b""))])
+def test_a_file_gives_what_a_pipe_gives(cut, tmp_path, tail):
+    trace = tmp_path / "whole"
+    trace.write_bytes(
+        recording(1) + tail + packet(compressed_packets=zlib.compress(CALLS)) * bool(tail)
+    )
+    vivace("cut", trace, "--to", START + 500, "-o", tmp_path / "part")
+    piped = cut(trace.read_bytes(), "--to", START + 500)
+    assert (tmp_path / "part").read_bytes() == piped.read_bytes()

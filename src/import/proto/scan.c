@@ -139,7 +139,7 @@ VV_INLINE void scan_packet(vv_decoder *decoder, vv_text bytes, bool was_compress
         break;
       case VV_PACKET_COMPRESSED_PACKETS:
       case VV_PACKET_ZSTD_COMPRESSED_PACKETS:
-        if (was_compressed) {
+        if (was_compressed || decoder->importer->origins) {
           vv_decoder_reject(decoder, VV_STAT_packets_malformed, bytes.data);
         } else {
           scan_compressed(decoder, &(vv_proto_field){.number = field.number, .bytes = field.bytes});
