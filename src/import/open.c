@@ -54,7 +54,9 @@ static bool load_archive(loading *self, vv_error *error) {
   while (vv_archive_next(innermost(self))) {
     if (load_stream(self, error)) continue;
     if (!self->is_foreign) return false;
-    self->importer.trace->stats.totals[VV_STAT_archive_members_skipped]++;
+    int64_t *totals = self->importer.trace->stats.totals;
+    totals[VV_STAT_archive_members_skipped]++;
+    if (strstr(error->message, "truncated")) totals[VV_STAT_trace_truncated] = 1;
   }
   self->is_foreign = true;
   return self->trace_count > traces_before || vv_fail(error, "the archive holds no trace");

@@ -235,3 +235,11 @@ def test_seeded_damage_never_breaks_the_reader_or_the_analyses(tmp_path):
     subprocess.run(
         [SANITIZED / "mutate-traces", "400", *sorted(tmp_path.iterdir())], check=True, timeout=300
     )
+
+
+def test_a_member_cut_off_before_its_first_event_is_a_truncation(tmp_path):
+    whole = chrome(dict(ph="X", name="a", ts=1, dur=2))
+    with zipfile.ZipFile(tmp_path / "two.zip", "w") as archive:
+        archive.writestr("whole.json", whole)
+        archive.writestr("cut.json", whole[:30])
+    assert "truncated" in vivace("query", tmp_path / "two.zip", "SELECT 1").stderr

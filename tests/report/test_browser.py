@@ -6,7 +6,7 @@ import threading
 
 import pytest
 from handover import opening
-from harness import vivace
+from harness import ROOT, vivace
 from pages import HOSTILE_NAMES, flat_trace, hostile, slow_start, write_page, write_runs
 from traces import BEGIN, COUNTER, END, chrome, packet, thread_track, track_event
 
@@ -358,3 +358,13 @@ def test_open_hands_the_trace_to_a_browser_only_at_the_right_origin(browser, tmp
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+def test_a_dictionary_adds_the_frames_that_are_not_complete(show, tmp_path):
+    identity = dict(session_id=1, stream_id="<b>7</b>", frame_id=42)
+    trace = chrome(dict(ph="X", name="DecodeFrame", ts=0, dur=2000, args=identity))
+    dictionary = ROOT / "examples/player/phases.json"
+    page = show(write_page(tmp_path, trace, "--dictionary", dictionary))
+    section = text(page, "#evidence")
+    assert "stream_id=<b>7</b> frame_id=42 partial no UploadTexture;RenderSubmit" in section
+    assert "decode_max_ms 2 " in section
