@@ -82,9 +82,11 @@ static uint32_t advance(vv_trace_buffer *buffer, uint32_t active, uint64_t *step
 }
 
 // A quiet thread's chunk is completed long after it was claimed, and gets its turn from then.
+// The cursor also takes a step over each slot that an idle thread holds, so those are part of a
+// lap.
 static bool is_stale(const vv_trace_buffer *buffer, vv_slot *slot, uint64_t step) {
   uint64_t age = (step - atomic_load(&slot->completed_at)) & STEP_MASK;
-  return age >= lap_slots(buffer) * 3 / 4 && age < STEP_MASK / 2;
+  return age >= active_slots(buffer) - (lap_slots(buffer) + 3) / 4 && age < STEP_MASK / 2;
 }
 
 static bool claim(vv_trace_buffer *buffer, vv_slot *slot, uint64_t step) {

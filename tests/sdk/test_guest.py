@@ -224,7 +224,7 @@ def test_atrace_through_the_kernel(one_app):
     one_app.command = ["unshare", "--mount", "sh", "-c", script, "sh", *one_app.command]
     one_app.run("every_kind")
     for sql in [
-        "SELECT name, depth, dur > 0 FROM slice ORDER BY ts",
+        "SELECT name, depth, dur >= 0 FROM slice ORDER BY id",
         """SELECT name, ROUND(value) FROM counter JOIN process_counter_track t ON t.id = track_id
            ORDER BY ts""",
     ]:

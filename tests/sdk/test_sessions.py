@@ -270,3 +270,11 @@ def test_the_output_replaces_a_file_behind_a_link_and_spares_a_device(one_app):
     assert one_app.trace.is_symlink() and numbers(one_app.folder / "real") == [0, 1, 2]
     one_app.run("slices", 3, output="/dev/null")
     assert one_app.files() == ["app.pftrace", "real"]
+
+
+@pytest.mark.parametrize("slices", range(180_000, 240_000, 4_000))
+def test_idle_threads_do_not_age_a_quiet_threads_last_chunk(one_app, slices):
+    one_app.run("wrap", slices, 300, config=ring(1024))
+    sql = "SELECT COUNT(*) FROM slice WHERE name IN ('plain', 'quiet') GROUP BY name ORDER BY name"
+    busy, quiet = column(one_app.trace, sql)
+    assert quiet >= busy // (slices // 40)
