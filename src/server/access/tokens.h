@@ -1,0 +1,34 @@
+// Who may do what. The database has only the hash of a token's secret.
+#pragma once
+
+#include "server/db/db.h"
+
+typedef enum { VV_SCOPE_OPEN, VV_SCOPE_UPLOAD, VV_SCOPE_READ, VV_SCOPE_ADMIN } vv_token_scope;
+
+// The strings are the connection's.
+typedef struct {
+  const char *id;
+  vv_token_scope scope;
+  const char *app;  // NULL for all apps
+  const char *note;
+} vv_token;
+
+typedef struct {
+  char id[13];
+  char text[80];
+} vv_secret;
+
+const char *vv_token_scope_name(vv_token_scope scope);
+bool vv_token_scope_parse(const char *name, vv_token_scope *scope, vv_error *error);
+
+// Takes all of `wanted` but the id.
+bool vv_token_create(vv_db *db, const vv_token *wanted, vv_secret *secret, vv_error *error);
+
+// These leave `token` all zeros if the secret is unknown, revoked or expired.
+bool vv_token_find(vv_db *db, const char *secret, vv_token *token, vv_error *error);
+bool vv_login_find(vv_db *db, const char *secret, vv_token *token, vv_error *error);
+
+// A login stands for a token in a browser, for a while.
+enum { VV_LOGIN_SECONDS = 12 * 3600 };
+bool vv_login_create(vv_db *db, const vv_token *token, vv_secret *secret, vv_error *error);
+bool vv_login_end(vv_db *db, const char *secret, vv_error *error);
