@@ -1,0 +1,472 @@
+openapi: 3.1.0
+info:
+  title: Vivace field server
+  version: "1"
+  description: >
+    Receives packages from devices and shows what is slow across a fleet. Names that end in `_ns`
+    or `_ts` are nanoseconds, and `_at`, `from` and `to` are seconds since 1970. Null means not
+    known. Every label and name was uploaded, and must be shown as text.
+security:
+  - token: []
+
+paths:
+  /v1/packages:
+    get:
+      summary: Packages, the latest first
+      description: Packages that are pending or rejected have no labels, so no filter applies.
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/filter"
+        - { name: status, in: query, schema: { $ref: "#/components/schemas/Status", default: analysed } }
+        - { name: evidence, in: query, schema: { $ref: "#/components/schemas/Evidence" } }
+        - { name: device_id, in: query, schema: { type: string } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 200, default: 50 } }
+        - { name: cursor, in: query, description: The `next` of the page before, schema: { type: string } }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [packages, total, next]
+                additionalProperties: false
+                properties:
+                  packages: { type: array, items: { $ref: "#/components/schemas/Package" } }
+                  total: { type: integer, description: On all pages together }
+                  next: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/packages/{id}:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    get:
+      summary: One package, with all that the server made of it
+      responses:
+        "200":
+          description: It stays for as long as the aggregates do, after its files have gone.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [package, files, detail]
+                additionalProperties: false
+                properties:
+                  package: { $ref: "#/components/schemas/Package" }
+                  files:
+                    type: array
+                    description: Those that have not expired
+                    items:
+                      type: object
+                      required: [name, bytes]
+                      additionalProperties: false
+                      properties:
+                        name: { type: string }
+                        bytes: { type: integer }
+                  detail: { oneOf: [$ref: "#/components/schemas/Detail", type: "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/packages/{id}/files/{name}:
+    parameters:
+      - $ref: "#/components/parameters/id"
+      - $ref: "#/components/parameters/app"
+      - { name: name, in: path, required: true, schema: { type: string } }
+    get:
+      summary: One file, as the device sent it
+      responses:
+        "200": { $ref: "#/components/responses/Download" }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/packages/{id}/trace:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    get:
+      summary: The file trace.perfetto-trace
+      responses:
+        "200": { $ref: "#/components/responses/Download" }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/packages/{id}/report:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    get:
+      summary: The page of `vivace analyze --html`, for as long as the trace is kept
+      responses:
+        "200": { description: A whole page, content: { text/html: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/labels:
+    get:
+      summary: What there is to filter by, and the metrics
+      parameters: [$ref: "#/components/parameters/app", $ref: "#/components/parameters/filter"]
+      responses:
+        "200":
+          description: At most 200 values of each label. Versions go from the highest down, and the rest from the commonest.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [count, weak_count, labels, metrics]
+                additionalProperties: false
+                properties:
+                  count: { $ref: "#/components/schemas/Count" }
+                  weak_count: { $ref: "#/components/schemas/WeakCount" }
+                  labels:
+                    type: object
+                    required: [app_version, preset, trigger, page, scenario, device]
+                    additionalProperties:
+                      type: array
+                      items:
+                        type: object
+                        required: [value, count, weak_count]
+                        additionalProperties: false
+                        properties:
+                          value: { $ref: "#/components/schemas/Label" }
+                          count: { $ref: "#/components/schemas/Count" }
+                          weak_count: { $ref: "#/components/schemas/WeakCount" }
+                  metrics: { type: array, items: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/percentiles:
+    get:
+      summary: Percentiles of a metric, for each value of a label
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/metric"
+        - { name: by, in: query, schema: { $ref: "#/components/schemas/LabelName", default: app_version } }
+        - $ref: "#/components/parameters/groups"
+      responses:
+        "200":
+          description: Versions go from the highest down, and other labels from the commonest.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [metric, by, all, groups, total_groups]
+                additionalProperties: false
+                properties:
+                  metric: { type: string }
+                  by: { $ref: "#/components/schemas/LabelName" }
+                  all: { $ref: "#/components/schemas/Figures", unevaluatedProperties: false }
+                  groups:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Figures"
+                      required: [value]
+                      unevaluatedProperties: false
+                      properties:
+                        value: { $ref: "#/components/schemas/Label" }
+                  total_groups: { type: integer }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/causes:
+    get:
+      summary: Incidents by their dominant cause, the commonest first
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/metric"
+        - { name: only_new, in: query, schema: { type: boolean, default: false } }
+        - $ref: "#/components/parameters/groups"
+      responses:
+        "200":
+          description: The causes
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [metric, count, weak_count, new_in, causes, total_causes]
+                additionalProperties: false
+                properties:
+                  metric: { type: string }
+                  count: { $ref: "#/components/schemas/Count" }
+                  weak_count: { $ref: "#/components/schemas/WeakCount" }
+                  new_in:
+                    type: [string, "null"]
+                    description: >
+                      The version that `is_new` is about: the filter's, or else the highest. Null if
+                      no lower version has strong evidence.
+                  causes:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Figures"
+                      required: [cause, first_version, is_new, first_seen_at, last_seen_at, daily_counts]
+                      unevaluatedProperties: false
+                      properties:
+                        cause: { $ref: "#/components/schemas/Cause", unevaluatedProperties: false }
+                        first_version:
+                          type: [string, "null"]
+                          description: The lowest version with strong evidence of it, whatever the filter
+                        is_new: { type: boolean }
+                        first_seen_at: { type: integer }
+                        last_seen_at: { type: integer }
+                        daily_counts:
+                          type: array
+                          description: For 14 days in UTC; the last is that of the filter's latest incident
+                          items: { $ref: "#/components/schemas/Count" }
+                  total_causes: { type: integer }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/trends:
+    get:
+      summary: Counts and percentiles over time
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/filter"
+        - $ref: "#/components/parameters/metric"
+        - { name: interval, in: query, description: In UTC; a week starts on Monday, schema: { enum: [hour, day, week], default: day } }
+        - { name: by, in: query, description: Adds a series for each of the label's first values, schema: { $ref: "#/components/schemas/LabelName" } }
+        - { name: limit, in: query, description: The most series, schema: { type: integer, minimum: 1, maximum: 50, default: 8 } }
+      responses:
+        "200":
+          description: >
+            A point for every interval from `from`, or the first incident, up to `to`, or the last.
+            Of more than 1,000, the latest are given.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [metric, interval, points, series]
+                additionalProperties: false
+                properties:
+                  metric: { type: string }
+                  interval: { type: string }
+                  points:
+                    type: array
+                    items:
+                      $ref: "#/components/schemas/Figures"
+                      required: [start_at]
+                      unevaluatedProperties: false
+                      properties:
+                        start_at: { type: integer }
+                  series:
+                    type: array
+                    items:
+                      type: object
+                      required: [value, counts]
+                      additionalProperties: false
+                      properties:
+                        value: { $ref: "#/components/schemas/Label" }
+                        counts: { type: array, description: One for each point, items: { $ref: "#/components/schemas/Count" } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/compare:
+    get:
+      summary: One version against another, as `vivace compare` judges runs
+      description: >
+        The runs are each version's latest incidents with strong evidence, of one preset and one
+        trigger. Unless the filter names those, they are the commonest that the versions share.
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - $ref: "#/components/parameters/filter"
+        - { name: base, in: query, required: true, schema: { type: string } }
+        - { name: test, in: query, required: true, schema: { type: string } }
+        - { name: format, in: query, schema: { enum: [json, html], default: json } }
+      responses:
+        "200":
+          description: The verdict, or the page of `vivace compare --html`
+          content:
+            text/html: { schema: { type: string } }
+            application/json:
+              schema:
+                type: object
+                required: [preset, trigger, base, test, comparison]
+                additionalProperties: false
+                properties:
+                  preset: { $ref: "#/components/schemas/Label" }
+                  trigger: { $ref: "#/components/schemas/Label" }
+                  base: { $ref: "#/components/schemas/Figures", description: Of duration_ns }
+                  test: { $ref: "#/components/schemas/Figures" }
+                  comparison:
+                    type: object
+                    description: As `vivace compare --format json` writes it. A run's `path` is its package's id.
+                    required: [verdict, headline, regressions]
+                    properties:
+                      verdict: { enum: [regression, no_regression, no_evidence] }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/analysis:
+    parameters: [$ref: "#/components/parameters/app"]
+    get:
+      summary: The app's summary SQL and phase dictionary
+      responses:
+        "200": { $ref: "#/components/responses/Analysis" }
+        default: { $ref: "#/components/responses/Refusal" }
+    put:
+      summary: Sets both, for the packages that are judged from now on. It needs an admin token.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/Analysis" } } }
+      responses:
+        "200": { $ref: "#/components/responses/Analysis" }
+        default: { $ref: "#/components/responses/Refusal" }
+
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+
+  parameters:
+    app:
+      name: app
+      in: query
+      description: Needed only with a token for all apps
+      schema: { type: string }
+    id: { name: id, in: path, required: true, schema: { type: string } }
+    filter:
+      name: filter
+      in: query
+      style: form
+      explode: true
+      description: Each is a parameter of its own. An empty value picks the incidents that lack the label.
+      schema:
+        type: object
+        additionalProperties: false
+        properties:
+          app_version: { type: string }
+          preset: { type: string }
+          trigger: { type: string }
+          page: { type: string }
+          scenario: { type: string }
+          device: { type: string, description: The device's model }
+          cause: { type: string, description: A signature }
+          from: { type: integer, description: Received at this time or later }
+          to: { type: integer, description: Received before this time }
+    metric: { name: metric, in: query, schema: { type: string, default: duration_ns } }
+    groups: { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+
+  responses:
+    Refusal:
+      description: 400 for a bad parameter, 401 or 403 for the token, 404 for what is not there, 410 for what has expired
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [error]
+            properties:
+              error: { type: string }
+    Download:
+      description: An attachment
+      content: { application/octet-stream: {} }
+    Analysis:
+      description: What is in force
+      content: { application/json: { schema: { $ref: "#/components/schemas/Analysis" } } }
+
+  schemas:
+    Status: { enum: [analysed, pending, rejected] }
+    Evidence: { enum: [strong, weak] }
+    LabelName: { enum: [app_version, preset, trigger, page, scenario, device, cause] }
+    Label: { type: [string, "null"] }
+    Count: { type: integer, description: Incidents with strong evidence }
+    WeakCount: { type: integer, description: Incidents with weak evidence; they are in no other figure }
+    Number: { type: [number, "null"] }
+    Time: { type: [integer, "null"] }
+
+    Figures:
+      type: object
+      description: Percentiles are exact, by nearest rank, over the strong incidents that have the metric.
+      required: [count, weak_count, measured, p50, p90, p95, p99, max]
+      properties:
+        count: { $ref: "#/components/schemas/Count" }
+        weak_count: { $ref: "#/components/schemas/WeakCount" }
+        measured: { type: integer, description: How many of `count` have the metric }
+        p50: { $ref: "#/components/schemas/Number" }
+        p90: { $ref: "#/components/schemas/Number" }
+        p95: { $ref: "#/components/schemas/Number" }
+        p99: { $ref: "#/components/schemas/Number" }
+        max: { $ref: "#/components/schemas/Number" }
+
+    Cause:
+      type: object
+      required: [signature, kind, title]
+      properties:
+        signature: { type: string, description: The same on every device, examples: ["running:DecodeFrame"] }
+        kind:
+          description: "`slow` is time in a slice with no scheduling data to explain it."
+          enum: [running, runnable, io, uninterruptible, lock, binder, object_wait, thread_sleep,
+                 thread_join, park, sleeping, idle, slow, unknown]
+        title: { type: string, examples: [CPU work in DecodeFrame] }
+
+    Package:
+      type: object
+      required: [id, status, received_at, error, incident]
+      additionalProperties: false
+      properties:
+        id: { type: string }
+        status: { $ref: "#/components/schemas/Status" }
+        received_at: { type: integer }
+        error: { type: [string, "null"], description: Why it was rejected }
+        incident: { oneOf: [$ref: "#/components/schemas/Incident", type: "null"] }
+
+    Incident:
+      type: object
+      required: [device_id, app_version, preset, trigger, page, scenario, device, cause, evidence, duration_ns]
+      additionalProperties: false
+      properties:
+        device_id: { type: string }
+        app_version: { $ref: "#/components/schemas/Label" }
+        preset: { $ref: "#/components/schemas/Label" }
+        trigger: { $ref: "#/components/schemas/Label" }
+        page: { $ref: "#/components/schemas/Label" }
+        scenario: { $ref: "#/components/schemas/Label" }
+        device: { $ref: "#/components/schemas/Label" }
+        cause: { $ref: "#/components/schemas/Cause", unevaluatedProperties: false }
+        evidence: { $ref: "#/components/schemas/Evidence" }
+        duration_ns: { $ref: "#/components/schemas/Time", description: "The longest slow frame, or the work that the trigger fell in" }
+
+    Detail:
+      type: object
+      required: [metadata, weak_reasons, trust, match, blame, metrics, grades, summary]
+      additionalProperties: false
+      properties:
+        metadata: { type: object, description: The known fields of app_metadata.json }
+        weak_reasons: { type: array, description: Sentences; none if the evidence is strong, items: { type: string } }
+        trust:
+          type: object
+          description: The server's own trace_stats.json
+          required: [trace_quality_status, track_event_trust_level, stats]
+          properties:
+            trace_quality_status: { enum: [complete, partial, empty] }
+            track_event_trust_level: { enum: [strong, weak, none] }
+            stats: { type: array, items: { type: object } }
+        match:
+          type: object
+          required: [trigger_event_ts, nearest_marker, marker_delta_ms, matched_by]
+          additionalProperties: false
+          properties:
+            trigger_event_ts: { $ref: "#/components/schemas/Time" }
+            nearest_marker: { type: [string, "null"] }
+            marker_delta_ms: { $ref: "#/components/schemas/Number" }
+            matched_by: { enum: [action_id, session_id, scenario_id, trigger_packet, elapsed_realtime, none] }
+        blame:
+          description: Where the cause was found
+          oneOf:
+            - type: "null"
+            - type: object
+              required: [text, thread, ts, dur_ns, cause_ns, parts]
+              additionalProperties: false
+              properties:
+                text: { type: string, description: The cause in this incident's own terms }
+                thread: { type: [string, "null"] }
+                ts: { type: integer, description: The start of the stretch that was examined }
+                dur_ns: { type: integer }
+                cause_ns: { type: integer, description: How much of it the cause took }
+                parts: { type: object, description: Nanoseconds by kind of cause, additionalProperties: { type: integer } }
+        metrics: { type: object, additionalProperties: { type: number } }
+        grades: { type: [object, "null"], description: Frames or requests by the dictionary's grade, additionalProperties: { type: integer } }
+        summary:
+          description: The last result of the summary SQL
+          oneOf:
+            - type: "null"
+            - type: object
+              required: [columns, rows, is_cut, error]
+              additionalProperties: false
+              properties:
+                columns: { type: array, items: { type: string } }
+                rows: { type: array, items: { type: array, items: { type: [number, string, "null"] } } }
+                is_cut: { type: boolean }
+                error: { type: [string, "null"] }
+
+    Analysis:
+      type: object
+      additionalProperties: false
+      properties:
+        summary_sql: { type: [string, "null"] }
+        dictionary: { type: [object, "null"] }
