@@ -81,7 +81,7 @@ def package_of(name, trace, frames=(), trigger_ns=None, **metadata):
 
 
 def package(name, work="DecodeFrame", slow_ms=30, weak=False, **metadata):
-    """An incident whose cause is `work`. A weak one's trace is cut off, though its stats deny it."""
+    """An incident whose cause is `work`. A weak one has a cut-off trace, which its stats deny."""
     trace, frames = janky_trace(work, slow_ms, metadata.get("trigger") or "app_ui_jank")
     return package_of(name, trace + (b"\x0a\x7f\x40" if weak else b""), frames, **metadata)
 
