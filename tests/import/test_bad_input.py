@@ -7,18 +7,14 @@ import resource
 import subprocess
 import tarfile
 import zipfile
-import zlib
 
 import pytest
-from harness import RELEASE, SANITIZED, query, vivace
+from harness import RELEASE, query, vivace
 from traces import (
     BEGIN,
     END,
     chrome,
-    ftrace,
-    marker,
     packet,
-    switch,
     text_line,
     thread_track,
     track_event,
@@ -209,32 +205,6 @@ def test_a_trace_too_large_for_a_memory_cap_is_a_clear_error():
     endless = zstd(text(2000)) * 3000
     done = vivace("analyze", "-", input=endless, status=2, build=RELEASE, preexec_fn=cap)
     assert done.stderr == "vivace: standard input: out of memory\n"
-
-
-def test_seeded_damage_never_breaks_the_reader_or_the_analyses(tmp_path):
-    kernel = (
-        switch(1, 0, 11)
-        + marker(2, 11, "S|10|launching: a|1")
-        + marker(3, 11, "B|10|bindApplication")
-    )
-    kernel += ftrace(4, 11, binder_transaction=dict(debug_id=1)) + ftrace(
-        5, 12, 1, binder_transaction_received=dict(debug_id=1)
-    )
-    kernel += (
-        ftrace(6, 11, task_newtask=dict(pid=13, comm="c"))
-        + marker(7, 11, "F|10|launching: a|1")
-        + switch(8, 11, 0)
-    )
-    samples = [write(6) for write in FORMATS] + [
-        kernel,
-        packet(compressed_packets=zlib.compress(kernel)),
-        zipped(text(3)),
-    ]
-    for index, sample in enumerate(samples):
-        (tmp_path / str(index)).write_bytes(sample)
-    subprocess.run(
-        [SANITIZED / "mutate-traces", "400", *sorted(tmp_path.iterdir())], check=True, timeout=300
-    )
 
 
 def test_a_member_cut_off_before_its_first_event_is_a_truncation(tmp_path):

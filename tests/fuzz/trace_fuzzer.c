@@ -1,14 +1,12 @@
-#include "import/load_fuzzer.h"
+// A trace in any format. What loads must be sound, and survive analysis, cutting and redacting.
 
-#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "fuzz/fuzzer.h"
 #include "rewrite/cut.h"
 #include "rewrite/redact.h"
 #include "vivace/analyze.h"
-
-#define REQUIRE(condition) ((condition) ? (void)0 : (fputs(#condition "\n", stderr), abort()))
 
 static void check_slices(const vv_trace *trace) {
   const vv_slices *slices = &trace->slices;
@@ -82,7 +80,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   vv_error error = {{0}};
   vv_trace *trace = vv_trace_open_memory(bytes, size, &error);
   if (!trace) {
-    REQUIRE(error.message[0] && !strchr(error.message, '\n'));
+    require_cause(&error);
     return 0;
   }
   check_slices(trace);

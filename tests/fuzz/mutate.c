@@ -1,8 +1,8 @@
-// mutate-traces COUNT FILE...: loads COUNT damaged copies of each file. The damage is seeded.
+// TARGET COUNT FILE...: gives the target each file, and COUNT copies with seeded damage.
 #include <stdlib.h>
 
 #include "base/file.h"
-#include "import/load_fuzzer.h"
+#include "fuzz/fuzzer.h"
 #include "support/unit_test.h"
 
 // Returns the new size, which is no larger.
@@ -35,6 +35,7 @@ int main(int argc, char **argv) {
     vv_error error;
     char *original = vv_file_read(argv[file], 1 << 24, &size, &error);
     if (!original || !size) return 2;
+    LLVMFuzzerTestOneInput((uint8_t *)original, size);
     uint8_t *copy = malloc(size);
     for (long count = strtol(argv[1], NULL, 10); count > 0; count--) {
       size_t damaged_size = size;
