@@ -12,4 +12,8 @@
 #define VV_API __attribute__((visibility("default")))
 #endif
 
+// With -finstrument-functions, these would be calls of the app's, and one that begins a slice would
+// end it again as it returns.
+#define VV_INLINE_ __attribute__((no_instrument_function)) static inline
+
 #endif

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "vivace/api.h"
+
 // The arguments are type-checked and not evaluated.
 #define VV_NOTHING_(call) ((void)sizeof((call), 0))
 #define VV_CONSTANT_(call, value)          \
@@ -12,7 +14,7 @@
     vv_result_;                            \
   })
 
-static inline bool vv_compiled_out_(vv_error *error) {
+VV_INLINE_ bool vv_compiled_out_(vv_error *error) {
   static const char MESSAGE[] = "tracing is compiled out (VIVACE_DISABLE)";
   if (error) memcpy(error->message, MESSAGE, sizeof MESSAGE);
   return false;
@@ -27,8 +29,8 @@ static inline bool vv_compiled_out_(vv_error *error) {
 #define vv_session_stop(session, error) ((void)(session), vv_compiled_out_(error))
 #define vv_trigger(...) VV_CONSTANT_(vv_trigger(__VA_ARGS__), VV_TRIGGER_UNDECLARED)
 
-static inline vv_session *vv_session_start_disabled_(const vv_session_options *options,
-                                                     vv_error *error) {
+VV_INLINE_ vv_session *vv_session_start_disabled_(const vv_session_options *options,
+                                                  vv_error *error) {
   (void)options;
   vv_compiled_out_(error);
   return NULL;

@@ -80,24 +80,24 @@ typedef struct vv_arg {
   } value;
 } vv_arg;
 
-static inline vv_arg vv_arg_of(vv_arg_kind kind, vv_key key, uint64_t value) {
+VV_INLINE_ vv_arg vv_arg_of(vv_arg_kind kind, vv_key key, uint64_t value) {
   vv_arg arg = {(uint32_t)kind, key, {value}};
   return arg;
 }
 
-static inline vv_arg vv_arg_real(vv_arg_kind kind, vv_key key, double value) {
+VV_INLINE_ vv_arg vv_arg_real(vv_arg_kind kind, vv_key key, double value) {
   vv_arg arg = vv_arg_of(kind, key, 0);
   arg.value.real = value;
   return arg;
 }
 
-static inline vv_arg vv_arg_text(vv_arg_kind kind, vv_key key, const char *value) {
+VV_INLINE_ vv_arg vv_arg_text(vv_arg_kind kind, vv_key key, const char *value) {
   vv_arg arg = vv_arg_of(kind, key, 0);
   arg.value.text = value;
   return arg;
 }
 
-static inline vv_arg vv_arg_fields(const vv_proto_writer *fields) {
+VV_INLINE_ vv_arg vv_arg_fields(const vv_proto_writer *fields) {
   return vv_arg_text(fields->failed ? VV_ARG_NONE : VV_ARG_FIELDS, (vv_key)fields->size,
                      (const char *)fields->data);
 }

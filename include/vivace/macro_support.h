@@ -7,7 +7,7 @@
 #define VV_JOIN_EXPANDED_(a, b) a##b
 #define VV_JOIN_(a, b) VV_JOIN_EXPANDED_(a, b)
 #define VV_UNIQUE_(prefix) VV_JOIN_(prefix, __COUNTER__)
-#define VV_ALWAYS_INLINE_ static inline __attribute__((always_inline))
+#define VV_ALWAYS_INLINE_ __attribute__((always_inline)) VV_INLINE_
 #define VV_AT_LEAST_1_(n) vv_at_least_1_((uint64_t)(n))
 
 #ifdef VIVACE_DISABLE
@@ -21,14 +21,16 @@
 #define VV_LINKED_(call) call
 #define VV_IS_ON_(sessions) __builtin_expect(__atomic_load_n(&(sessions), __ATOMIC_RELAXED) != 0, 0)
 
+#define VV_RUN_AS_(kind) __attribute__((kind(101), no_instrument_function)) static
+
 // Each file has a copy of its own, which leaves with its library when that is unloaded.
 #define VV_DEFINE_CATEGORY_(category, ...)                                        \
   static vv_category vv_category_##category##_;                                   \
-  __attribute__((constructor(101))) static void vv_load_##category##_(void) {     \
+  VV_RUN_AS_(constructor) void vv_load_##category##_(void) {                      \
     const char *const text[] = {__VA_ARGS__, NULL, NULL};                         \
     vv_category_register(&vv_category_##category##_, text[0], text[1], text + 2); \
   }                                                                               \
-  __attribute__((destructor(101))) static void vv_unload_##category##_(void) {    \
+  VV_RUN_AS_(destructor) void vv_unload_##category##_(void) {                     \
     vv_category_unregister(&vv_category_##category##_);                           \
   }                                                                               \
   struct vv_category

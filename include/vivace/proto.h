@@ -19,7 +19,7 @@ typedef struct vv_proto_writer {
 } vv_proto_writer;
 
 // A writer that never allocates.
-static inline vv_proto_writer vv_proto_into(void *memory, size_t capacity) {
+VV_INLINE_ vv_proto_writer vv_proto_into(void *memory, size_t capacity) {
   vv_proto_writer writer = {(uint8_t *)memory, 0, capacity, true, false};
   return writer;
 }

@@ -22,7 +22,7 @@ typedef struct vv_source {
 VV_API void vv_source_register(vv_source *source);
 VV_API void vv_source_unregister(vv_source *source);
 
-static inline bool vv_source_enabled(const vv_source *source) {
+VV_INLINE_ bool vv_source_enabled(const vv_source *source) {
   return __atomic_load_n(&source->sessions, __ATOMIC_RELAXED) != 0;
 }
 

@@ -35,6 +35,12 @@ def test_calls(tmp_path, compiler, options):
 
 
 @with_both_compilers
+def test_the_sdks_macros_nest_among_the_calls(tmp_path, compiler):
+    program = build(tmp_path / "app", "with_macros.c", compiler=compiler)
+    assert tree(record(program).trace) == "main[Scope[Begun[leaf] leaf]]"
+
+
+@with_both_compilers
 @pytest.mark.parametrize("options", ["-O0", "-O2", "-D_FORTIFY_SOURCE=2", "-static"])
 def test_longjmp(tmp_path, compiler, options):
     trace = record(build(tmp_path / "app", "jumps.c", options, compiler=compiler)).trace
