@@ -16,7 +16,7 @@ STATIC = [f"-I{ROOT}/include", RELEASE / "libvivace.a"]
 @pytest.fixture
 def first_page(tmp_path):
     """The first program of the manual."""
-    code = re.search(r"```c\n(.*?)```", (ROOT / "docs/sdk.md").read_text(), re.S)[1]
+    code = re.search(r"```c file=app.c\n(.*?)```", (ROOT / "docs/sdk.md").read_text(), re.S)[1]
     (tmp_path / "app.c").write_text(code)
     return tmp_path / "app.c"
 
