@@ -77,7 +77,8 @@ def test_the_readme_leads_to_every_page():
 
 def test_a_page_with_faults_is_caught(tmp_path):
     (tmp_path / "page.md").write_text(
-        "# The `first` one!\n[a](#the-first-one) [b](#second) [c](gone.md) `src/base` `src/gone.c`\n"
+        "# The `first` one!\n[a](#the-first-one) [b](#second) [c](gone.md)\n"
+        "`src/base` `src/gone.c`\n"
         "```sh\nvivace record -o a \\\n  --gone -- ls --all\n```\n`vivace cut --from 1s --till 2s`"
     )
     page = Page(tmp_path / "page.md")
