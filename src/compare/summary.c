@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/unicode.h"
 #include "compare/comparer.h"
+#include "import/open.h"
 
 // Loading one trace already uses every core; a few at once fill its serial stretches.
 enum { MOST_OPEN_TRACES = 4, PATHS_OF_A_RUN = 4000 };
@@ -229,13 +230,16 @@ static void read_trace(void *scratch) {
   reader *self = scratch;
   vv_summary *summary = self->summary;
   vv_error error;
-  self->trace = vv_trace_open(summary->run.path, &error);
+  vv_file_outcome outcome;
+  self->trace = vv_trace_open_with_outcome(summary->run.path, &outcome, &error);
   if (!self->trace) {
     if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
-    bool is_empty = strstr(error.message, "is empty") || strstr(error.message, "holds no");
-    bool is_damaged =
-        strstr(error.message, "its first event") || strstr(error.message, "its first packet");
-    leave_out(self, is_empty ? "empty" : is_damaged ? "damaged" : "unreadable", error.message);
+    bool is_damaged = outcome == VV_FILE_TRUNCATED || outcome == VV_FILE_DAMAGED;
+    leave_out(self,
+              outcome == VV_FILE_EMPTY ? "empty"
+              : is_damaged             ? "damaged"
+                                       : "unreadable",
+              error.message);
   } else if (!analyze(self, &error)) {
     leave_out(self, "wrong_app", error.message);
   } else {

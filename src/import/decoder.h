@@ -27,6 +27,7 @@ typedef struct {
   vv_text piece;
   int64_t offset;  // of the piece, in the uncompressed file
   bool is_last;
+  vv_error refusal;  // set while decoding, it ends the load
   vv_buffer events;
   vv_stats stats;  // added to the trace's after each piece
   vv_arg_builder args;

@@ -67,6 +67,11 @@ static bool begins_as_text(vv_text start) {
   return true;
 }
 
+static bool has_only_crs(vv_text text) {
+  return begins_as_text(text) && memchr(text.data, '\r', text.size) &&
+         !memchr(text.data, '\n', text.size);
+}
+
 static bool begins_as_json(vv_text text) {
   text = vv_text_trim(text);
   bool is_array = vv_text_consume(&text, "[");
@@ -86,11 +91,15 @@ bool vv_detect(vv_text start, vv_contents *contents, vv_error *error) {
   if (detect_wrapping(start, contents)) return true;
 
   vv_text text = vv_without_bom(start);
-  if (!vv_text_trim(text).size) return vv_fail(error, "the file is empty");
+  contents->is_empty = !vv_text_trim(text).size;
+  if (contents->is_empty) return vv_fail(error, "the file is empty");
   contents->skip = start.size - text.size;
   if (begins_as_json(text)) {
     contents->format = &VV_JSON_FORMAT;
   } else if (detect_atrace_z(start, contents)) {
+    return true;
+  } else if (has_only_crs(text)) {
+    contents->unwrap = vv_source_with_cr_as_lf;
     return true;
   } else if (vv_begins_as_ftrace_text(text)) {
     contents->format = &VV_TEXT_FORMAT;

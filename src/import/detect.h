@@ -10,7 +10,7 @@ typedef struct {
   const vv_format *format;
   vv_source *(*unwrap)(vv_source *input);
   size_t skip;
-  bool is_archive;
+  bool is_empty, is_archive;
   bool has_terminal_crs;
 } vv_contents;
 

@@ -6,6 +6,7 @@
 #include "import/batches.h"
 #include "import/descriptors.h"
 #include "import/origins.h"
+#include "import/source/source.h"
 
 typedef struct {
   int major, minor;
@@ -21,6 +22,8 @@ typedef struct {
   vv_trace *trace;
   vv_text given_schema;  // a FileDescriptorSet from the user
   vv_origins *origins;   // NULL unless they are wanted
+  const vv_source *input;
+  _Atomic uint64_t unpacked_size;  // of all compressed packets
   vv_batches batches;
   pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
 

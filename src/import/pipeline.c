@@ -23,7 +23,9 @@ typedef struct pipeline {
   void *reader;
   vv_buffer carried;  // read, but past the end of the last piece
   int64_t offset;
+
   bool finished;
+  vv_file_outcome outcome;
   uint32_t first_place;
   _Atomic uint32_t tickets;
   vv_turns cutting, resolving;
@@ -75,6 +77,14 @@ static void store_events(worker *self) {
   decoder->events.count = 0;
 }
 
+static bool resolve_piece(pipeline *self, vv_decoder *decoder, vv_error *error) {
+  if (*decoder->refusal.message) return vv_fail(error, "%s", decoder->refusal.message);
+  self->outcome = self->format->resolve(self->reader, decoder, error);
+  if (self->outcome != VV_FILE_READ) return false;
+  vv_stats_absorb(&self->importer->trace->stats, &decoder->stats);
+  return true;
+}
+
 static bool decode_pieces(void *context, vv_error *error) {
   worker *self = context;
   pipeline *shared = self->pipeline;
@@ -91,8 +101,8 @@ static bool decode_pieces(void *context, vv_error *error) {
     shared->format->decode(decoder);
 
     if (!vv_turn_wait(&shared->resolving, self->ticket)) break;
-    if (!shared->format->resolve(shared->reader, decoder, error)) return false;
-    vv_stats_absorb(&shared->importer->trace->stats, &decoder->stats);
+    if (!resolve_piece(shared, decoder, error)) return false;
+
     vv_turn_pass(&shared->resolving);
 
     store_events(self);
@@ -109,8 +119,8 @@ static bool run_worker(void *context, unsigned index, vv_error *error) {
   return false;
 }
 
-bool vv_decode_file(vv_importer *importer, const vv_format *format, vv_source *source,
-                    vv_error *error) {
+vv_file_outcome vv_decode_file(vv_importer *importer, const vv_format *format, vv_source *source,
+                               vv_error *error) {
   pipeline self = {.importer = importer,
                    .format = format,
                    .source = source,
@@ -129,5 +139,5 @@ bool vv_decode_file(vv_importer *importer, const vv_format *format, vv_source *s
   if (format->free_reader) format->free_reader(self.reader);
   free(self.reader);
   vv_vec_free(&self.carried);
-  return succeeded;
+  return succeeded || self.outcome != VV_FILE_READ ? self.outcome : VV_FILE_REFUSED;
 }

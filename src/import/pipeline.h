@@ -3,6 +3,7 @@
 #pragma once
 
 #include "import/decoder.h"
+#include "import/open.h"
 #include "import/source/source.h"
 
 // The largest packet or line.
@@ -16,8 +17,8 @@ typedef struct {
   // there are none to see, it must take some.
   size_t (*cut)(void *reader, vv_decoder *decoder, vv_text bytes, bool no_more);
   void (*decode)(vv_decoder *decoder);
-  // After the last piece, which may be empty, it fails if the file held nothing of the format.
-  bool (*resolve)(void *reader, vv_decoder *decoder, vv_error *error);
+  // After the last piece, which may be empty, it says why if the file held nothing of the format.
+  vv_file_outcome (*resolve)(void *reader, vv_decoder *decoder, vv_error *error);
   // Either may be NULL.
   void (*free_reader)(void *reader);
   void (*free_scratch)(void *scratch);
@@ -25,5 +26,11 @@ typedef struct {
 
 extern const vv_format VV_PROTO_FORMAT, VV_JSON_FORMAT, VV_TEXT_FORMAT;
 
-bool vv_decode_file(vv_importer *importer, const vv_format *format, vv_source *source,
-                    vv_error *error);
+vv_file_outcome vv_decode_file(vv_importer *importer, const vv_format *format, vv_source *source,
+                               vv_error *error);
+
+static inline vv_file_outcome vv_file_failure(vv_file_outcome outcome, vv_error *error,
+                                              const char *cause) {
+  vv_fail(error, "%s", cause);
+  return outcome;
+}

@@ -17,7 +17,8 @@ static vv_proto_field compressed_field(vv_text packet) {
   return (vv_proto_field){0};
 }
 
-static void add_packets(vv_original *original, vv_text packets, bool were_compressed) {
+static bool add_packets(vv_original *original, vv_text packets, bool were_compressed,
+                        vv_error *error) {
   vv_proto_reader reader = vv_proto_read(packets);
   const char *plain = packets.data, *start = plain;
   for (vv_text packet; vv_next_packet(&reader, &packet); start = vv_text_end(packet)) {
@@ -25,21 +26,24 @@ static void add_packets(vv_original *original, vv_text packets, bool were_compre
     if (VV_LIKELY(!field.number)) continue;
     vv_buffer_append(&original->copy, vv_text_between(plain, start));
     plain = vv_text_end(packet);
-    if (!were_compressed &&
-        vv_unpack_packets(original->unpacking, &field, VV_MAX_PIECE, &original->unpacked)) {
-      add_packets(original, vv_buffer_text(&original->unpacked), true);
-    } else {
+    vv_buffer *unpacked = &original->unpacked;
+    if (were_compressed) {
       original->is_damaged = true;
+      continue;
     }
+    bool is_intact = vv_unpack_packets(original->unpacking, &field, unpacked);
+    original->is_damaged |= !is_intact;
+    original->unpacked_size += unpacked->count;
+    if (!vv_source_may_expand_to(original->input, original->unpacked_size, error)) return false;
+    if (is_intact) add_packets(original, vv_buffer_text(unpacked), true, error);
   }
   vv_buffer_append(&original->copy, vv_text_between(plain, start));
   original->is_damaged |= reader.at != reader.end;
+  return true;
 }
 
 static bool take_packets(void *context, vv_text packets, vv_error *error) {
-  (void)error;
-  add_packets(context, packets, false);
-  return true;
+  return add_packets(context, packets, false, error);
 }
 
 // Most files are whole, plain packets, which need no copy.

@@ -23,6 +23,7 @@ typedef struct {
   vv_origins origins;
   vv_source *input, *unpacking[2];
   vv_buffer unpacked;
+  uint64_t unpacked_size;  // of all compressed packets so far
   bool is_damaged;
 } vv_original;
 

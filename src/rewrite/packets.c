@@ -1,22 +1,21 @@
 #include "rewrite/packets.h"
 
-#include "import/detect.h"
 #include "import/proto/framing.h"
+#include "import/unwrap.h"
 
-enum { MAX_WRAPPINGS = 16, PIECE_SIZE = 1 << 20 };
+enum { PIECE_SIZE = 1 << 20 };
 
 typedef struct {
   vv_packet_visitor *visit;
   void *context;
-  vv_source *sources[MAX_WRAPPINGS];  // the first is the caller's
-  size_t source_count;
-  bool has_trace, is_damaged;
+  vv_unwrapping files;
+  bool has_gaps;
   vv_gaps gaps;
 } packet_walk;
 
 static bool visit_piece(packet_walk *self, vv_text piece, vv_error *error) {
   size_t at = 0;
-  self->is_damaged |= self->gaps.count > 0;
+  self->has_gaps |= self->gaps.count > 0;
   vv_vec_push(&self->gaps, (vv_gap){piece.size, piece.size, false});
   VV_EACH (gap, &self->gaps) {
     if (!self->visit(self->context, (vv_text){piece.data + at, gap->start - at}, error))
@@ -38,58 +37,32 @@ static bool visit_trace(packet_walk *self, vv_source *source, vv_error *error) {
   }
 }
 
-static bool visit_file(packet_walk *self, const vv_format *format, vv_source *source,
-                       vv_error *error) {
+static vv_file_outcome visit_file(void *context, const vv_format *format, vv_source *file,
+                                  vv_error *error) {
+  packet_walk *self = context;
   if (format != &VV_PROTO_FORMAT) {
-    return vv_fail(error, "the trace is %s, and only Perfetto protobuf can be rewritten",
-                   format == &VV_JSON_FORMAT ? "Chrome JSON" : "ftrace text");
+    vv_fail(error, "the trace is %s, and only Perfetto protobuf can be rewritten",
+            format == &VV_JSON_FORMAT ? "Chrome JSON" : "ftrace text");
+    return VV_FILE_REFUSED;
   }
-  if (self->has_trace) return vv_fail(error, "the archive holds several traces; unpack it first");
-  self->has_trace = true;
-  return visit_trace(self, source, error);
-}
-
-// Members of an archive that hold no trace are passed over, as the reader does.
-static bool visit_stream(packet_walk *self, bool is_member, vv_error *error) {
-  vv_source *source = self->sources[self->source_count - 1];
-  vv_contents contents;
-  if (!vv_detect(vv_source_peek(source, VV_DETECT_SIZE), &contents, error)) return is_member;
-  vv_source_skip(source, contents.skip);
-  if (contents.format) return visit_file(self, contents.format, source, error);
-  if (self->source_count + 2 > MAX_WRAPPINGS)
-    return vv_fail(error, "too many layers of compression");
-
-  size_t outer_count = self->source_count;
-  if (contents.has_terminal_crs) {
-    source = vv_source_without_cr(source);
-    self->sources[self->source_count++] = source;
-  }
-  source = contents.unwrap(source);
-  self->sources[self->source_count++] = source;
-  bool succeeded = contents.is_archive || visit_stream(self, is_member, error);
-  while (succeeded && contents.is_archive && vv_archive_next(source)) {
-    succeeded = visit_stream(self, true, error);
-  }
-  self->is_damaged |= source->state != VV_SOURCE_INTACT;
-  if (source->state == VV_SOURCE_FAILED) succeeded = vv_fail(error, "%s", source->failure.message);
-  while (self->source_count > outer_count) vv_source_free(self->sources[--self->source_count]);
-  return succeeded;
+  if (self->files.files_read)
+    return vv_file_failure(VV_FILE_REFUSED, error,
+                           "the archive holds several traces; unpack it first");
+  return visit_trace(self, file, error) ? VV_FILE_READ : VV_FILE_REFUSED;
 }
 
 static bool walk(void *context, vv_error *error) {
-  packet_walk *self = context;
-  bool succeeded = visit_stream(self, false, error);
-  const vv_source *input = self->sources[0];
-  if (input->state == VV_SOURCE_FAILED) return vv_fail(error, "%s", input->failure.message);
-  return succeeded && (self->has_trace || vv_fail(error, "the archive holds no trace"));
+  return vv_unwrap(context, error) == VV_FILE_READ;
 }
 
 bool vv_visit_packets(vv_source *input, vv_packet_visitor *visit, void *context, bool *is_damaged,
                       vv_error *error) {
-  packet_walk self = {.visit = visit, .context = context, .sources = {input}, .source_count = 1};
-  bool succeeded = vv_guard(walk, &self, error);
-  while (self.source_count > 1) vv_source_free(self.sources[--self.source_count]);
+  packet_walk self = {.visit = visit,
+                      .context = context,
+                      .files = {.input = input, .visit = visit_file, .context = &self}};
+  bool succeeded = vv_guard(walk, &self.files, error);
+  vv_unwrapping_free(&self.files);
   vv_vec_free(&self.gaps);
-  if (is_damaged && self.is_damaged) *is_damaged = true;
+  if (is_damaged) *is_damaged |= self.has_gaps || self.files.worst_state != VV_SOURCE_INTACT;
   return succeeded;
 }

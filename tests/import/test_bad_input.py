@@ -1,5 +1,6 @@
 """Wrappings, cuts, damage and foreign files, for every format."""
 
+import functools
 import gzip
 import io
 import random
@@ -198,12 +199,47 @@ def test_endless_wrappings_are_refused():
     assert "layers of compression" in vivace("analyze", "-", input=data, status=2).stderr
 
 
-def test_a_trace_too_large_for_a_memory_cap_is_a_clear_error():
-    def cap():
-        resource.setrlimit(resource.RLIMIT_AS, (200 << 20, 200 << 20))
+def cap_memory(megabytes):
+    return lambda: resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, megabytes << 20))
 
+
+@functools.cache
+def bomb(kind):
+    """A few kilobytes that would unpack to a terabyte."""
+    events = dict(text=text(1), json=json_trace(1)[1:-1] + b",", packets=protobuf(1))[kind]
+    megabyte = events * (10**6 // len(events))
+    if kind == "packets":
+        return zstd(packet(zstd_compressed_packets=zstd(megabyte)) * 1000) * 1000
+    return zstd(zstd(b"{" * (kind == "json") + megabyte)) + zstd(zstd(megabyte) * 1000) * 1000
+
+
+@pytest.mark.parametrize(
+    "command, kind",
+    [("analyze", "text"), ("analyze", "json"), ("analyze", "packets"), ("cut", "packets")],
+)
+def test_a_compression_bomb_is_refused_in_little_memory(command, kind):
+    options = ["--from", "0s", "-o", "-"] if command == "cut" else []
+    done = vivace(
+        command,
+        "-",
+        *options,
+        input=bomb(kind),
+        status=2,
+        build=RELEASE,
+        preexec_fn=cap_memory(900),
+    )
+    assert "unpacks to more than 1000 times its size" in done.stderr
+
+
+def test_text_whose_lines_end_in_cr_alone():
+    assert load(TRACES[text].replace(b"\n", b"\r")) == load(TRACES[text])
+
+
+def test_a_trace_too_large_for_a_memory_cap_is_a_clear_error():
     endless = zstd(text(2000)) * 3000
-    done = vivace("analyze", "-", input=endless, status=2, build=RELEASE, preexec_fn=cap)
+    done = vivace(
+        "analyze", "-", input=endless, status=2, build=RELEASE, preexec_fn=cap_memory(200)
+    )
     assert done.stderr == "vivace: standard input: out of memory\n"
 
 

@@ -215,19 +215,22 @@ static void intern_args(vv_decoder *decoder) {
   decoder->args.list.count = scratch->pending.count = 0;
 }
 
-static bool finish(json_reader *reader, vv_decoder *decoder, vv_error *error) {
+static vv_file_outcome finish(json_reader *reader, vv_decoder *decoder, vv_error *error) {
   // The format lets a bare array go without its closing bracket.
   bool is_whole =
       reader->position == AFTER_DOCUMENT || (!reader->is_object && !reader->unread.count);
   if (!is_whole) decoder->stats.totals[VV_STAT_trace_truncated] = 1;
-  if (reader->event_count || reader->has_system_trace) return true;
-  if (!is_whole) return vv_fail(error, "the JSON is truncated before its first event");
+  if (reader->event_count || reader->has_system_trace) return VV_FILE_READ;
+  if (!is_whole)
+    return vv_file_failure(VV_FILE_TRUNCATED, error,
+                           "the JSON is truncated before its first event");
   if (!reader->has_event_array)
-    return vv_fail(error, "not a trace: the JSON has no \"traceEvents\" array");
-  return vv_fail(error, "the JSON holds no trace events");
+    return vv_file_failure(VV_FILE_FOREIGN, error,
+                           "not a trace: the JSON has no \"traceEvents\" array");
+  return vv_file_failure(VV_FILE_EMPTY, error, "the JSON holds no trace events");
 }
 
-static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
+static vv_file_outcome resolve(void *state, vv_decoder *decoder, vv_error *error) {
   json_reader *reader = state;
   vv_json_scratch *scratch = decoder->scratch;
   if (scratch->stopped_at && reader->position == AMONG_EVENTS && !reader->unread.count) {
@@ -236,14 +239,16 @@ static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
   } else {
     discard_guess(decoder);
   }
-  if (reader->unread.count > MAX_VALUE_SIZE)
-    return vv_fail(error, "a JSON value is larger than the limit of %d MB", MAX_VALUE_SIZE >> 20);
+  if (reader->unread.count > MAX_VALUE_SIZE) {
+    vv_fail(error, "a JSON value is larger than the limit of %d MB", MAX_VALUE_SIZE >> 20);
+    return VV_FILE_REFUSED;
+  }
   read_after_unread(reader, decoder);
   intern_args(decoder);
   decoder->importer->has_complete_events |= scratch->has_complete_events;
   reader->event_count += scratch->event_count;
   scratch->event_count = 0;
-  return !decoder->is_last || finish(reader, decoder, error);
+  return decoder->is_last ? finish(reader, decoder, error) : VV_FILE_READ;
 }
 
 static void free_reader(void *state) { vv_vec_free(&((json_reader *)state)->unread); }

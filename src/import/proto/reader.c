@@ -231,14 +231,16 @@ VV_INLINE void read_packet(vv_packet *packet) {
     defer_events(packet, mark, packet->unconverted_clock);
 }
 
-static bool finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error *error) {
+static vv_file_outcome finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error *error) {
   vv_importer *importer = decoder->importer;
   if (!reader->packet_count) {
     if (decoder->stats.totals[VV_STAT_trace_truncated]) {
-      return vv_fail(error, "the file is truncated inside its first packet, or is not a trace");
+      return vv_file_failure(VV_FILE_TRUNCATED, error,
+                             "the file is truncated inside its first packet, or is not a trace");
     }
-    return vv_fail(error,
-                   "not a trace: the file begins like Perfetto protobuf, but has no whole packet");
+    return vv_file_failure(
+        VV_FILE_FOREIGN, error,
+        "not a trace: the file begins like Perfetto protobuf, but has no whole packet");
   }
   emit_deferred(reader, decoder);
   vv_decode_waiting_fields(reader, decoder);
@@ -252,16 +254,16 @@ static bool finish(vv_proto_reader_state *reader, vv_decoder *decoder, vv_error 
     *start = *start == INT64_MIN ? reader->tracing_started_ts
                                  : VV_MIN(*start, reader->tracing_started_ts);
   }
-  return true;
+  return VV_FILE_READ;
 }
 
-static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
+static vv_file_outcome resolve(void *state, vv_decoder *decoder, vv_error *error) {
   vv_proto_reader_state *reader = state;
   const vv_proto_scratch *scratch = decoder->scratch;
   vv_text given = decoder->importer->given_schema;
   if (!decoder->offset && !vv_schema_add(&reader->custom.schema, decoder, given)) {
-    return vv_fail(
-        error,
+    return vv_file_failure(
+        VV_FILE_REFUSED, error,
         "the descriptors are not a FileDescriptorSet; write one with protoc --descriptor_set_out");
   }
   vv_packet packet = {.reader = reader, .decoder = decoder};
@@ -273,7 +275,7 @@ static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
     read_packet(&packet);
   }
   reader->packet_count += scratch->packets.count;
-  return !decoder->is_last || finish(reader, decoder, error);
+  return decoder->is_last ? finish(reader, decoder, error) : VV_FILE_READ;
 }
 
 static size_t cut(void *state, vv_decoder *decoder, vv_text bytes, bool no_more) {

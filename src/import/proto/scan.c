@@ -52,13 +52,12 @@ void vv_stop_unpacking(vv_source *unpacking[2]) {
   unpacking[0] = unpacking[1] = NULL;
 }
 
-bool vv_unpack_packets(vv_source *unpacking[2], const vv_proto_field *field, size_t limit,
-                       vv_buffer *out) {
+bool vv_unpack_packets(vv_source *unpacking[2], const vv_proto_field *field, vv_buffer *out) {
   unpacking[0] = vv_source_of_memory(field->bytes);
   vv_source *source = unpacking[1] =
       (field->number == VV_PACKET_COMPRESSED_PACKETS ? vv_source_inflate_zlib
                                                      : vv_source_unzstd)(unpacking[0]);
-  for (out->count = 0; !source->ended && out->count <= limit;) {
+  for (out->count = 0; !source->ended && out->count <= VV_MAX_PIECE;) {
     vv_vec_reserve(out, VV_SOURCE_BLOCK + VV_PIECE_PADDING);
     out->count += vv_source_read(source, out->items + out->count, VV_SOURCE_BLOCK);
   }
@@ -70,14 +69,14 @@ bool vv_unpack_packets(vv_source *unpacking[2], const vv_proto_field *field, siz
 // The buffer stays where it is until the next piece.
 VV_NOINLINE static void scan_compressed(vv_decoder *decoder, const vv_proto_field *field) {
   vv_proto_scratch *scratch = decoder->scratch;
+  vv_importer *importer = decoder->importer;
+  if (*decoder->refusal.message) return;
   size_t index = scratch->unpacked_count++;
   vv_buffer *buffer = vv_vec_ensure(&scratch->unpacked, index);
-  if (scratch->unpacked_size <= VV_MAX_PIECE) {
-    bool is_intact =
-        vv_unpack_packets(scratch->unpacking, field, VV_MAX_PIECE - scratch->unpacked_size, buffer);
-    scratch->unpacked_size += buffer->count;
-    if (is_intact) return scan_packets(decoder, vv_buffer_text(buffer), true);
-  }
+  bool is_intact = vv_unpack_packets(scratch->unpacking, field, buffer);
+  uint64_t total = importer->unpacked_size += buffer->count;
+  if (!vv_source_may_expand_to(importer->input, total, &decoder->refusal)) return;
+  if (is_intact) return scan_packets(decoder, vv_buffer_text(buffer), true);
   vv_decoder_reject(decoder, VV_STAT_packets_malformed, field->bytes.data);
 }
 
@@ -181,7 +180,7 @@ static void count_gap(vv_decoder *decoder, const vv_gap *gap) {
 void vv_scan_piece(vv_decoder *decoder) {
   vv_proto_scratch *scratch = decoder->scratch;
   scratch->packets.count = scratch->bundles.count = 0;
-  scratch->unpacked_count = scratch->unpacked_size = 0;
+  scratch->unpacked_count = 0;
   size_t at = 0;
   VV_EACH (gap, &scratch->gaps) {
     scan_packets(decoder, (vv_text){decoder->piece.data + at, gap->start - at}, false);

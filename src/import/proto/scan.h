@@ -52,16 +52,15 @@ typedef struct {
   vv_buffer kernel_events;
   VV_VEC(vv_string) comms;
   VV_VEC(vv_buffer) unpacked;  // compressed packets; only the first unpacked_count are in use
-  size_t unpacked_count, unpacked_size;
+  size_t unpacked_count;
   struct vv_source *unpacking[2];  // compressed bytes, and what decodes them
 } vv_proto_scratch;
 
 void vv_scan_piece(vv_decoder *decoder);
 
 // Replaces `out` with the contents of a field of compressed packets. False if they are damaged or
-// over the limit. `unpacking` holds the streams, for vv_stop_unpacking should memory run out.
-bool vv_unpack_packets(struct vv_source *unpacking[2], const vv_proto_field *field, size_t limit,
-                       vv_buffer *out);
+// too large. `unpacking` holds the streams, for vv_stop_unpacking should memory run out.
+bool vv_unpack_packets(struct vv_source *unpacking[2], const vv_proto_field *field, vv_buffer *out);
 void vv_stop_unpacking(struct vv_source *unpacking[2]);
 
 void vv_proto_scratch_free(void *scratch);

@@ -3,6 +3,16 @@
 #include <errno.h>
 #include <unistd.h>
 
+// Traces compress 5 to 30 times, and the most regular synthetic ones about 200.
+enum { MAX_EXPANSION = 1000, FREE_EXPANSION = 16 << 20 };
+
+bool vv_source_may_expand_to(const vv_source *source, uint64_t size, vv_error *error) {
+  while (source->input) source = source->input;
+  return size <= FREE_EXPANSION + source->pulled * MAX_EXPANSION ||
+         vv_fail(error, "it unpacks to more than %d times its size, which no real trace does",
+                 MAX_EXPANSION);
+}
+
 static vv_text unread(const vv_source *source) {
   return vv_text_skip(vv_buffer_text(&source->peeked), source->peeked_at);
 }
@@ -12,7 +22,12 @@ static size_t pull_all(vv_source *source, char *bytes, size_t size) {
   while (got < size && !source->ended) {
     size_t more = source->pull(source, bytes + got, size - got);
     source->ended = !more;
+    source->pulled += more;
     got += more;
+    if (!vv_source_may_expand_to(source, source->pulled, &source->failure)) {
+      source->state = VV_SOURCE_FAILED;
+      source->ended = true;
+    }
   }
   return got;
 }

@@ -9,7 +9,7 @@ typedef enum {
   VV_SOURCE_INTACT,
   VV_SOURCE_TRUNCATED,
   VV_SOURCE_DAMAGED,
-  VV_SOURCE_FAILED,  // the system would not give the bytes; `failure` says why
+  VV_SOURCE_FAILED,  // the system would not give the bytes, or a limit; `failure` says why
 } vv_source_state;
 
 // It is the first member of the struct of each kind of stream.
@@ -20,6 +20,7 @@ typedef struct vv_source {
   struct vv_source *input;                  // not owned
   vv_buffer peeked;
   size_t peeked_at;
+  _Atomic uint64_t pulled;
   bool ended;
   vv_source_state state;
   vv_error failure;
@@ -31,6 +32,9 @@ size_t vv_source_read(vv_source *source, char *bytes, size_t size);
 vv_text vv_source_peek(vv_source *source, size_t size);
 // Passes over bytes that were peeked at.
 void vv_source_skip(vv_source *source, size_t size);
+// Fails if `size` bytes are more than any real input unpacks to, given how much of the file behind
+// the stream has been read. Every stream checks itself with this.
+bool vv_source_may_expand_to(const vv_source *source, uint64_t size, vv_error *error);
 // Accepts NULL.
 void vv_source_free(vv_source *source);
 
@@ -49,6 +53,8 @@ vv_source *vv_source_unzstd(vv_source *input);
 vv_source *vv_source_from_utf16(vv_source *input);
 // Undoes what a terminal does to binary output: a CR before each LF.
 vv_source *vv_source_without_cr(vv_source *input);
+
+vv_source *vv_source_with_cr_as_lf(vv_source *input);
 
 // The files of a zip or tar archive. It reads as the current one.
 vv_source *vv_source_of_archive(vv_source *input);

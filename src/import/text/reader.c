@@ -85,18 +85,28 @@ static void decode(vv_decoder *decoder) {
   if (scratch->section == PROCESSES_BLOCK) vv_decode_process_dump(decoder, decoder->piece);
 }
 
-static bool resolve(void *state, vv_decoder *decoder, vv_error *error) {
+static vv_file_outcome explain_lack_of_events(const text_reader *reader, bool is_cut_off,
+                                              vv_error *error) {
+  if (is_cut_off)
+    return vv_file_failure(VV_FILE_TRUNCATED, error,
+                           "the text is truncated before its first event");
+  if (reader->is_page)
+    return vv_file_failure(VV_FILE_FOREIGN, error,
+                           "not a trace: the HTML page holds no systrace events");
+  return vv_file_failure(VV_FILE_EMPTY, error,
+                         "the ftrace text holds no events; was tracing on, with any events "
+                         "enabled and a trace_clock that counts seconds?");
+}
+
+static vv_file_outcome resolve(void *state, vv_decoder *decoder, vv_error *error) {
   text_reader *reader = state;
   const text_scratch *scratch = decoder->scratch;
   reader->event_count += scratch->event_count;
-  if (!decoder->is_last) return true;
+  if (!decoder->is_last) return VV_FILE_READ;
+  if (!reader->event_count) return explain_lack_of_events(reader, scratch->is_cut_off, error);
   if (scratch->is_cut_off) decoder->stats.totals[VV_STAT_trace_truncated] = 1;
-  if (reader->event_count) return decoder->importer->has_idle_task = true;
-  if (scratch->is_cut_off) return vv_fail(error, "the text is truncated before its first event");
-  return vv_fail(error, reader->is_page
-                            ? "not a trace: the HTML page holds no systrace events"
-                            : "the ftrace text holds no events; was tracing on, with any events "
-                              "enabled and a trace_clock that counts seconds?");
+  decoder->importer->has_idle_task = true;
+  return VV_FILE_READ;
 }
 
 const vv_format VV_TEXT_FORMAT = {

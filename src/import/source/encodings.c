@@ -1,4 +1,4 @@
-// What redirecting a command's output does to it on Windows, or through an old adb.
+// What redirecting a command's output does to it on Windows or through an old adb, and line ends.
 #include <errno.h>
 #include <iconv.h>
 
@@ -62,6 +62,19 @@ static size_t pull_without_cr(vv_source *source, char *bytes, size_t size) {
 vv_source *vv_source_without_cr(vv_source *input) {
   vv_source *self = vv_alloc(1, sizeof *self);
   self->pull = pull_without_cr;
+  self->input = input;
+  return self;
+}
+
+static size_t pull_with_cr_as_lf(vv_source *source, char *bytes, size_t size) {
+  size = vv_source_read(source->input, bytes, size);
+  for (size_t i = 0; i < size; i++) bytes[i] = bytes[i] == '\r' ? '\n' : bytes[i];
+  return size;
+}
+
+vv_source *vv_source_with_cr_as_lf(vv_source *input) {
+  vv_source *self = vv_alloc(1, sizeof *self);
+  self->pull = pull_with_cr_as_lf;
   self->input = input;
   return self;
 }
