@@ -5,7 +5,7 @@
 #include "report/evidence.h"
 #include "report/probes.h"
 
-enum { STARTUPS_BROKEN_DOWN = 3, UNFINISHED_SHOWN = 5 };
+enum { STARTUPS_LISTED = 50, STARTUPS_BROKEN_DOWN = 3, UNFINISHED_SHOWN = 5 };
 
 typedef struct {
   vv_page *page;
@@ -91,9 +91,14 @@ static bool is_among_longest(const vv_analysis *analysis, const vv_launch *launc
 static void write_startups(const writer *self) {
   const vv_analysis *analysis = self->analysis;
   if (analysis->startups.count > 1) {
-    vv_say(self->out, "Startups\n");
+    size_t listed = VV_MIN(analysis->startups.count, STARTUPS_LISTED);
+    vv_say(self->out, "Startups");
+    vv_say(self->out,
+           listed < analysis->startups.count ? " (the first {count}; JSON has all)\n" : "\n",
+           (int64_t)listed);
     vv_say(self->row, "at\ttook\ttype\tpackage\n");
-    VV_EACH (launch, &analysis->startups) {
+    for (size_t i = 0; i < listed; i++) {
+      const vv_launch *launch = &analysis->startups.items[i];
       vv_say(self->row, "{time}\t{time}\t", since_start(self, launch->ts), launch->dur_ns);
       name_or_dash(self, launch->type, "\t");
       name_or_dash(self, launch->package, "\n");

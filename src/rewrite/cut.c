@@ -151,6 +151,14 @@ static void mark_last_counters(cutting *self) {
   }
 }
 
+// Whether all of the slice's events are inside the range. A binder call has one more, after it.
+static bool is_marked_by_time(const cutting *self, uint32_t slice, vv_string binder) {
+  const vv_slices *slices = &self->original.trace->slices;
+  int64_t start = slices->ts[slice], dur = slices->dur[slice];
+  return start > self->result->from && dur != VV_UNFINISHED && start + dur < self->result->to &&
+         !(binder && slices->category[slice] == binder);
+}
+
 // Slices go last, since both of a slice's events must stay or go together. One event can end a
 // slice and begin another, so those that stay are marked after those that go.
 static void mark_what_stays(cutting *self) {
@@ -168,9 +176,11 @@ static void mark_what_stays(cutting *self) {
                    true);
   }
   mark_last_counters(self);
+  vv_string binder = vv_trace_find(trace, "binder");
   for (int keeping = 0; keeping <= 1; keeping++) {
     for (uint32_t slice = 0;
          slice < trace->slices.count && trace->slices.ts[slice] <= self->result->to; slice++) {
+      if (is_marked_by_time(self, slice, binder)) continue;
       if (overlaps(self, slice) == keeping) mark_slice(self, slice, keeping);
     }
   }
@@ -216,6 +226,17 @@ static void cut_log(cutting *self, vv_text message) {
     vv_put_end(out, begun);
 }
 
+// The samples in later packets need them.
+static void keep_rail_descriptors(vv_proto_writer *out, vv_text rails) {
+  if (!vv_proto_find(rails, VV_POWER_RAILS_DESCRIPTOR).number) return;
+  size_t begun = vv_put_begin(out, VV_PACKET_POWER_RAILS);
+  vv_proto_reader reader = vv_proto_read(rails);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    if (field.number != VV_POWER_RAILS_ENERGY_DATA) vv_put_field(out, &field);
+  }
+  vv_put_end(out, begun);
+}
+
 static void cut_payload(cutting *self, const vv_proto_field *payload) {
   vv_sieve *sieve = &self->sieve;
   bool is_marked = vv_is_marked(&self->original, self->kernel.kept, sieve->packet.bytes);
@@ -228,6 +249,8 @@ static void cut_payload(cutting *self, const vv_proto_field *payload) {
     cut_log(self, payload->bytes);
   } else if (is_marked || is_timeless || describes_whole_trace(payload->number)) {
     vv_put_field(&sieve->out, payload);
+  } else if (payload->number == VV_PACKET_POWER_RAILS) {
+    keep_rail_descriptors(&sieve->out, payload->bytes);
   }
 }
 

@@ -4,17 +4,33 @@
 
 enum { FLUSH_SIZE = 1 << 20 };
 
-// Returns whether the field is part of the envelope.
-VV_INLINE bool split_field(vv_split_packet *packet, const vv_proto_field *field) {
+// Who wrote the packet, and flags.
+VV_INLINE bool is_of_envelope(uint32_t number) {
+  switch (number) {
+    case VV_PACKET_SEQUENCE_ID:
+    case VV_PACKET_TIMESTAMP_CLOCK_ID:
+    case VV_PACKET_TRUSTED_PID:
+    case VV_PACKET_TRUSTED_UID:
+    case VV_PACKET_MACHINE_ID:
+    case VV_PACKET_SEQUENCE_FLAGS:
+    case VV_PACKET_INCREMENTAL_STATE_CLEARED:
+    case VV_PACKET_PREVIOUS_PACKET_DROPPED:
+    case VV_PACKET_FIRST_PACKET_ON_SEQUENCE:
+      return true;
+    default:
+      return false;
+  }
+}
+
+VV_INLINE void split_field(vv_split_packet *packet, const vv_proto_field *field) {
   switch (field->number) {
     case VV_PACKET_TIMESTAMP:
       packet->timestamp = field->value;
       packet->has_timestamp = true;
-      return false;
+      return;
     case VV_PACKET_INTERNED_DATA:
-      vv_vec_push(&packet->payloads, *field);
       packet->has_interned_data = true;
-      return false;
+      break;
     case VV_PACKET_SEQUENCE_ID:
       packet->sequence_id = (uint32_t)field->value;
       break;
@@ -35,16 +51,9 @@ VV_INLINE bool split_field(vv_split_packet *packet, const vv_proto_field *field)
       break;
     case VV_PACKET_DEFAULTS:
       packet->defaults = field->bytes;
-      vv_vec_push(&packet->payloads, *field);
-      return false;
-    case VV_PACKET_TRUSTED_UID:
-    case VV_PACKET_MACHINE_ID:
       break;
-    default:
-      vv_vec_push(&packet->payloads, *field);
-      return false;
   }
-  return field->type == VV_WIRE_VARINT;
+  if (!is_of_envelope(field->number)) vv_vec_push(&packet->payloads, *field);
 }
 
 bool vv_split_next_packet(vv_proto_reader *packets, vv_split_packet *packet) {
@@ -52,25 +61,15 @@ bool vv_split_next_packet(vv_proto_reader *packets, vv_split_packet *packet) {
        frame = packets->at) {
     packet->framed = vv_text_between((const char *)frame, (const char *)packets->at);
     memset(&packet->timestamp, 0, sizeof *packet - offsetof(vv_split_packet, timestamp));
-    packet->envelope.count = packet->payloads.count = 0;
-    vv_vec_reserve(&packet->envelope, packet->bytes.size);
+    packet->payloads.count = 0;
     vv_proto_reader reader = vv_proto_read(packet->bytes);
-    const uint8_t *start = reader.at;
-    for (vv_proto_field field; vv_proto_next(&reader, &field); start = reader.at) {
-      if (!split_field(packet, &field)) continue;
-      char *end = packet->envelope.items + packet->envelope.count;
-      packet->envelope.count += (size_t)(reader.at - start);
-      while (start < reader.at) *end++ = (char)*start++;
-    }
+    for (vv_proto_field field; vv_proto_next(&reader, &field);) split_field(packet, &field);
     if (!reader.malformed) return true;
   }
   return false;
 }
 
-void vv_split_packet_free(vv_split_packet *packet) {
-  vv_vec_free(&packet->envelope);
-  vv_vec_free(&packet->payloads);
-}
+void vv_split_packet_free(vv_split_packet *packet) { vv_vec_free(&packet->payloads); }
 
 // The output is well formed, so it has to say in another way that some of the input was not.
 static void put_loss(vv_proto_writer *out) {
@@ -118,6 +117,13 @@ void vv_sieve_event(vv_sieve *sieve, vv_text event, bool is_kept) {
   vv_deltas_pass_event(&sieve->deltas, event, is_kept ? &sieve->out : NULL);
 }
 
+static void put_envelope(vv_proto_writer *out, vv_text packet) {
+  vv_proto_reader reader = vv_proto_read(packet);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    if (is_of_envelope(field.number) && field.type == VV_WIRE_VARINT) vv_put_field(out, &field);
+  }
+}
+
 bool vv_sieve_finish_packet(vv_sieve *sieve, vv_error *error) {
   vv_split_packet *packet = &sieve->packet;
   vv_proto_writer *out = &sieve->out;
@@ -130,7 +136,7 @@ bool vv_sieve_finish_packet(vv_sieve *sieve, vv_error *error) {
   if (!is_kept) {
     out->size = sieve->packet_start;
   } else {
-    vv_put_raw(out, packet->envelope.items, packet->envelope.count);
+    put_envelope(out, packet->bytes);
     vv_put_end(out, sieve->contents_start);
   }
   return out->size < FLUSH_SIZE || vv_sieve_flush(sieve, error);

@@ -3,7 +3,6 @@
 //
 //   while (vv_sieve_next(sieve)) {
 //     vv_sieve_begin_packet(sieve);
-
 //     VV_EACH (payload, &sieve->packet.payloads) ... write to sieve->out, or do not ...
 //     if (!vv_sieve_finish_packet(sieve, error)) return false;
 //   }
@@ -15,8 +14,7 @@
 typedef struct {
   vv_text framed, bytes;  // with and without its tag and length
 
-  vv_buffer envelope;               // who wrote it, and flags
-  VV_VEC(vv_proto_field) payloads;  // the rest, apart from the time
+  VV_VEC(vv_proto_field) payloads;  // all but the time, who wrote it, and flags
   uint64_t timestamp;               // from here on, all starts as zeros
   vv_text defaults;
   uint32_t sequence_id, clock_id, trusted_pid;

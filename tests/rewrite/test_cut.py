@@ -194,3 +194,12 @@ def test_a_file_gives_what_a_pipe_gives(cut, tmp_path, tail):
     vivace("cut", trace, "--to", START + 500, "-o", tmp_path / "part")
     piped = cut(trace.read_bytes(), "--to", START + 500)
     assert (tmp_path / "part").read_bytes() == piped.read_bytes()
+
+
+def test_power_rails_keep_their_names_but_not_their_earlier_samples(cut):
+    def rails(ts, **fields):
+        return packet(timestamp=ts, sequence=1, f40=fields)
+
+    trace = rails(100, f1=dict(f2="rail name"), f2=dict(f9="early")) + CALLS
+    kept = cut(trace + rails(250, f2=dict(f9="inside")), "--from", 200).read_bytes()
+    assert b"rail name" in kept and b"inside" in kept and b"early" not in kept
