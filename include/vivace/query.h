@@ -65,6 +65,8 @@ vv_query *vv_query_start(vv_sql *sql, const char *text, size_t size, const char 
 // Runs statements up to the next one that has columns. A failure ends the query; its message shows
 // the place, on several lines.
 vv_step vv_query_next_result(vv_query *query, vv_error *error);
+// Runs all statements but the last to their end. VV_STEP_DONE means that the last had no columns.
+vv_step vv_query_last_result(vv_query *query, vv_error *error);
 vv_step vv_query_next_row(vv_query *query, vv_error *error);
 
 size_t vv_query_column_count(const vv_query *query);

@@ -39,25 +39,54 @@ static void print_usage(FILE *stream) {
 
 typedef struct {
   int argc;
-  char **argv;
+  char **argv;  // from the program's name on
   vv_exit_code code;
 } invocation;
 
-static bool dispatch(void *context, vv_error *error) {
-  invocation *call = context;
-  const char *name = call->argv[0];
+static const command *find_command(const char *name) {
   for (const command *entry = COMMANDS; entry->name; entry++) {
-    if (!strcmp(name, entry->name)) {
-      call->code = entry->run ? entry->run(call->argc, call->argv) : run_external(call->argv);
-      return true;
-    }
+    if (!strcmp(name, entry->name)) return entry;
   }
-  if (!strcmp(name, "--help") || !strcmp(name, "-h") || !strcmp(name, "help")) {
+  return NULL;
+}
+
+static vv_exit_code run(const command *entry, int argc, char **argv) {
+  return entry->run ? entry->run(argc, argv) : run_external(argv);
+}
+
+static vv_exit_code refuse_command(const char *name) {
+  return vv_cli_fail("unknown command '%s'; see 'vivace --help'", name);
+}
+
+static vv_exit_code help(const char *name) {
+  if (!name) {
     print_usage(stdout);
-  } else if (!strcmp(name, "--version")) {
+    return VV_EXIT_OK;
+  }
+  const command *entry = find_command(name);
+  return entry ? run(entry, 2, (char *[]){(char *)name, "--help", NULL}) : refuse_command(name);
+}
+
+// A flag or a trace, as trace_processor_shell takes them.
+static bool is_classic(const char *argument) {
+  return *argument == '-' || strpbrk(argument, "./") || !access(argument, F_OK);
+}
+
+static bool dispatch(void *context, __attribute__((unused)) vv_error *error) {
+  invocation *call = context;
+  const char *first = call->argv[1];
+  const command *entry = find_command(first);
+  if (entry) {
+    call->code = run(entry, call->argc - 1, call->argv + 1);
+  } else if (!strcmp(first, "--help") || !strcmp(first, "-h") || !strcmp(first, "help")) {
+    call->code = help(call->argv[2]);
+  } else if (!strcmp(first, "--version") || !strcmp(first, "-v")) {
     puts("vivace " VIVACE_VERSION);
+  } else if (is_classic(first)) {
+    call->argv[0] = "classic";
+    call->code = vv_command_classic(call->argc, call->argv);
   } else {
-    return vv_fail(error, "unknown command '%s'; see 'vivace --help'", name);
+    call->code = refuse_command(first);
   }
   return true;
 }
@@ -67,7 +96,7 @@ int main(int argc, char **argv) {
     print_usage(stderr);
     return VV_EXIT_USAGE;
   }
-  invocation call = {argc - 1, argv + 1, VV_EXIT_OK};
+  invocation call = {argc, argv, VV_EXIT_OK};
   vv_error error;
   if (!vv_guard(dispatch, &call, &error)) return vv_cli_fail("%s", error.message);
   if (fflush(stdout) || ferror(stdout)) {

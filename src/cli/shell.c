@@ -1,3 +1,5 @@
+#include "cli/shell.h"
+
 #include <getopt.h>
 #include <signal.h>
 #include <stdio.h>
@@ -193,10 +195,8 @@ static void converse(shell *self) {
   if (self->pending.count && !self->is_interactive) run_pending(self);
 }
 
-static vv_exit_code run(vv_trace *trace, vv_row_format format) {
-  vv_error error;
-  shell self = {vv_sql_open(trace, &error), format, .is_interactive = isatty(STDIN_FILENO)};
-  if (!self.sql) return vv_cli_fail("%s", error.message);
+vv_exit_code vv_cli_converse(vv_sql *sql, vv_row_format format) {
+  shell self = {sql, format, .is_interactive = isatty(STDIN_FILENO)};
   if (self.is_interactive) {
     if (isatty(STDOUT_FILENO)) vv_line_editor_start(list_words, &self);
     fputs("Type SQL, or .help\n", stderr);
@@ -205,8 +205,15 @@ static vv_exit_code run(vv_trace *trace, vv_row_format format) {
   converse(&self);
   interruptible = NULL;
   vv_vec_free(&self.pending);
-  vv_sql_close(self.sql);
   return self.has_failed && !self.is_interactive ? VV_EXIT_USAGE : VV_EXIT_OK;
+}
+
+static vv_exit_code run(vv_trace *trace, vv_row_format format) {
+  vv_error error;
+  vv_sql *sql = vv_sql_open(trace, &error);
+  vv_exit_code code = sql ? vv_cli_converse(sql, format) : vv_cli_fail("%s", error.message);
+  vv_sql_close(sql);
+  return code;
 }
 
 vv_exit_code vv_command_shell(int argc, char **argv) {

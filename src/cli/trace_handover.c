@@ -4,41 +4,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <microhttpd.h>
-#include <netinet/in.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
-#include "base/library.h"
+#include "service/system.h"
 
 enum { IDLE_SECONDS = 60, TICK_MS = 100 };
-
-// clang-format off
-#define SYMBOLS(X) \
-  X(MHD_start_daemon) X(MHD_stop_daemon) X(MHD_run_wait) X(MHD_lookup_connection_value) \
-  X(MHD_create_response_from_buffer) X(MHD_create_response_from_fd64) X(MHD_add_response_header) \
-  X(MHD_queue_response) X(MHD_destroy_response)
-// clang-format on
-
-static struct {
-  SYMBOLS(VV_FUNCTION)
-} http;
-
-static const char *header(struct MHD_Connection *connection, const char *name) {
-  const char *value = http.MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
-  return value ? value : "";
-}
 
 // The host counts too: a page can point a name of its own at the loopback address.
 static bool is_from_the_ui(const vv_handover *self, struct MHD_Connection *connection,
                            const char *path) {
   char url[sizeof self->url + 1];
-  snprintf(url, sizeof url, "http://%s%s", header(connection, "Host"), path);
-  const char *origin = header(connection, "Origin");
+  snprintf(url, sizeof url, "http://%s%s", vv_http_header(&self->http, connection, "Host"), path);
+  const char *origin = vv_http_header(&self->http, connection, "Origin");
   return !strcmp(url, self->url) && strlen(origin) == self->origin.size &&
          !strncasecmp(origin, self->origin.data, self->origin.size);
 }
@@ -52,24 +33,19 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
   bool is_allowed = (is_get || is_preflight) && is_from_the_ui(self, connection, path);
   bool sends_file = is_allowed && is_get;
   struct MHD_Response *response =
-      sends_file ? http.MHD_create_response_from_fd64(self->size, dup(self->file))
-                 : http.MHD_create_response_from_buffer(0, "", MHD_RESPMEM_PERSISTENT);
+      sends_file ? self->http.MHD_create_response_from_fd64(self->size, dup(self->file))
+                 : self->http.MHD_create_response_from_buffer(0, "", MHD_RESPMEM_PERSISTENT);
   if (!response) return MHD_NO;
   if (is_allowed) {
-    const char *origin = header(connection, "Origin");
-    http.MHD_add_response_header(response, "Access-Control-Allow-Origin", origin);
-    http.MHD_add_response_header(response, "Access-Control-Allow-Private-Network", "true");
-    http.MHD_add_response_header(response, "Cache-Control", "no-store");
-    http.MHD_add_response_header(response, "Content-Type", "application/octet-stream");
+    vv_http_share(&self->http, connection, response);
+    self->http.MHD_add_response_header(response, "Content-Type", "application/octet-stream");
   }
   if (sends_file) {
     *transfer = self;
     self->transfers++;
   }
-  unsigned status = is_allowed ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND;
-  enum MHD_Result result = http.MHD_queue_response(connection, status, response);
-  http.MHD_destroy_response(response);
-  return result;
+  return vv_http_send(&self->http, connection, is_allowed ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND,
+                      response);
 }
 
 static void end_request(void *context, __attribute__((unused)) struct MHD_Connection *connection,
@@ -92,23 +68,6 @@ static bool open_file(vv_handover *self, vv_error *error) {
   return self->size || vv_fail(error, "%s: the file is empty", self->path);
 }
 
-// Returns the socket, or -1.
-static int listen_on_loopback(vv_handover *self, vv_error *error) {
-  struct sockaddr_in address = {
-      .sin_family = AF_INET, .sin_port = htons(self->port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  if (fd >= 0 && !setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) &&
-      !bind(fd, (struct sockaddr *)&address, sizeof address) && !listen(fd, SOMAXCONN) &&
-      !getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address})) {
-    self->port = ntohs(address.sin_port);
-    return fd;
-  }
-  vv_fail(error, "cannot listen on 127.0.0.1:%u: %s%s", self->port, strerror(errno),
-          errno == EADDRINUSE ? "; is a trace server or another 'vivace open' running?" : "");
-  if (fd >= 0) close(fd);
-  return -1;
-}
-
 // The UI takes the trace's title from the last part.
 static void make_url(vv_handover *self, const uint64_t secret[2]) {
   snprintf(self->url, sizeof self->url, "http://127.0.0.1:%u/%016" PRIx64 "%016" PRIx64 "/%s",
@@ -119,38 +78,31 @@ static void make_url(vv_handover *self, const uint64_t secret[2]) {
 }
 
 bool vv_handover_start(vv_handover *self, vv_error *error) {
-  static const char *const NAMES[] = {SYMBOLS(VV_FUNCTION_NAME)};
   uint64_t secret[2];
-  if (!open_file(self, error)) return false;
-  if (!vv_library_load("libmicrohttpd.so.12", NAMES, VV_LENGTH(NAMES), &http, error)) return false;
+  if (!open_file(self, error) || !vv_http_load(&self->http, error)) return false;
   if (getentropy(secret, sizeof secret)) return vv_fail(error, "getentropy: %s", strerror(errno));
-  int listener = listen_on_loopback(self, error);
+  int listener = vv_http_listen(&self->port, error);
   if (listener < 0) return false;
   make_url(self, secret);
-  self->server =
-      http.MHD_start_daemon(MHD_NO_FLAG, 0, NULL, NULL, answer, self, MHD_OPTION_LISTEN_SOCKET,
-                            listener, MHD_OPTION_NOTIFY_COMPLETED, end_request, self,
-                            MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+  self->server = self->http.MHD_start_daemon(
+      MHD_NO_FLAG, 0, NULL, NULL, answer, self, MHD_OPTION_LISTEN_SOCKET, listener,
+      MHD_OPTION_NOTIFY_COMPLETED, end_request, self, MHD_OPTION_CONNECTION_TIMEOUT,
+      (unsigned)IDLE_SECONDS, MHD_OPTION_END);
   return self->server || vv_fail(error, "cannot start the HTTP server");
-}
-
-static int64_t monotonic_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
 bool vv_handover_wait(vv_handover *self, int64_t timeout_ns) {
   // A tab that is closed part way can be opened again.
   signal(SIGPIPE, SIG_IGN);
-  for (int64_t start = monotonic_ns(); !self->is_delivered;) {
-    if (timeout_ns && !self->transfers && monotonic_ns() - start > timeout_ns) return false;
-    http.MHD_run_wait(self->server, TICK_MS);
+  for (uint64_t start = vv_awake_time(); !self->is_delivered;) {
+    if (timeout_ns && !self->transfers && vv_awake_time() - start > (uint64_t)timeout_ns)
+      return false;
+    self->http.MHD_run_wait(self->server, TICK_MS);
   }
   return true;
 }
 
 void vv_handover_stop(vv_handover *self) {
-  if (self->server) http.MHD_stop_daemon(self->server);
+  if (self->server) self->http.MHD_stop_daemon(self->server);
   if (self->file >= 0) close(self->file);
 }

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "rpc/http.h"
 
 typedef struct {
   const char *path;
@@ -14,6 +15,7 @@ typedef struct {
   char url[NAME_MAX + 64];  // cannot be guessed, and needs no escaping
   int file;
   uint64_t size;
+  vv_http http;
   struct MHD_Daemon *server;
   unsigned transfers;  // in progress
   bool is_delivered;

@@ -8,5 +8,6 @@ target_sources(vivace-trace PRIVATE
   grouping/partials.c grouping/rewrite.c grouping/select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c)
+target_sources(vivace-trace PRIVATE export.c)
 vivace_embed(vivace-trace VV_SQL_MODULES modules)
 target_link_libraries(vivace-trace PUBLIC vivace::sqlite)

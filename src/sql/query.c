@@ -88,6 +88,22 @@ vv_step vv_query_next_row(vv_query *query, vv_error *error) {
   return give_up(query);
 }
 
+static bool is_at_last_statement(const vv_query *query) {
+  vv_text rest = query->script.rest;
+  while (vv_sql_take(&rest, ";")) continue;
+  return !vv_sql_peek_token(rest).size;
+}
+
+vv_step vv_query_last_result(vv_query *query, vv_error *error) {
+  vv_step step;
+  while ((step = vv_query_next_result(query, error)) == VV_STEP_READY) {
+    if (is_at_last_statement(query)) break;
+    while ((step = vv_query_next_row(query, error)) == VV_STEP_READY) continue;
+    if (step == VV_STEP_FAILED) break;
+  }
+  return step;
+}
+
 size_t vv_query_column_count(const vv_query *query) { return sqlite3_column_count(query->result); }
 
 const char *vv_query_column_name(const vv_query *query, size_t column) {

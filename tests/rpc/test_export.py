@@ -1,0 +1,105 @@
+import resource
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import pytest
+from harness import SANITIZED, query, vivace
+
+NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
+
+
+def select(path, sql):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute(sql).fetchall()
+
+
+def names(path):
+    return [name for (name,) in select(path, "SELECT name FROM sqlite_master")]
+
+
+def files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out é.db"
+
+
+def test_every_table_is_copied(trace, out):
+    vivace("export", trace, "-o", out)
+    assert {"slice", "slices", "thread", "args", "sched", "trace_bounds"} <= set(names(out))
+    assert select(out, "PRAGMA integrity_check") == [("ok",)]
+    for name in names(out):
+        assert select(out, f"SELECT * FROM {name}") == query(trace, f"SELECT * FROM {name}")
+
+
+def test_perfettos_forms(trace, out):
+    for arguments in (["-e", out, trace], ["export", "sqlite", "-o", out, trace]):
+        vivace(*arguments)
+        assert select(out, "SELECT sum(dur) FROM slice") == [(33,)]
+        out.unlink()
+
+
+def test_modules_and_own_tables(trace, out):
+    sql = """INCLUDE PERFETTO MODULE slices.with_context;
+        CREATE PERFETTO FUNCTION f(n LONG) RETURNS TABLE(m LONG) AS SELECT $n m;
+        CREATE VIEW "a ""b" AS SELECT '05' "c ""d", 5.0 e, x'00' f, NULL g, '' h, x'' i, 1 i"""
+    vivace("-Q", sql, "-e", out, trace)
+    assert select(out, "SELECT DISTINCT thread_name FROM thread_slice") == [("main",)]
+    assert select(out, 'SELECT * FROM "a ""b"') == [("05", 5.0, b"\0", None, "", b"", 1)]
+    assert "f" not in names(out)
+
+
+def test_chosen_tables_replace_a_database(trace, out):
+    vivace("export", trace, "-o", out)
+    out.chmod(0o600)
+    vivace("export", trace, "-o", out, "-t", "thread", "-t", "slices", "-t", "thread")
+    assert names(out) == ["thread", "slices"]
+    assert out.stat().st_mode & 0o777 == 0o600
+
+
+def test_name_that_looks_like_a_uri(trace):
+    vivace("export", trace, "-o", "file:a?mode=memory", cwd=trace.parent)
+    assert "slice" in names(trace.parent / "file:a?mode=memory")
+
+
+def test_nothing_is_lost_on_failure(trace, out, tmp_path):
+    def small_disk():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    vivace("export", trace, "-o", out)
+    (tmp_path / "link").symlink_to(trace)
+    (tmp_path / "busy.db-wal").write_text("")
+    before = files(tmp_path)
+    for arguments, cause in (
+        (["-o", trace], "is not a database"),
+        (["-o", tmp_path / "link"], "is not a database"),
+        (["-o", tmp_path], "not a regular file"),
+        (["-o", tmp_path / "busy.db"], "in use"),
+        (["-o", tmp_path / "no/out.db"], "No such file"),
+        (["-o", tmp_path / "out.parquet"], "writes SQLite"),
+        (["-o", out, "-t", "slice", "-t", "absent"], "no such table: absent"),
+    ):
+        assert cause in vivace("export", trace, *arguments, status=2).stderr
+    assert "I/O error" in vivace("-e", out, trace, status=2, preexec_fn=small_disk).stderr
+    assert files(tmp_path) == before
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_interruption_leaves_no_file(trace, out, tmp_path, ending):
+    view = f"CREATE VIEW endless AS {NUMBERS} SELECT zeroblob(3000000) FROM n WHERE i < 3"
+    with subprocess.Popen(
+        [SANITIZED / "vivace", "-Q", view, "-e", out, trace],
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as export:
+        while not any(draft.stat().st_size for draft in tmp_path.glob("*.partial")):
+            assert export.poll() is None
+            time.sleep(0.01)
+        export.send_signal(ending)
+    assert export.returncode == -ending
+    assert list(tmp_path.iterdir()) == [trace]
