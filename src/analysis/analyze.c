@@ -2,7 +2,7 @@
 #include "analysis/method_names.h"
 #include "check/result.h"
 
-static void survey(vv_analyzer *self) {
+void vv_survey_trace(vv_analyzer *self) {
   const vv_trace *trace = self->trace;
   for (uint32_t row = 0; row < trace->task_events.count; row++) {
     self->has_wakeups |= trace->task_events.rows[row].kind == VV_TASK_WOKEN;
@@ -38,7 +38,7 @@ static bool analyze(void *context, vv_error *error) {
   self->markers = vv_trace_markers(self->trace);
   if (!vv_select_processes(self, error)) return false;
   if (!self->options.exact_names) self->method_names = vv_method_names(self->trace);
-  survey(self);
+  vv_survey_trace(self);
   vv_analyze_startups(self);
   vv_analyze_methods(self);
   vv_analyze_probe_cost(self);

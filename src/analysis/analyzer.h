@@ -24,6 +24,7 @@ typedef struct {
 } vv_analyzer;
 
 bool vv_select_processes(vv_analyzer *self, vv_error *error);
+void vv_survey_trace(vv_analyzer *self);
 void vv_analyze_startups(vv_analyzer *self);
 void vv_analyze_methods(vv_analyzer *self);
 void vv_analyze_probe_cost(vv_analyzer *self);

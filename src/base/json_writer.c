@@ -90,3 +90,8 @@ void vv_json_text(vv_json *json, const char *key, vv_text value) {
 void vv_json_string(vv_json *json, const char *key, const char *value) {
   vv_json_text(json, key, value ? vv_text_of(value) : (vv_text){0});
 }
+
+void vv_json_raw(vv_json *json, const char *key, vv_text value) {
+  begin_member(json, key);
+  vv_buffer_append(json->out, value);
+}

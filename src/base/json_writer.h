@@ -26,6 +26,8 @@ void vv_json_real(vv_json *json, const char *key, double value);
 // An absent text or a NULL string becomes null.
 void vv_json_text(vv_json *json, const char *key, vv_text value);
 void vv_json_string(vv_json *json, const char *key, const char *value);
+// A value that is JSON already.
+void vv_json_raw(vv_json *json, const char *key, vv_text value);
 
 // The text in quotes. Bytes that are not UTF-8 become U+FFFD, and control characters are escaped.
 void vv_json_quote(vv_buffer *out, vv_text text);

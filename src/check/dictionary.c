@@ -243,16 +243,30 @@ static bool read_dictionary(void *context, vv_error *error) {
          check_required_phases(dictionary, error);
 }
 
-vv_dictionary *vv_dictionary_open(const char *path, vv_error *error) {
+// Takes over the document, which may be NULL.
+static vv_dictionary *dictionary_of(json_t *document, vv_error *error) {
+  if (!document) return NULL;
   vv_dictionary *dictionary = calloc(1, sizeof *dictionary);
   if (!dictionary) {
+    json_decref(document);
     vv_fail(error, VV_OUT_OF_MEMORY);
-  } else if ((dictionary->document = vv_json_load(path, error))) {
-    if (vv_guard(read_dictionary, dictionary, error)) return dictionary;
-    vv_fail(error, "%s: %s", path, error->message);
+    return NULL;
   }
+  dictionary->document = document;
+  if (vv_guard(read_dictionary, dictionary, error)) return dictionary;
   vv_dictionary_free(dictionary);
   return NULL;
+}
+
+vv_dictionary *vv_dictionary_parse(vv_text text, vv_error *error) {
+  return dictionary_of(vv_json_parse(text, error), error);
+}
+
+vv_dictionary *vv_dictionary_open(const char *path, vv_error *error) {
+  json_t *document = vv_json_load(path, error);
+  vv_dictionary *dictionary = dictionary_of(document, error);
+  if (document && !dictionary) vv_fail(error, "%s: %s", path, error->message);
+  return dictionary;
 }
 
 void vv_dictionary_free(vv_dictionary *dictionary) {

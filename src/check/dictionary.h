@@ -69,6 +69,9 @@ enum { VV_DEFAULT_WRITE_BUDGET = 10000 };  // events of one name in a second
     for (const char *(name) = json_string_value(json_array_get(array, name##_at)); (name); \
          (name) = NULL)
 
+// As vv_dictionary_open, from the text.
+vv_dictionary *vv_dictionary_parse(vv_text text, vv_error *error);
+
 // Each returns NULL if there is none.
 const vv_phase_argument *vv_find_argument(const vv_dictionary *dictionary, const char *name);
 const vv_identity_scope *vv_find_scope(const vv_dictionary *dictionary, const char *name);

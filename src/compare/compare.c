@@ -84,10 +84,8 @@ static void compare_group(vv_comparer *self, const start_group *group) {
   vv_conclude(self);
 }
 
-static bool compare(void *context, vv_error *error) {
-  vv_comparer *self = context;
+void vv_compare_summaries(vv_comparer *self) {
   self->result.top = self->options.top;
-  if (!vv_find_traces(self, error) || !vv_summarize_traces(self, error)) return false;
   vv_screen_runs(self);
   start_group *groups;
   VV_NEW(self, groups, self->summaries.count);
@@ -99,13 +97,18 @@ static bool compare(void *context, vv_error *error) {
   // The result is that of the first start type with a regression, or else of the commonest.
   for (size_t i = 0; i < count; i++) {
     compare_group(self, &groups[i]);
-    if (self->result.verdict == VV_REGRESSION) return true;
+    if (self->result.verdict == VV_REGRESSION) return;
   }
   if (count > 1) compare_group(self, groups);
+}
+
+static bool compare(void *context, vv_error *error) {
+  if (!vv_find_traces(context, error) || !vv_summarize_traces(context, error)) return false;
+  vv_compare_summaries(context);
   return true;
 }
 
-vv_comparison *vv_compare(const vv_compare_options *options, vv_error *error) {
+vv_comparer *vv_comparer_new(const vv_compare_options *options, vv_error *error) {
   vv_comparer *self = malloc(sizeof *self);
   if (!self) {
     vv_fail(error, VV_OUT_OF_MEMORY);
@@ -113,6 +116,12 @@ vv_comparison *vv_compare(const vv_compare_options *options, vv_error *error) {
   }
   *self = (vv_comparer){.options = VV_COMPARE_DEFAULTS, .lock = PTHREAD_MUTEX_INITIALIZER};
   memcpy(&self->options, options, VV_MIN(options->size, sizeof *options));
+  return self;
+}
+
+vv_comparison *vv_compare(const vv_compare_options *options, vv_error *error) {
+  vv_comparer *self = vv_comparer_new(options, error);
+  if (!self) return NULL;
   if (vv_guard(compare, self, error)) return &self->result;
   vv_comparison_free(&self->result);
   return NULL;

@@ -76,8 +76,15 @@ typedef struct {
   double *values, *scratch;               // with room for all used runs, once and twice
 } vv_comparer;
 
+// Release it with vv_comparison_free. NULL if memory runs out.
+vv_comparer *vv_comparer_new(const vv_compare_options *options, vv_error *error);
+
 bool vv_find_traces(vv_comparer *self, vv_error *error);
 bool vv_summarize_traces(vv_comparer *self, vv_error *error);
+// For a trace that is loaded already, in place of those two.
+void vv_summarize_trace(vv_comparer *self, vv_summary *summary, vv_trace *trace);
+// Runs all the steps below.
+void vv_compare_summaries(vv_comparer *self);
 void vv_screen_runs(vv_comparer *self);
 void vv_tabulate(vv_comparer *self);
 void vv_measure_slowness(vv_comparer *self);

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   vv_comparer *comparer;
   vv_summary *summary;
-  vv_trace *trace;
+  vv_trace *trace, *opened;
   vv_analyzer *analyzer;
   vv_string *names;  // by slice name: its method
   vv_keyset keys;    // a pid and a method's pooled name
@@ -226,31 +226,33 @@ static bool analyze(reader *self, vv_error *error) {
   return true;
 }
 
-static void read_trace(void *scratch) {
+static void summarize(void *scratch) {
   reader *self = scratch;
   vv_summary *summary = self->summary;
   vv_error error;
-  vv_file_outcome outcome;
-  self->trace = vv_trace_open_with_outcome(summary->run.path, &outcome, &error);
-  if (!self->trace) {
-    if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
-    bool is_damaged = outcome == VV_FILE_TRUNCATED || outcome == VV_FILE_DAMAGED;
-    leave_out(self,
-              outcome == VV_FILE_EMPTY ? "empty"
-              : is_damaged             ? "damaged"
-                                       : "unreadable",
-              error.message);
-  } else if (!analyze(self, &error)) {
-    leave_out(self, "wrong_app", error.message);
+  if (!analyze(self, &error)) return leave_out(self, "wrong_app", error.message);
+  lock(self);
+  keep_methods(self);
+  keep_startup(self);
+  keep_health(self);
+  summary->run.process = vv_compared_name(self->comparer, summary->app);
+  if (!summary->methods.count && summary->startup_ns == VV_NOT_KNOWN) {
+    leave_out(self, "empty", "it has no finished slice that takes time, and no startup");
+  }
+}
+
+static void read_trace(void *scratch) {
+  reader *self = scratch;
+  vv_error error;
+  self->trace = self->opened = vv_trace_open(self->summary->run.path, &error);
+  if (self->trace) {
+    summarize(self);
   } else {
-    lock(self);
-    keep_methods(self);
-    keep_startup(self);
-    keep_health(self);
-    summary->run.process = vv_compared_name(self->comparer, summary->app);
-    if (!summary->methods.count && summary->startup_ns == VV_NOT_KNOWN) {
-      leave_out(self, "empty", "it has no finished slice that takes time, and no startup");
-    }
+    if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
+    bool is_empty = strstr(error.message, "is empty") || strstr(error.message, "holds no");
+    bool is_damaged =
+        strstr(error.message, "its first event") || strstr(error.message, "its first packet");
+    leave_out(self, is_empty ? "empty" : is_damaged ? "damaged" : "unreadable", error.message);
   }
   const vv_compare_options *options = &self->comparer->options;
   size_t done = ++self->comparer->summarized;
@@ -261,11 +263,15 @@ static void release(void *scratch) {
   reader *self = scratch;
   if (self->has_lock) pthread_mutex_unlock(&self->comparer->lock);
   vv_analysis_free((vv_analysis *)self->analyzer);
-  vv_trace_close(self->trace);
+  vv_trace_close(self->opened);
   vv_pages_free(self->names);
   vv_keyset_free(&self->keys);
   vv_vec_free(&self->transfers);
   vv_vec_free(&self->process_times);
+}
+
+void vv_summarize_trace(vv_comparer *self, vv_summary *summary, vv_trace *trace) {
+  vv_with_scratch(&(reader){self, summary, .trace = trace}, summarize, release);
 }
 
 static bool work(void *context, __attribute__((unused)) unsigned worker,

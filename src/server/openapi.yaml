@@ -377,7 +377,7 @@ components:
       type: object
       required: [signature, kind, title]
       properties:
-        signature: { type: string, description: The same on every device, examples: ["running:DecodeFrame"] }
+        signature: { type: string, description: The same on every device, examples: ["running:in DecodeFrame"] }
         kind:
           description: "`slow` is time in a slice with no scheduling data to explain it."
           enum: [running, runnable, io, uninterruptible, lock, binder, object_wait, thread_sleep,
