@@ -11,7 +11,7 @@ import {
   unfinishedTable,
 } from "./analysis_lists.js";
 import { PARTS, breakdownSection, partsOf } from "./breakdown.js";
-import { el, section, statusList, tiles } from "./dom.js";
+import { el, pageHeader, section, statusList, tiles } from "./dom.js";
 import { evidenceSection } from "./evidence.js";
 import { flameSection } from "./flame_section.js";
 import { timeView } from "./flame_views.js";
@@ -69,16 +69,12 @@ function analysisHeader(report, page) {
   const whose = thread?.is_main ? "Main thread" : "Busiest thread";
   const owner = !subject && thread?.process ? ` of ${thread.process}` : "";
   const minorLoss = lostAnything(report) ? "Minor loss" : "No loss";
-  return el(
-    "header",
-    "verdict",
-    el(
-      "div",
-      "",
+  return pageHeader(
+    [
       el("p", "eyebrow", subject && el("b", "", subject), el("span", "", page.title)),
       el("h1", "", only ? launchTitle(only) : several),
       thread && whereTimeWent(thread, whose + owner),
-    ),
+    ],
     tiles([
       typeof thread?.cpu_ns === "number" && [`${whose} CPU`, time(thread.cpu_ns)],
       all > 0 && ["Janky frames", `${count(janky)} of ${count(all)}`],

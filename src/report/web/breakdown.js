@@ -48,11 +48,11 @@ function timeline({ phases, ts, dur_ns }) {
 }
 
 /**
- * @param {Breakdown} breakdown
+ * @param {Pick<Breakdown, "causes" | "dur_ns" | "has_wakeups">} breakdown
  * @param {string} part
  * @param {number} ns
  */
-function partRow({ causes, dur_ns, has_wakeups }, part, ns) {
+export function partRow({ causes, dur_ns, has_wakeups }, part, ns) {
   const [label, colour] = PARTS[part];
   const hidesRunnable = !has_wakeups && (part === "sleeping" || part === "idle");
   const lines = causes
@@ -75,7 +75,7 @@ function partRow({ causes, dur_ns, has_wakeups }, part, ns) {
 
 /**
  * Largest first.
- * @param {Breakdown} breakdown
+ * @param {Pick<Breakdown, "parts_ns">} breakdown
  */
 export function partsOf({ parts_ns }) {
   const parts = Object.entries(parts_ns).flatMap(([part, ns]) => (ns ? [{ part, ns }] : []));

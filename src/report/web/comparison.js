@@ -1,6 +1,6 @@
 // The report on two sets of runs.
 import { changeList, growth, interval, lookOf } from "./changes.js";
-import { el, section, statusList, tiles } from "./dom.js";
+import { el, pageHeader, section, statusList, tiles } from "./dom.js";
 import { flameSection } from "./flame_section.js";
 import { differenceView, timeView } from "./flame_views.js";
 import { NO_VALUE, capitalised, count, percent, signed, time, withUnits } from "./format.js";
@@ -27,17 +27,13 @@ function comparisonHeader({
   // The heading has said the headline's first words already.
   const reason = headline.startsWith(`${title}: `) ? headline.slice(title.length + 2) : headline;
   const scope = el("span", "", start_type ? `${start_type} starts, ` : null, "test against base");
-  return el(
-    "header",
-    "verdict",
-    el(
-      "div",
-      "",
+  return pageHeader(
+    [
       el("p", "eyebrow", process && el("b", "", process), scope),
       el("h1", tone, title),
       reason !== `${title}.` &&
         el("p", "headline", withUnits(reason).replace(/^(the|only|no|there|a) /, capitalised)),
-    ),
+    ],
     tiles([
       startup && ["Startup", signed(startup.delta_ns), lookOf(startup).tone],
       totals.methods > 0 && ["Methods", count(totals.methods)],

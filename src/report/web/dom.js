@@ -105,13 +105,22 @@ export function section(name, title, ...children) {
 
 /**
  * The figures beside the verdict.
- * @param {([label: string, value: string, tone?: string] | false | null)[]} figures
+ * @param {([label: string, value: Child, tone?: string] | false | null)[]} figures
  */
 export function tiles(figures) {
   const shown = figures.map(
     (each) => each && el("div", each[2] ?? "", el("dt", "", each[0]), el("dd", "", each[1])),
   );
   return el("dl", "tiles", ...shown);
+}
+
+/**
+ * What a page begins with.
+ * @param {Child[]} lines
+ * @param {Child} [figures]
+ */
+export function pageHeader(lines, figures) {
+  return el("header", "verdict", el("div", "", ...lines), figures);
 }
 
 /** @param {string[][]} lines each a label, its tone and a sentence */

@@ -172,6 +172,31 @@ function flameNotes({ pruned_paths, cpu_source }) {
   ];
 }
 
+/** @type {AbortController | undefined} */
+let pageListeners;
+
+/**
+ * The dashboard draws one graph after another, and only the latest listens.
+ * @param {FlamePanel} panel
+ * @param {HTMLElement} whole
+ */
+function listenToPage(panel, whole) {
+  pageListeners?.abort();
+  const { signal } = (pageListeners = new AbortController());
+  const find = (/** @type {Event} */ event) => {
+    panel.find(/** @type {CustomEvent<string>} */ (event).detail);
+    whole.scrollIntoView();
+    panel.graph.element.focus({ preventScroll: true });
+  };
+  const search = (/** @type {KeyboardEvent} */ event) => {
+    if (event.key !== "/" || event.target instanceof HTMLInputElement || !whole.isConnected) return;
+    event.preventDefault();
+    panel.search.focus();
+  };
+  document.addEventListener("find-slice", find, { signal });
+  document.addEventListener("keydown", search, { signal });
+}
+
 /**
  * @param {string} title
  * @param {import("./tree.js").CallTree} tree
@@ -196,15 +221,6 @@ export function flameSection(title, tree, modes, start) {
   const footer = el("div", "flame-foot", panel.legend, keys);
   const card = el("div", "card", controls, graph.details, graph.element, footer);
   const whole = section("Flame graph", title, card, ...flameNotes(tree.data));
-  document.addEventListener("find-slice", (event) => {
-    panel.find(/** @type {CustomEvent<string>} */ (event).detail);
-    whole.scrollIntoView();
-    graph.element.focus({ preventScroll: true });
-  });
-  document.addEventListener("keydown", (event) => {
-    if (event.key !== "/" || event.target instanceof HTMLInputElement) return;
-    event.preventDefault();
-    search.focus();
-  });
+  listenToPage(panel, whole);
   return whole;
 }

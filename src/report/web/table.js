@@ -62,6 +62,43 @@ export function sliceColumn(title, value, remark) {
   return { title, value, type: "name", show };
 }
 
+/**
+ * @template Row
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ */
+function withValues(rows, columns) {
+  return columns.filter((column) => rows.some((row) => column.value(row) !== null));
+}
+
+/**
+ * @template Row
+ * @param {Row[]} rows all of them, which scale the meters
+ * @param {Column<Row>[]} columns
+ */
+function rowDrawer(rows, columns) {
+  const largest = columns.map((column) =>
+    rows.reduce((most, row) => Math.max(most, Number(column.value(row))), 1),
+  );
+  return (/** @type {Row} */ row) => {
+    const cells = columns.map(({ type, show, value, hasMeter }, index) => {
+      const bar = hasMeter && meter(Number(value(row)) / largest[index]);
+      return el("td", type, bar, el("span", "", show(row)));
+    });
+    return el("tr", "", ...cells);
+  };
+}
+
+/**
+ * @param {string} title
+ * @param {HTMLElement[]} headings
+ * @param {HTMLElement} body
+ */
+function grid(title, headings, body) {
+  const head = el("thead", "", el("tr", "", ...headings));
+  return el("div", "scroller", el("table", { "aria-label": title }, head, body));
+}
+
 /** @template Row */
 class Table {
   /**
@@ -70,10 +107,8 @@ class Table {
    */
   constructor(rows, columns) {
     this.rows = [...rows];
-    this.columns = columns.filter((column) => rows.some((row) => column.value(row) !== null));
-    this.largest = this.columns.map((column) =>
-      rows.reduce((most, row) => Math.max(most, Number(column.value(row))), 1),
-    );
+    this.columns = withValues(rows, columns);
+    this.drawRow = rowDrawer(rows, this.columns);
     this.headings = this.columns.map((column, index) => {
       const sorter = button("", () => this.sortBy(index), column.title);
       return el("th", { class: column.type, scope: "col" }, sorter);
@@ -115,15 +150,6 @@ class Table {
     return !wanted || this.columns.some(holds);
   }
 
-  /** @param {Row} row */
-  drawRow(row) {
-    const cells = this.columns.map(({ type, show, value, hasMeter }, index) => {
-      const bar = hasMeter && meter(Number(value(row)) / this.largest[index]);
-      return el("td", type, bar, el("span", "", show(row)));
-    });
-    return el("tr", "", ...cells);
-  }
-
   draw() {
     const rows = this.rows.filter((row) => this.passesFilter(row));
     this.body.replaceChildren();
@@ -152,17 +178,25 @@ export function table(title, rows, columns, total = rows.length) {
   const { headings, body, filter, more } = new Table(rows, columns);
   filter.ariaLabel = `Filter: ${title}`;
   const cut = total > rows.length && `top ${count(rows.length)} of ${count(total)}`;
-  const grid = el(
-    "table",
-    { "aria-label": title },
-    el("thead", "", el("tr", "", ...headings)),
-    body,
-  );
   return el(
     "div",
     "card table",
     el("div", "card-head", el("h3", "", title, cut && el("small", "", cut)), filter),
-    el("div", "scroller", grid),
+    grid(title, headings, body),
     more,
   );
+}
+
+/**
+ * All rows in the order given, as for one page of many, which sorting would misrepresent.
+ * @template Row
+ * @param {string} title
+ * @param {Row[]} rows
+ * @param {Column<Row>[]} columns
+ */
+export function fixedTable(title, rows, columns) {
+  const shown = withValues(rows, columns);
+  const headings = shown.map((each) => el("th", { class: each.type, scope: "col" }, each.title));
+  const body = el("tbody", "", ...rows.map(rowDrawer(rows, shown)));
+  return el("div", "card table fixed", grid(title, headings, body));
 }

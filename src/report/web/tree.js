@@ -18,6 +18,12 @@ export class CallTree {
     for (let node = 1; node < this.size; node++) this.children[data.parent[node]].push(node);
   }
 
+  /** For a report that comes without its calls. */
+  static empty() {
+    const columns = { names: [], parent: [], name: [], kind: [], is_main: [], sides: [] };
+    return new CallTree({ pruned_paths: 0, cpu_source: null, ...columns });
+  }
+
   /** @param {number} node */
   label(node) {
     const { kind, name, names } = this.data;
