@@ -5,7 +5,7 @@
 #include "fuzz/fuzzer.h"
 #include "service/system.h"
 
-enum { CONNECT_MS = 60000, CATCH_UP_MS = 200 };
+enum { CONNECT_MS = 60000, CATCH_UP_MS = 20 };
 
 void start_service(fuzzed_service *service) {
   for (vv_port port = VV_PRODUCER_PORT; port <= VV_CONSUMER_PORT; port++) {

@@ -74,8 +74,8 @@ VV_NOINLINE static void scan_compressed(vv_decoder *decoder, const vv_proto_fiel
   size_t index = scratch->unpacked_count++;
   vv_buffer *buffer = vv_vec_ensure(&scratch->unpacked, index);
   bool is_intact = vv_unpack_packets(scratch->unpacking, field, buffer);
-  uint64_t total = importer->unpacked_size += buffer->count;
-  if (!vv_source_may_expand_to(importer->input, total, &decoder->refusal)) return;
+  importer->unpacked_size += buffer->count;
+  if (!vv_source_may_expand_to(importer->input, importer->unpacked_size, &decoder->refusal)) return;
   if (is_intact) return scan_packets(decoder, vv_buffer_text(buffer), true);
   vv_decoder_reject(decoder, VV_STAT_packets_malformed, field->bytes.data);
 }
