@@ -10,11 +10,14 @@ enum { MAX_OBSERVERS = 8 };
 typedef struct category_info {
   struct category_info *next;
   vv_name name;
+  bool is_group;
   vv_proto_writer fields;  // those of a TrackEventCategory after its name
   vv_category *copies;
 } category_info;
 
 static category_info *known_categories;
+// Ends every list of copies, so that a copy is in one exactly if it has a `next`.
+static vv_category no_copy;
 
 static struct {
   void (*changed)(void *context);
@@ -80,8 +83,7 @@ static category_info *find_category(vv_text name) {
 static bool is_enabled(const category_info *info, vv_text config) {
   for (vv_text rest = vv_text_of(vv_names_text(info->name)); rest.data;) {
     vv_text member = vv_text_split(&rest, ',');
-    const category_info *own =
-        member.size == strlen(vv_names_text(info->name)) ? info : find_category(member);
+    const category_info *own = info->is_group ? find_category(member) : info;
     if (config_enables(config, member, vv_proto_written(&(own ? own : info)->fields))) return true;
   }
   return false;
@@ -103,18 +105,26 @@ static _Atomic uint32_t *recorded_by(const category_info *info) {
   return &vv_names_table()[info->name].outlets;
 }
 
+static void tell_copies(const category_info *info, uint32_t mask) {
+  for (vv_category *copy = info->copies; copy != &no_copy; copy = copy->next) {
+    __atomic_store_n(&copy->sessions, mask, __ATOMIC_RELEASE);
+  }
+}
+
+static void tell_observers(void) {
+  for (size_t i = 0; i < MAX_OBSERVERS && observers[i].changed; i++) {
+    observers[i].changed(observers[i].context);
+  }
+}
+
 // An outlet that is closing still takes what the observers write when they hear of it.
 void vv_categories_update(void) {
   for (category_info *info = known_categories; info; info = info->next) {
     uint32_t mask = outlets_of(info);
     atomic_fetch_or(recorded_by(info), mask);
-    for (vv_category *copy = info->copies; copy; copy = copy->next) {
-      __atomic_store_n(&copy->sessions, mask, __ATOMIC_RELEASE);
-    }
+    tell_copies(info, mask);
   }
-  for (size_t i = 0; i < MAX_OBSERVERS && observers[i].changed; i++) {
-    observers[i].changed(observers[i].context);
-  }
+  tell_observers();
   for (category_info *info = known_categories; info; info = info->next) {
     atomic_store(recorded_by(info), outlets_of(info));
   }
@@ -122,8 +132,7 @@ void vv_categories_update(void) {
 
 void vv_categories_arm(void) {
   for (category_info *info = known_categories; info; info = info->next) {
-    atomic_fetch_or(recorded_by(info), 1);
-    for (vv_category *copy = info->copies; copy; copy = copy->next) copy->sessions |= 1;
+    tell_copies(info, atomic_fetch_or(recorded_by(info), 1) | 1);
   }
 }
 
@@ -133,35 +142,44 @@ bool vv_categories_within(vv_text narrow, vv_text wide) {
   return !info;
 }
 
-static category_info *new_category(const char *name) {
-  vv_name id = vv_names_add(VV_NAME_CATEGORY, 0, name, NULL);
-  category_info *info = id ? malloc(sizeof *info) : NULL;
-  if (info) *info = (category_info){.next = known_categories, .name = id};
-  if (info) known_categories = info;
+static category_info *category_with(vv_name id) {
+  category_info *info = known_categories;
+  while (info && info->name != id) info = info->next;
   return info;
 }
 
-static bool has_copy(const category_info *info, const vv_category *category) {
-  const vv_category *copy = info->copies;
-  while (copy && copy != category) copy = copy->next;
-  return copy;
+static category_info *new_category(vv_name id) {
+  category_info *info = malloc(sizeof *info);
+  if (!info) return NULL;
+  *info = (category_info){known_categories, id, strchr(vv_names_text(id), ','), .copies = &no_copy};
+  return known_categories = info;
 }
 
+// Its tags also decide for the groups that it is in.
+static void set_description(category_info *info, const char *description, const char *const *tags) {
+  info->fields.size = 0;
+  vv_put_string(&info->fields, VV_CATEGORY_INFO_DESCRIPTION, description);
+  for (; tags && *tags; tags++) vv_put_string(&info->fields, VV_CATEGORY_INFO_TAGS, *tags);
+  for (const category_info *each = known_categories; each; each = each->next) {
+    if (each != info && !each->is_group) continue;
+    uint32_t mask = outlets_of(each);
+    if (atomic_exchange(recorded_by(each), mask) != mask) tell_copies(each, mask);
+  }
+}
+
+// A header's categories come here once for every file of the app, so no other copy is visited.
 void vv_categories_add(vv_category *category, const char *name, const char *description,
                        const char *const *tags) {
-  category_info *info = find_category(vv_text_of(name));
+  vv_name id = vv_names_add(VV_NAME_CATEGORY, 0, name, NULL);
+  category_info *info = category_with(id);
   bool is_new = !info;
-  if ((is_new && !(info = new_category(name))) || has_copy(info, category)) return;
-  bool has_tags = tags && *tags;
-  if (!info->fields.size || has_tags) {
-    info->fields.size = 0;
-    vv_put_string(&info->fields, VV_CATEGORY_INFO_DESCRIPTION, description);
-    for (; tags && *tags; tags++) vv_put_string(&info->fields, VV_CATEGORY_INFO_TAGS, *tags);
-  }
-  category->name = info->name;
+  if (!id || category->next || (is_new && !(info = new_category(id)))) return;
+  if (!info->fields.size || (tags && *tags)) set_description(info, description, tags);
+  category->name = id;
   category->next = info->copies;
   info->copies = category;
-  vv_categories_update();
+  __atomic_store_n(&category->sessions, atomic_load(recorded_by(info)), __ATOMIC_RELEASE);
+  tell_observers();
   for (const vv_backend *backend = vv_backends; is_new && backend; backend = backend->next) {
     if (backend->categories_changed) backend->categories_changed();
   }
@@ -169,12 +187,11 @@ void vv_categories_add(vv_category *category, const char *name, const char *desc
 
 // Its flag stays as it is, so that events in later destructors are still recorded.
 void vv_categories_remove(vv_category *category) {
-  for (category_info *info = known_categories; info; info = info->next) {
-    if (info->name != category->name) continue;
-    vv_category **link = &info->copies;
-    while (*link && *link != category) link = &(*link)->next;
-    if (*link) *link = category->next;
-  }
+  if (!category->next) return;
+  vv_category **link = &category_with(category->name)->copies;
+  while (*link != category && *link != &no_copy) link = &(*link)->next;
+  if (*link == category) *link = category->next;
+  category->next = NULL;
 }
 
 bool vv_categories_observe(void (*changed)(void *context), void *context) {
@@ -190,7 +207,7 @@ bool vv_categories_observe(void (*changed)(void *context), void *context) {
 
 void vv_describe_categories(vv_proto_writer *descriptor) {
   for (const category_info *info = known_categories; info; info = info->next) {
-    if (strchr(vv_names_text(info->name), ',')) continue;
+    if (info->is_group) continue;
     size_t category = vv_put_begin(descriptor, VV_EVENT_DESCRIPTOR_CATEGORIES);
     vv_put_string(descriptor, VV_CATEGORY_INFO_NAME, vv_names_text(info->name));
     vv_put_raw(descriptor, info->fields.data, info->fields.size);

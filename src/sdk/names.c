@@ -8,8 +8,10 @@
 
 enum {
   BUCKETS = 1 << 16,
+  HASH_BITS = 24,  // that a record keeps, so that most of them are passed without reading a text
   TEXT_SIZE = 64 << 20,
   LONGEST_NAME = 1 << 16,
+  EMPTY_NAME_SIZE = 2,  // offset 0 is the text and the detail of an id that is not in use
   // Categories take ids from the start, which keeps theirs short enough for `encoded`.
   MAX_CATEGORIES = (1 << 14) - 1,
   FIRST_CATEGORIES = 32,
@@ -18,10 +20,11 @@ enum {
 
 static const char TOO_MANY[] = "(too many names)";
 
+// The names of a bucket form a tree, in which further bits of the hash choose the way.
 typedef struct {
-  uint32_t text, detail;  // offsets
-  uint32_t next;          // in its bucket
-  uint32_t kind;
+  uint32_t text;  // an offset; the detail follows the text's NUL
+  _Atomic vv_name branches[2];
+  uint32_t kind : 8, hash : HASH_BITS;
 } name_record;
 
 // Only the pages in use take memory.
@@ -59,8 +62,8 @@ const char *vv_names_text(vv_name name) {
 }
 
 const char *vv_names_detail(vv_name name) {
-  const name_registry *registry = get_registry();
-  return registry ? registry->text + registry->records[name % VV_MAX_NAMES].detail : "";
+  const char *text = vv_names_text(name);
+  return vv_names_table() ? text + strlen(text) + 1 : text;
 }
 
 // Returns what the counter was, or UINT32_MAX if it would pass the limit.
@@ -100,37 +103,48 @@ typedef struct {
   vv_name_kind kind;
   vv_name category;
   vv_text text, detail;
+  uint64_t hash;
 } wanted_name;
+
+static uint32_t kept_bits(uint64_t hash) { return (uint32_t)(hash >> (64 - HASH_BITS)); }
 
 static vv_name create_name(name_registry *registry, const wanted_name *wanted) {
   bool is_overflow = wanted->text.data == TOO_MANY;
   uint32_t size = (uint32_t)(wanted->text.size + wanted->detail.size + 2);
-  uint32_t limit = TEXT_SIZE - 1 - (is_overflow ? 0 : KEPT_FOR_OVERFLOW * sizeof TOO_MANY);
+  uint32_t limit =
+      TEXT_SIZE - EMPTY_NAME_SIZE - (is_overflow ? 0 : KEPT_FOR_OVERFLOW * sizeof TOO_MANY);
   uint32_t offset = take_up_to(&registry->text_size, size, limit);
   vv_name id = offset == UINT32_MAX ? 0 : take_id(registry, wanted->kind, is_overflow);
   if (!id) return 0;
   name_record *record = &registry->records[id];
-  // Offset 0 stays the empty text.
-  *record = (name_record){offset + 1, offset + 2 + (uint32_t)wanted->text.size, 0, wanted->kind};
-  memcpy(registry->text + record->text, wanted->text.data, wanted->text.size);
-  memcpy(registry->text + record->detail, wanted->detail.data, wanted->detail.size);
+  *record = (name_record){offset + EMPTY_NAME_SIZE, .kind = wanted->kind, kept_bits(wanted->hash)};
+  char *text = memcpy(registry->text + record->text, wanted->text.data, wanted->text.size);
+  memcpy(text + wanted->text.size + 1, wanted->detail.data, wanted->detail.size);
   vv_name_entry *entry = &registry->entries[id];
   entry->category = wanted->kind == VV_NAME_CATEGORY ? id : wanted->category;
   entry->encoded = encode_fields(entry->category, id);
   return id;
 }
 
-static vv_name find_name(const name_registry *registry, vv_name id, const wanted_name *wanted) {
-  for (; id; id = registry->records[id].next) {
-    const name_record *record = &registry->records[id];
-    if (record->kind == wanted->kind &&
-        (wanted->kind == VV_NAME_CATEGORY || registry->entries[id].category == wanted->category) &&
-        vv_text_is(wanted->text, registry->text + record->text) &&
-        vv_text_is(wanted->detail, registry->text + record->detail)) {
-      break;
-    }
+static bool is_wanted(const name_registry *registry, vv_name id, const wanted_name *wanted) {
+  const name_record *record = &registry->records[id];
+  const char *text = registry->text + record->text;
+  return record->hash == kept_bits(wanted->hash) && record->kind == wanted->kind &&
+         (wanted->kind == VV_NAME_CATEGORY || registry->entries[id].category == wanted->category) &&
+         vv_text_is(wanted->text, text) && vv_text_is(wanted->detail, text + wanted->text.size + 1);
+}
+
+// 0 if it is new and there is no room.
+static vv_name find_or_create(name_registry *registry, const wanted_name *wanted) {
+  _Atomic vv_name *link = &registry->buckets[wanted->hash % BUCKETS];
+  vv_name created = 0;
+  for (uint64_t way = wanted->hash / BUCKETS;; way /= 2) {
+    vv_name id = atomic_load(link);
+    if (!id && !created && !(created = create_name(registry, wanted))) return 0;
+    if (!id && atomic_compare_exchange_strong(link, &id, created)) return created;
+    if (is_wanted(registry, id, wanted)) return id;
+    link = &registry->records[id].branches[way % 2];
   }
-  return id;
 }
 
 static vv_text limited(const char *text) {
@@ -140,18 +154,9 @@ static vv_text limited(const char *text) {
 vv_name vv_names_add(vv_name_kind kind, vv_name category, const char *text, const char *detail) {
   name_registry *registry = get_registry();
   if (!registry) return 0;
-  const wanted_name wanted = {kind, category, limited(text), limited(detail)};
-  uint64_t hash = vv_hash_pair(vv_hash_bytes(wanted.text.data, wanted.text.size), category);
-  _Atomic uint32_t *bucket = &registry->buckets[hash % BUCKETS];
-  vv_name head = atomic_load(bucket), created = 0;
-  do {
-    vv_name found = find_name(registry, head, &wanted);
-    if (found) return found;
-    if (!created && !(created = create_name(registry, &wanted))) {
-      bool can_stand_in = text != TOO_MANY && kind != VV_NAME_CATEGORY;
-      return can_stand_in ? vv_names_add(kind, category, TOO_MANY, NULL) : 0;
-    }
-    registry->records[created].next = head;
-  } while (!atomic_compare_exchange_strong(bucket, &head, created));
-  return created;
+  wanted_name wanted = {kind, category, limited(text), .detail = limited(detail)};
+  wanted.hash = vv_hash_pair(vv_hash_bytes(wanted.text.data, wanted.text.size), category);
+  vv_name id = find_or_create(registry, &wanted);
+  bool can_stand_in = text != TOO_MANY && kind != VV_NAME_CATEGORY;
+  return id || !can_stand_in ? id : vv_names_add(kind, category, TOO_MANY, NULL);
 }
