@@ -10,7 +10,8 @@
 
 enum {
   PREFIX_SIZE = 5,  // the fragment's length, the sequence flags, and the event's tag and length
-  LONGEST_EVENT = 127 - 8,  // so that the fragment's length takes one byte
+  LONG_PREFIX_SIZE = 7,           // with two bytes for each length, which is enough for any chunk
+  LONGEST_SHORT_EVENT = 127 - 8,  // so that the fragment's length takes one byte
   PLAIN_ROOM = 32,
   ARG_ROOM = 20,
 };
@@ -25,6 +26,30 @@ VV_INLINE uint8_t *encode_simple_arg(const vv_stream *stream, uint8_t *at, const
   if (text.size > *spare) return NULL;
   *spare -= text.size;
   return vv_encode_text_annotation(at, arg->key, text);
+}
+
+static uint8_t *encode_long_size(uint8_t *at, size_t size) {
+  at[0] = (uint8_t)(size | 0x80);
+  at[1] = (uint8_t)(size >> 7);
+  return at + 2;
+}
+
+// Moves a packet up to make room for a long prefix, writes that, and returns the packet's new end.
+VV_NOINLINE static uint8_t *put_long_prefix(uint8_t *start, uint8_t *end, size_t event_size) {
+  memmove(start + LONG_PREFIX_SIZE, start + PREFIX_SIZE, (size_t)(end - start) - PREFIX_SIZE);
+  uint8_t *at = encode_long_size(start, (size_t)(end - start));
+  at = vv_encode_varint_field(at, VV_PACKET_SEQUENCE_FLAGS, VV_SEQUENCE_NEEDS_STATE);
+  *at++ = VV_TAG(VV_PACKET_TRACK_EVENT, VV_WIRE_BYTES);
+  encode_long_size(at, event_size);
+  return end + LONG_PREFIX_SIZE - PREFIX_SIZE;
+}
+
+VV_INLINE void put_prefix(uint8_t *start, const uint8_t *end, size_t event_size) {
+  uint32_t prefix =
+      (uint32_t)(end - start - 1) | VV_TAG(VV_PACKET_SEQUENCE_FLAGS, VV_WIRE_VARINT) << 8 |
+      VV_SEQUENCE_NEEDS_STATE << 16 | VV_TAG(VV_PACKET_TRACK_EVENT, VV_WIRE_BYTES) << 24;
+  memcpy(start, &prefix, sizeof prefix);
+  start[sizeof prefix] = (uint8_t)event_size;
 }
 
 VV_INLINE bool try_write(vv_stream *stream, const vv_name_entry *entry, vv_event event,
@@ -44,14 +69,13 @@ VV_INLINE bool try_write(vv_stream *stream, const vv_name_entry *entry, vv_event
     if (VV_UNLIKELY(!at)) return false;
   }
   size_t event_size = (size_t)(at - start) - PREFIX_SIZE;
-  if (VV_UNLIKELY(event.count && event_size > LONGEST_EVENT)) return false;
   *at++ = VV_TAG(VV_PACKET_TIMESTAMP, VV_WIRE_VARINT);
   at = vv_encode_short(at, (uint32_t)delta);
-  uint32_t prefix =
-      (uint32_t)(at - start - 1) | VV_TAG(VV_PACKET_SEQUENCE_FLAGS, VV_WIRE_VARINT) << 8 |
-      VV_SEQUENCE_NEEDS_STATE << 16 | VV_TAG(VV_PACKET_TRACK_EVENT, VV_WIRE_BYTES) << 24;
-  memcpy(start, &prefix, sizeof prefix);
-  start[sizeof prefix] = (uint8_t)event_size;
+  if (VV_UNLIKELY(event.count && event_size > LONGEST_SHORT_EVENT)) {
+    at = put_long_prefix(start, at, event_size);
+  } else {
+    put_prefix(start, at, event_size);
+  }
   stream->time = now;
   vv_chunk_publish(&stream->chunks, at);
   return true;

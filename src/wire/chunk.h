@@ -30,7 +30,7 @@ enum {
 
 typedef struct vv_chunk_source vv_chunk_source;
 
-// Used by one thread at a time. A packet of at most 127 bytes can be written in place: check
+// Used by one thread at a time. A packet that fits can be written in place: check
 // vv_chunk_room, store its length and bytes at `at`, and call vv_chunk_publish.
 typedef struct {
   uint8_t *at, *limit;     // both NULL while there is no chunk
