@@ -33,7 +33,7 @@ vv_gravity vv_gravity_of(const vv_stats *stats, vv_stat stat) {
 vv_loss_place vv_place_loss(const vv_stats *stats, vv_stat stat, const vv_window *windows,
                             size_t window_count) {
   const vv_incident *first = NULL;
-  bool all_timed = stats->incident_counts[stat] < VV_MAX_INCIDENTS, is_inside = false;
+  bool all_timed = true, is_inside = false;
   VV_EACH (incident, &stats->incidents) {
     if (incident->stat != stat) continue;
     if (!first || incident->ts < first->ts ||

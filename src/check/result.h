@@ -97,6 +97,7 @@ struct vv_check_result {
   vv_keyset keys;
   VV_VEC(uint32_t) indexes;
   VV_VEC(vv_sample) samples;
+  VV_VEC(vv_string) names;  // of the app's events in the window, in order of their first
   VV_VEC(struct vv_name_load) name_loads;
   VV_VEC(struct vv_counter_sums) counter_sums;
   vv_buffer text;

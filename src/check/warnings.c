@@ -1,4 +1,6 @@
 // Habits of instrumentation that make a trace large, or its names useless to SQL.
+#include <ctype.h>
+
 #include "analysis/wording.h"
 #include "check/result.h"
 
@@ -31,18 +33,30 @@ static void warn(vv_check_result *self, const char *kind) {
   if (earlier < MAX_WARNINGS_OF_A_KIND) vv_vec_push(&self->warnings, warning);
 }
 
+// Hashes the name without its numbers, decimal or hexadecimal. False if it has none.
+static bool find_stem(vv_text name, uint64_t *stem) {
+  bool has_number = false;
+  while (name.size) {
+    bool has_digit = false;
+    size_t size = 0;
+    for (; size < name.size && isxdigit((uint8_t)name.data[size]); size++) {
+      has_digit |= vv_is_digit(name.data[size]);
+    }
+    size = VV_MAX(size, 1);
+    if (!has_digit) *stem = vv_hash_pair(*stem, vv_hash_bytes(name.data, size));
+    has_number |= has_digit;
+    name = vv_text_skip(name, size);
+  }
+  return has_number;
+}
+
 static void count_toward_stem(vv_check_result *self, vv_text name) {
   uint64_t stem = 0;
-  bool has_digits = false;
-  for (size_t i = 0; i < name.size; i++) {
-    has_digits |= vv_is_digit(name.data[i]);
-    if (!vv_is_digit(name.data[i])) stem = vv_hash_pair(stem, (uint8_t)name.data[i]);
-  }
-  if (!has_digits) return;
+  if (!find_stem(name, &stem)) return;
   uint32_t number = vv_keyset_add(&self->keys, (vv_key){BY_STEM, stem, 0});
   if (++*vv_vec_ensure(&self->indexes, number) != NAMES_THAT_SUGGEST_AN_ID) return;
   vv_say(&self->text,
-         "{count} or more event names differ from {slice} only in their digits. Keep the name "
+         "{count} or more event names differ from {slice} only in a number. Keep the name "
          "fixed, and put the id in an argument.",
          (int64_t)NAMES_THAT_SUGGEST_AN_ID, name.data);
   warn(self, "id_in_name");
@@ -67,23 +81,15 @@ static void judge_name(vv_check_result *self, vv_string name, int64_t peak) {
   warn(self, "over_budget");
 }
 
-// Two passes, so that warnings come in the order of each name's first event.
-static void check_names(vv_check_result *self) {
+static void measure_loads(vv_check_result *self) {
   vv_trace *trace = self->trace;
   const vv_slices *slices = &trace->slices;
   vv_string binder = vv_trace_find(trace, "binder");
-  for (int is_judging = 0; is_judging <= 1; is_judging++) {
-    for (uint32_t slice = 0; slice < slices->count; slice++) {
-      vv_string name = slices->name[slice];
-      if (!vv_is_app_event(trace, slice, binder) || !vv_is_in_window(self, slice)) continue;
-      struct vv_name_load *load = vv_vec_ensure(&self->name_loads, name);
-      if (!is_judging) {
-        add_to_load(load, (slices->ts[slice] - trace->start_ts) / TENTH_NS);
-      } else if (load->peak) {
-        judge_name(self, name, load->peak);
-        load->peak = 0;
-      }
-    }
+  for (uint32_t slice = 0; slice < slices->count; slice++) {
+    if (!vv_is_app_event(trace, slice, binder) || !vv_is_in_window(self, slice)) continue;
+    struct vv_name_load *load = vv_vec_ensure(&self->name_loads, slices->name[slice]);
+    if (!load->peak) vv_vec_push(&self->names, slices->name[slice]);
+    add_to_load(load, (slices->ts[slice] - trace->start_ts) / TENTH_NS);
   }
 }
 
@@ -106,7 +112,8 @@ static void check_required_arguments(vv_check_result *self, const vv_phase_entry
 }
 
 void vv_find_warnings(vv_check_result *self) {
-  check_names(self);
+  measure_loads(self);
+  VV_EACH (name, &self->names) judge_name(self, *name, self->name_loads.items[*name].peak);
   if (!self->options.dictionary) return;
   VV_EACH (phase, &self->options.dictionary->phases) check_required_arguments(self, phase);
 }

@@ -36,10 +36,48 @@ void vv_stats_set_indexed(vv_stats *stats, vv_stat stat, uint32_t index, int64_t
   vv_stats_add_indexed(stats, stat, index, (int64_t)change);
 }
 
+static bool is_timed(const vv_incident *incident) { return incident->until != VV_NO_TIME; }
+
+// Puts those of one stat last, and among them the timed ones.
+static int by_place(const void *left, const void *right, void *stat) {
+  const vv_incident *a = left, *b = right;
+  int order = VV_COMPARE(a->stat == *(vv_stat *)stat, b->stat == *(vv_stat *)stat);
+  if (!order) order = VV_COMPARE(is_timed(a), is_timed(b));
+  if (!order) order = VV_COMPARE(a->ts, b->ts);
+  return order ? order : VV_COMPARE(a->offset, b->offset);
+}
+
+static uint64_t time_between(const vv_incident *earlier, const vv_incident *later) {
+  return later->ts > earlier->until ? (uint64_t)later->ts - (uint64_t)earlier->until : 0;
+}
+
+static int by_length(const void *a, const void *b) {
+  return VV_COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+// Halves a stat's incidents by joining the nearest, so that the long quiet stretches stay known.
+static void join_nearest(vv_stats *stats, vv_stat stat) {
+  qsort_r(stats->incidents.items, stats->incidents.count, sizeof(vv_incident), by_place, &stat);
+  vv_incident *list = stats->incidents.items + stats->incidents.count - VV_MAX_INCIDENTS;
+  uint64_t pauses[VV_MAX_INCIDENTS - 1];
+  for (size_t i = 0; i < VV_LENGTH(pauses); i++) {
+    pauses[i] = is_timed(&list[i]) ? time_between(&list[i], &list[i + 1]) : 0;
+  }
+  qsort(pauses, VV_LENGTH(pauses), sizeof *pauses, by_length);
+  uint64_t reach = pauses[VV_LENGTH(pauses) / 2];
+  vv_incident *last = list;
+  for (const vv_incident *next = list + 1; next < list + VV_MAX_INCIDENTS; next++) {
+    if (is_timed(next) && (!is_timed(last) || time_between(last, next) > reach)) *++last = *next;
+    last->until = VV_MAX(last->until, next->until);
+  }
+  stats->incident_counts[stat] = (uint32_t)(last + 1 - list);
+  stats->incidents.count = (size_t)(last + 1 - stats->incidents.items);
+}
+
 void vv_stats_place(vv_stats *stats, vv_incident incident) {
-  if (stats->incident_counts[incident.stat] == VV_MAX_INCIDENTS) return;
-  stats->incident_counts[incident.stat]++;
   vv_vec_push(&stats->incidents, incident);
+  if (++stats->incident_counts[incident.stat] == VV_MAX_INCIDENTS)
+    join_nearest(stats, incident.stat);
 }
 
 void vv_stats_count_at_time(vv_stats *stats, vv_stat stat, int64_t ts, uint32_t slice) {

@@ -40,7 +40,8 @@ typedef struct {
   int64_t value;
 } vv_indexed_stat;
 
-// One occurrence of a stat. Only the first VV_MAX_INCIDENTS of each are kept.
+// One occurrence of a stat. When a stat has VV_MAX_INCIDENTS, its nearest are joined into gaps, and
+// only the first of those with no time stays.
 typedef struct {
   vv_stat stat;
   uint32_t slice;  // or VV_NONE

@@ -174,6 +174,19 @@ def test_warnings_of_ids_in_names_and_of_the_write_budget():
     assert "'WaitForBuffer' is written up to 10001 times a second" in texts["over_budget"]
 
 
+@pytest.mark.parametrize("form", ["Load {:08x}", "Load 0x{:X}", "{:04x}-4c1d-request"])
+def test_a_hexadecimal_id_in_a_name_is_an_id(form):
+    ids = [0xA1B + 0x1F3D * n for n in range(30)]
+    trace = THREAD + b"".join(phase(form.format(id), 2 * n) for n, id in enumerate(ids))
+    assert [each["kind"] for each in check(trace, dictionary=None)["warnings"]] == ["id_in_name"]
+
+
+def test_words_of_hexadecimal_letters_are_no_ids():
+    names = [f"{a}{b}d 1" for a in "abcdef" for b in "abcdef"]
+    trace = THREAD + b"".join(phase(name, 2 * n) for n, name in enumerate(names))
+    assert check(trace, dictionary=None)["warnings"] == []
+
+
 def trust(trace, *options, status):
     result = check(trace, *options, status=status, dictionary=None)
     decisions = {stat["name"]: stat["decision"] for stat in result["stats"]}
@@ -200,6 +213,19 @@ def test_a_gap_counts_only_where_it_lies(start_ms, end_ms, is_inside):
     _, level, decisions = trust(trace, *window, status=int(is_inside))
     assert level == ("weak" if is_inside else "strong")
     assert (decisions["traced_buf_sequence_packet_loss"] == "outside_window") != is_inside
+
+
+def test_thousands_of_losses_leave_the_time_between_them_complete():
+    idle = dict(cpu_idle=dict(state=1))
+    losses = [start * MS + 100 * n for start in (50, 300, 700) for n in range(1500)]
+    trace = THREAD + phase("Long", 0, 999)
+    for ts in losses:
+        trace += ftrace(ts - 10, 0, **idle)
+        trace += packet(ftrace_events=dict(cpu=0, lost_events=1, event=dict(timestamp=ts, **idle)))
+    for start_ms, end_ms in [(51, 299), (301, 699), (701, 999)]:
+        assert trust(trace, "--from", start_ms * MS, "--to", end_ms * MS, status=0)[0] == "complete"
+    for ts in losses[::1499]:
+        assert trust(trace, "--from", ts - 5, "--to", ts - 5, status=1)[0] == "partial"
 
 
 def test_lost_kernel_events_leave_the_apps_own_strong():
