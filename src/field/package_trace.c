@@ -1,26 +1,18 @@
 #include "field/package_trace.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
+#include "check/result.h"
 #include "model/trace.h"
 #include "rewrite/cut.h"
 #include "rewrite/redact.h"
 #include "service/trace_file.h"
-#include "vivace/check.h"
 #include "wire/fields/packet.h"
-
-enum { MAX_APP_PROCESSES = 64, SERVICE_SEQUENCE = 1 };
 
 typedef struct {
   const vv_capture *capture;
-  int recording;
-  vv_trace *trace;
-  vv_source *packets;
+  bool has_read_packets;
   vv_map users_pids;
-  char texts[MAX_APP_PROCESSES][24];
-  const char *pids[MAX_APP_PROCESSES];
-  size_t count;
 } app_search;
 
 static bool write_packets(void *sink, vv_text packets, vv_error *error) {
@@ -33,53 +25,46 @@ static int rewound(int fd) {
 }
 
 // The service vouches for the user and the process behind each packet.
-static bool note_users_processes(void *context, vv_text packets, vv_error *error) {
-  (void)error;
-  app_search *self = context;
+static void find_users_processes(app_search *self, vv_text packets) {
   vv_proto_reader reader = vv_proto_read(packets);
   for (vv_proto_field packet; vv_proto_next(&reader, &packet);) {
     const vv_proto_field uid = vv_proto_find(packet.bytes, VV_PACKET_TRUSTED_UID);
     if (!uid.number || uid.value != self->capture->peer.uid) continue;
     vv_map_put(&self->users_pids, vv_proto_find(packet.bytes, VV_PACKET_TRUSTED_PID).value, true);
   }
-  return true;
+  self->has_read_packets = true;
 }
 
 // Any process can take the app's name, and another user's copy of the app is not the caller's.
-static bool belongs_to_app(app_search *self, const vv_process *process) {
+static bool belongs_to_app(app_search *self, const vv_original *recording,
+                           const vv_process *process) {
   const vv_capture *capture = self->capture;
-  vv_text name = vv_trace_text(self->trace, process->name);
+  vv_text name = vv_trace_text(recording->trace, process->name);
   if (process->pid == capture->peer.pid) return true;
   if (!vv_text_is(vv_text_split(&name, ':'), capture->caller->package_name)) return false;
   if (process->uid != VV_NONE) return process->uid == capture->peer.uid;
-  if (!self->packets) {
-    self->packets = vv_source_of_fd(rewound(self->recording));
-    vv_visit_packets(self->packets, note_users_processes, self, NULL, &(vv_error){0});
-  }
+  if (!self->has_read_packets) find_users_processes(self, recording->packets);
   return vv_map_get(&self->users_pids, (uint64_t)process->pid) != VV_NONE;
 }
 
-static bool find_app(void *context, vv_error *error) {
+static bool choose_app(void *context, const vv_original *recording, bool *is_chosen,
+                       vv_error *error) {
   app_search *self = context;
-  if (!(self->trace = vv_trace_load(rewound(self->recording), NULL, error))) return false;
-  VV_EACH (process, &self->trace->processes) {
-    if (self->count == MAX_APP_PROCESSES || !belongs_to_app(self, process)) continue;
-    char *text = self->texts[self->count];
-    snprintf(text, sizeof *self->texts, "%lld", (long long)process->pid);
-    self->pids[self->count++] = text;
+  const vv_trace *trace = recording->trace;
+  bool found = false;
+  for (uint32_t upid = 1; upid < trace->processes.count; upid++) {
+    found |= is_chosen[upid] = belongs_to_app(self, recording, &trace->processes.items[upid]);
   }
-  return self->count || vv_fail(error, "the preset recorded nothing of process %d (%s)",
-                                (int)self->capture->peer.pid, self->capture->caller->package_name);
+  return found || vv_fail(error, "the preset recorded nothing of process %d (%s)",
+                          (int)self->capture->peer.pid, self->capture->caller->package_name);
 }
 
 static bool redact(const vv_capture *capture, int recording, vv_trace_file *out, vv_error *error) {
-  app_search search = {capture, .recording = recording};
-  bool is_found = vv_guard(find_app, &search, error);
-  vv_trace_close(search.trace);
-  vv_source_free(search.packets);
+  app_search search = {.capture = capture};
+  bool written = vv_redact_to(&(vv_rewrite_io){rewound(recording), write_packets, .context = out},
+                              (vv_process_choice){choose_app, &search}, error);
   vv_map_free(&search.users_pids);
-  return is_found && vv_redact(&(vv_rewrite_io){rewound(recording), write_packets, .context = out},
-                               search.pids, search.count, error);
+  return written;
 }
 
 // The service never heard of the trigger, so it is marked here. That also makes the trace reach the
@@ -89,7 +74,7 @@ static bool mark_trigger(const vv_request *request, int recording, vv_error *err
   vv_proto_writer out = vv_proto_into(memory, sizeof memory);
   size_t packet = vv_put_begin(&out, VV_TRACE_PACKET);
   vv_put_varint(&out, VV_PACKET_TIMESTAMP, (uint64_t)request->elapsed_realtime_ns);
-  vv_put_varint(&out, VV_PACKET_SEQUENCE_ID, SERVICE_SEQUENCE);
+  vv_put_varint(&out, VV_PACKET_SEQUENCE_ID, VV_SERVICE_SEQUENCE);
   size_t trigger = vv_put_begin(&out, VV_PACKET_TRIGGER);
   vv_put_string(&out, VV_TRIGGER_PACKET_NAME, request->trigger);
   vv_put_end(&out, trigger);
@@ -123,7 +108,7 @@ static bool write_stats(const vv_capture *capture, const char *trace_path, vv_tr
   vv_check_options window = VV_CHECK_DEFAULTS;
   window.from_ts = capture->request.elapsed_realtime_ns - span->history_ns;
   window.to_ts = capture->to_ns;
-  vv_check_result *result = vv_check(trace, &window, error);
+  vv_check_result *result = vv_check_trust(trace, &window, error);
   char *stats = result ? vv_check_stats_json(result, error) : NULL;
   vv_check_free(result);
   vv_trace_close(trace);

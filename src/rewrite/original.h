@@ -30,6 +30,12 @@ typedef struct {
 bool vv_original_load(vv_original *original, const vv_rewrite_io *io, vv_error *error);
 void vv_original_free(vv_original *original);
 
+// Sets `is_chosen`, which is by upid and starts as all false, for some processes of the trace.
+typedef struct {
+  bool (*choose)(void *context, const vv_original *original, bool *is_chosen, vv_error *error);
+  void *context;
+} vv_process_choice;
+
 // Release it with free().
 vv_marks vv_marks_new(const vv_original *original);
 

@@ -1,6 +1,5 @@
 #include "rewrite/ownership.h"
 
-#include "analysis/process_names.h"
 #include "wire/fields/ftrace.h"
 #include "wire/fields/packet.h"
 #include "wire/fields/track_event.h"
@@ -17,24 +16,6 @@ static unsigned owners_in(const vv_map *map, uint64_t key) {
 
 static void add_owners(vv_map *map, uint64_t key, unsigned kinds) {
   if (kinds && kinds & ~owners_in(map, key)) vv_map_put(map, key, owners_in(map, key) | kinds);
-}
-
-static bool is_called(const vv_trace *trace, uint32_t upid, const char *wanted) {
-  const vv_process *process = &trace->processes.items[upid];
-  int64_t pid;
-  if (vv_text_to_int(vv_text_of(wanted), &pid)) return process->pid == pid;
-  if (vv_runs_program(trace, upid, vv_text_of(wanted))) return true;
-  vv_text name = vv_trace_text(trace, process->name);
-  return *wanted && vv_text_consume(&name, wanted) && (!name.size || *name.data == ':');
-}
-
-static bool select_processes(vv_ownership *owners, const char *wanted, vv_error *error) {
-  const vv_trace *trace = owners->original->trace;
-  bool found = false;
-  for (uint32_t upid = 1; upid < trace->processes.count; upid++) {
-    if (is_called(trace, upid, wanted)) found = owners->processes[upid] = true;
-  }
-  return found || vv_fail_for_unknown_process(trace, vv_text_of(wanted), error);
 }
 
 static unsigned thread_owner(const vv_ownership *owners, uint32_t utid) {
@@ -159,14 +140,12 @@ static void survey_sequences(vv_ownership *owners) {
   }
 }
 
-bool vv_find_ownership(vv_ownership *owners, const vv_original *original, const char *const *keep,
-                       size_t keep_count, vv_error *error) {
+bool vv_find_ownership(vv_ownership *owners, const vv_original *original, vv_process_choice app,
+                       vv_error *error) {
   const vv_trace *trace = original->trace;
   owners->original = original;
   owners->processes = vv_alloc(trace->processes.count, sizeof *owners->processes);
-  for (size_t i = 0; i < keep_count; i++) {
-    if (!select_processes(owners, keep[i], error)) return false;
-  }
+  if (!app.choose(app.context, original, owners->processes, error)) return false;
   for (uint32_t upid = 0; upid < trace->processes.count; upid++) {
     add_owners(&owners->pids, (uint64_t)trace->processes.items[upid].pid,
                owners->processes[upid] ? APP : OTHER);

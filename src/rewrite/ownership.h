@@ -21,8 +21,8 @@ typedef struct {
   vv_split_packet packet;
 } vv_ownership;
 
-bool vv_find_ownership(vv_ownership *owners, const vv_original *original, const char *const *keep,
-                       size_t keep_count, vv_error *error);
+bool vv_find_ownership(vv_ownership *owners, const vv_original *original, vv_process_choice app,
+                       vv_error *error);
 
 // Whether the app wrote the sequence, and nothing in it is about another process.
 bool vv_owns_sequence(const vv_ownership *owners, uint32_t sequence_id);

@@ -1,5 +1,6 @@
 #include "rewrite/redact.h"
 
+#include "analysis/process_names.h"
 #include "rewrite/listing.h"
 #include "rewrite/ownership.h"
 #include "rewrite/used_strings.h"
@@ -9,8 +10,7 @@
 
 typedef struct {
   const vv_rewrite_io *io;
-  const char *const *keep;
-  size_t keep_count;
+  vv_process_choice app;
   vv_original original;
   vv_ownership owners;
   vv_sieve sieve;
@@ -215,7 +215,7 @@ static bool run(void *context, vv_error *error) {
   redaction *self = context;
   vv_sieve *sieve = &self->sieve;
   if (!vv_original_load(&self->original, self->io, error) ||
-      !vv_find_ownership(&self->owners, &self->original, self->keep, self->keep_count, error))
+      !vv_find_ownership(&self->owners, &self->original, self->app, error))
     return false;
   for (vv_sieve_start(sieve, &self->original, self->io); vv_sieve_next(sieve);) {
     bool owns_sequence = vv_owns_sequence(&self->owners, sieve->packet.sequence_id);
@@ -231,13 +231,46 @@ static bool run(void *context, vv_error *error) {
   return vv_sieve_flush(sieve, error);
 }
 
-bool vv_redact(const vv_rewrite_io *io, const char *const *keep, size_t keep_count,
-               vv_error *error) {
-  redaction self = {.io = io, .keep = keep, .keep_count = keep_count};
+bool vv_redact_to(const vv_rewrite_io *io, vv_process_choice app, vv_error *error) {
+  redaction self = {.io = io, .app = app};
   bool succeeded = vv_guard(run, &self, error);
   vv_original_free(&self.original);
   vv_ownership_free(&self.owners);
   vv_sieve_free(&self.sieve);
   vv_used_strings_free(&self.strings);
   return succeeded;
+}
+
+typedef struct {
+  const char *const *items;
+  size_t count;
+} name_list;
+
+static bool is_called(const vv_trace *trace, uint32_t upid, const char *wanted) {
+  const vv_process *process = &trace->processes.items[upid];
+  int64_t pid;
+  if (vv_text_to_int(vv_text_of(wanted), &pid)) return process->pid == pid;
+  if (vv_runs_program(trace, upid, vv_text_of(wanted))) return true;
+  vv_text name = vv_trace_text(trace, process->name);
+  return *wanted && vv_text_consume(&name, wanted) && (!name.size || *name.data == ':');
+}
+
+static bool choose_by_names(void *context, const vv_original *original, bool *is_chosen,
+                            vv_error *error) {
+  const name_list *names = context;
+  const vv_trace *trace = original->trace;
+  for (size_t i = 0; i < names->count; i++) {
+    bool found = false;
+    for (uint32_t upid = 1; upid < trace->processes.count; upid++) {
+      if (is_called(trace, upid, names->items[i])) found = is_chosen[upid] = true;
+    }
+    if (!found) return vv_fail_for_unknown_process(trace, vv_text_of(names->items[i]), error);
+  }
+  return true;
+}
+
+bool vv_redact(const vv_rewrite_io *io, const char *const *keep, size_t keep_count,
+               vv_error *error) {
+  name_list names = {keep, keep_count};
+  return vv_redact_to(io, (vv_process_choice){choose_by_names, &names}, error);
 }

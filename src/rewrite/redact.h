@@ -8,3 +8,5 @@
 // writing anything, if one matches no process.
 bool vv_redact(const vv_rewrite_io *io, const char *const *keep, size_t keep_count,
                vv_error *error);
+// The same, for a caller that tells the app's processes by more than their names.
+bool vv_redact_to(const vv_rewrite_io *io, vv_process_choice app, vv_error *error);
