@@ -5,7 +5,7 @@ from collections import Counter
 
 from harness import query
 
-from jvm import PROGRAMS, assert_balanced, call_tree
+from jvm import AGENT, PROGRAMS, assert_balanced, call_tree, java, javac
 
 
 def test_each_kind_of_wait_shows_on_the_main_thread_only(record, trace):
@@ -35,6 +35,19 @@ def test_the_main_thread_is_marked(record, trace):
 def test_waits_show_below_the_depth_limit(record, trace):
     record("-Dvivace.max-depth=1", "app.Waiting")
     assert call_tree(trace)[:2] == ["Waiting.main", " Main Thread Wait"]
+
+
+def test_contention_in_a_method_whose_types_have_parentheses_in_their_names(tmp_path, trace):
+    """Kotlin puts a function's name, which may be `a test (slow)`, in those of its classes."""
+    source = (PROGRAMS / "app/Locks.java").read_text().replace("return held;", "return null;")
+    source = source.replace("boolean enter(String text", "Odd_1_ enter(Odd_1_ text")
+    source = source.replace('enter("", 1)', "enter(null, 1)") + "class Odd_1_ {}"
+    (tmp_path / "Locks.java").write_text(source)
+    compiled = javac(tmp_path / "classes", [tmp_path / "Locks.java"]) / "app/Locks.class"
+    compiled.write_bytes(compiled.read_bytes().replace(b"Odd_1_", b"Odd(1)"))
+    java([tmp_path / "classes"], f"-javaagent:{AGENT}", "app.Locks", trace=trace)
+    ((name,),) = query(trace, "SELECT name FROM slice WHERE name GLOB '*from *Locks.enter*'")
+    assert "blocking from app.Odd(1) app.Locks.enter(app.Odd(1), int)(Locks.java:" in name
 
 
 def line_of(text):

@@ -33,16 +33,22 @@ static const char *add_type(vv_jvm_label *label, const char *descriptor) {
   return type + 1;
 }
 
+// A class's name may hold a ')', as Kotlin's can, so the parameters end only at one between types.
+static const char *result_of(const char *descriptor) {
+  while (*descriptor != ')')
+    descriptor = (*descriptor == 'L' ? strchr(descriptor, ';') : descriptor) + 1;
+  return descriptor + 1;
+}
+
 static void add_method(vv_jvm_label *label, const char *owner, const char *name,
                        const char *descriptor) {
-  const char *close = strrchr(descriptor, ')');
-  add_type(label, close + 1);
+  add_type(label, result_of(descriptor));
   vv_jvm_label_add(label, " ");
   add_type(label, owner);
   vv_jvm_label_add(label, ".%s(", name);
-  for (const char *parameter = descriptor + 1; parameter < close;) {
+  for (const char *parameter = descriptor + 1; *parameter != ')';) {
     parameter = add_type(label, parameter);
-    if (parameter < close) vv_jvm_label_add(label, ", ");
+    if (*parameter != ')') vv_jvm_label_add(label, ", ");
   }
   vv_jvm_label_add(label, ")");
 }
