@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import RELEASE, require
+from harness import RELEASE
+from recording import start_stock_probes
 from tracing_service import EVENTS, PATIENCE, Scripted, config_with, eventually, stock_programs
 
 from sdk import assert_sound, column, rows, stat
@@ -114,26 +115,8 @@ def test_the_stock_command_takes_a_snapshot_on_a_trigger(ours):
     assert rows(snapshot, NAMES) == [("go", 1), ("work", 6)]
 
 
-@pytest.fixture
-def in_private_tracefs(tmp_path):
-    """traced_probes resets the ftrace that it finds, so it is shown an instance of its own."""
-    require(os.geteuid() == 0, "needs root")
-    instance = f"{tmp_path}/instances/vivace-test-{os.getpid()}"
-
-    def command(script):
-        return ["unshare", "--mount", "sh", "-ec", f"mount -t tracefs none {tmp_path}; {script}"]
-
-    require(not subprocess.run(command(f"mkdir {instance}")).returncode, "needs tracefs")
-    yield command(
-        "mount -t tmpfs none /sys/kernel; mkdir /sys/kernel/tracing;"
-        f'mount --bind {instance} /sys/kernel/tracing; umount {tmp_path}; exec "$0"'
-    )
-    subprocess.run(command(f"rmdir {instance}"), check=True)
-
-
-def test_traced_probes_is_a_producer(in_private_tracefs, either):
-    either.start(*in_private_tracefs, stock_programs() / "traced_probes")
-    eventually(lambda: "linux.process_stats" in str(either.listing()))
+def test_traced_probes_is_a_producer(either):
+    start_stock_probes(either)
     sources = """
         data_sources { config { name: "linux.ftrace"
                                 ftrace_config { ftrace_events: "sched/sched_switch" } } }

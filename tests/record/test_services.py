@@ -3,9 +3,8 @@
 import signal
 
 import pytest
-from harness import ROOT
 from phone import PACKAGE, Phone
-from recording import CPU_TIME, agreed_rows, instances_of, require_ftrace
+from recording import CPU_TIME, agreed_rows, instances_of, require_ftrace, start_stock_probes
 from tracing_service import EVENTS, Bench, config_with, eventually, stock_programs
 
 from sdk import column, stat
@@ -21,9 +20,7 @@ def serve(bench, kind):
     require_ftrace()
     bench.serve(kind, probes=True)
     if kind == "stock":
-        private = "unshare", "--mount", ROOT / "tools/private-ftrace.sh"
-        bench.start(*private, stock_programs() / "traced_probes")
-        eventually(lambda: "linux.process_stats" in str(bench.listing()))
+        start_stock_probes(bench)
     return {name: value for name, value in bench.env.items() if name.endswith("_SOCK_NAME")}
 
 

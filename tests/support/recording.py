@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from harness import SANITIZED, require
+from harness import ROOT, SANITIZED, require
+from tracing_service import eventually, stock_programs
 
 from sdk import peer_rows, rows
 
@@ -31,6 +32,14 @@ def has_ftrace():
 
 def require_ftrace():
     require(has_ftrace(), "needs root, and a kernel with tracefs")
+
+
+def start_stock_probes(bench):
+    """traced_probes resets the ftrace that it finds, so it is shown an instance of its own."""
+    require_ftrace()
+    private = "unshare", "--mount", ROOT / "tools/private-ftrace.sh"
+    bench.start(*private, stock_programs() / "traced_probes")
+    eventually(lambda: "linux.process_stats" in str(bench.listing()))
 
 
 def require_perf_events():
