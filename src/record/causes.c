@@ -3,7 +3,7 @@
 #include "record/recorder.h"
 #include "wire/fields/ftrace.h"
 
-enum { MOST_PRODUCERS_NAMED = 8, ANDROID_10 = 29, ANDROID_12 = 31 };
+enum { MOST_PRODUCERS_NAMED = 8 };
 
 static bool is_repeat(const vv_match *first, const vv_match *match) {
   for (; first != match; first = first->next) {
@@ -44,13 +44,13 @@ static bool has_filter(vv_text config, vv_text name) {
 
 static const char *cause_on_phone(const vv_recorder *recorder, vv_text name) {
   if (vv_text_is(name, VV_TRACK_EVENT_SOURCE)) {
-    return recorder->android_level < ANDROID_10 ? "Android 9 cannot record track events"
+    return recorder->android_level < VV_ANDROID_10 ? "Android 9 cannot record track events"
            : has_filter(recorder->options->config, name)
                ? "no app that its producer filter admits wrote an event"
                : "no app wrote one; that takes the Vivace or Perfetto SDK";
   }
   if (vv_text_ends(name, ".frametimeline")) {
-    return recorder->android_level < ANDROID_12 ? "it needs Android 12" : "no frame was drawn";
+    return recorder->android_level < VV_ANDROID_12 ? "it needs Android 12" : "no frame was drawn";
   }
   return "the phone has no such source, or it had nothing to write";
 }

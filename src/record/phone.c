@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "record/adb.h"
+#include "record/phone_config.h"
 #include "record/plan.h"
 #include "record/recorder.h"
 #include "wire/fields/ftrace.h"
@@ -13,7 +14,6 @@
 // perfetto prints this when its config is refused, and exits with 0.
 #define SERVICE_ERROR "Service error"
 
-enum { ANDROID_9 = 28, ANDROID_10 = 29 };
 enum {
   POLL_MS = 100,
   PROPERTY_TIMEOUT_MS = 5000,
@@ -27,6 +27,7 @@ typedef struct {
   vv_adb adb;
   char path[96];  // of the trace, on the phone
   char package[256], activity[512];
+  vv_proto_writer config;  // as the phone gets it
   vv_adb_run perfetto;
   int64_t perfetto_pid;  // on the phone
   vv_buffer log;         // what it has printed
@@ -63,12 +64,12 @@ static bool prepare_phone(phone_recording *self, vv_error *error) {
       !vv_adb_shell(adb, NULL, error, "getprop ro.build.version.sdk")) {
     return false;
   }
-  if (!vv_text_to_int(vv_buffer_text(&adb->output), &level) || level < ANDROID_9) {
+  if (!vv_text_to_int(vv_buffer_text(&adb->output), &level) || level < VV_ANDROID_9) {
     return vv_fail(error, "%s has API level '%s', and perfetto needs Android 9 (%d)", adb->serial,
-                   adb->output.items, ANDROID_9);
+                   adb->output.items, VV_ANDROID_9);
   }
   self->recorder->android_level = (int)level;
-  return level > ANDROID_10 || enable_traced(self, error);
+  return level > VV_ANDROID_10 || enable_traced(self, error);
 }
 
 // Names go into the phone's shell between single quotes.
@@ -120,13 +121,20 @@ static bool fail_with_log(phone_recording *self, const char *what, vv_error *err
   return vv_fail(error, "%s on %s: %.*s", what, self->adb.serial, VV_TEXT_ARGS(line));
 }
 
+static bool fit_config(phone_recording *self, vv_error *error) {
+  vv_adb *adb = &self->adb;
+  if (!vv_adb_shell(adb, NULL, error, "atrace --list_categories 2>/dev/null || true")) return false;
+  vv_fit_config_to_phone(self->recorder, vv_buffer_text(&adb->output), &self->config);
+  return true;
+}
+
 // The config is binary and comes on standard input, which suits every version: Android 9 reads no
 // text, and before 12 perfetto may open no file of ours.
 static bool start_perfetto(phone_recording *self, vv_error *error) {
   char line[256];
   snprintf(self->path, sizeof self->path, TRACES_FOLDER "/vivace-%" PRIx64, vv_random());
   snprintf(line, sizeof line, "echo $$; exec perfetto -c - -o %s 2>&1", self->path);
-  if (!vv_adb_start(&self->adb, line, self->recorder->options->config, &self->perfetto, error))
+  if (!vv_adb_start(&self->adb, line, vv_proto_written(&self->config), &self->perfetto, error))
     return false;
   bool is_running = true;
   for (uint64_t deadline = after_ms(START_TIMEOUT_MS); is_running && vv_awake_time() < deadline;) {
@@ -235,7 +243,7 @@ static bool pull_traces(phone_recording *self, vv_error *error) {
 static bool run_session(void *context, vv_error *error) {
   phone_recording *self = context;
   const char *launch = self->recorder->options->launch;
-  if (!prepare_phone(self, error)) return false;
+  if (!prepare_phone(self, error) || !fit_config(self, error)) return false;
   if (launch && (!find_activity(self, error) ||
                  !vv_adb_shell(&self->adb, NULL, error, "am force-stop '%s'", self->package))) {
     return false;
@@ -258,6 +266,7 @@ bool vv_record_on_phone(vv_recorder *recorder, vv_error *error) {
   bool recorded = vv_guard(run_session, &self, error);
   vv_adb_finish(&self.perfetto);
   vv_adb_free(&self.adb);
+  vv_proto_free(&self.config);
   vv_vec_free(&self.log);
   vv_vec_free(&self.files);
   return recorded;

@@ -9,6 +9,8 @@
 #include "record/tally.h"
 #include "record/watch.h"
 
+enum { VV_ANDROID_9 = 28, VV_ANDROID_10 = 29, VV_ANDROID_12 = 31 };  // API levels
+
 typedef struct {
   const vv_record_options *options;
   vv_watch watch;

@@ -44,6 +44,24 @@ def test_android_9_and_10_get_their_service_enabled_and_a_binary_config(recorder
     assert b"linux.process_stats" in phone.config()
 
 
+def test_a_category_that_the_phone_lacks_costs_no_markers_and_no_kernel_events(recorder, tmp_path):
+    phone = Phone(tmp_path)
+    config = """buffers { size_kb: 1024 } data_sources { config { name: 'linux.ftrace'
+        ftrace_config { atrace_categories: ['am', 'disk', 'nnapi'] } } }"""
+    summary = recorder.run("--launch", PACKAGE, "--", "true", config=config, env=phone.env)
+    assert "2 markers" in summary and "the phone has no atrace category 'nnapi'" in summary
+    assert traces.message("", f2="am") in phone.config()
+    assert traces.message("", f1="block/block_rq_issue") in phone.config()
+
+
+@pytest.mark.parametrize(("level", "event"), [(28, "task_newtask"), (29, "task/task_newtask")])
+def test_android_9_gets_events_without_their_groups(recorder, tmp_path, level, event):
+    phone = Phone(tmp_path, level)
+    summary = recorder.run(*BRIEFLY, "irq/*", env=phone.env)
+    assert traces.message("", f1=event) in phone.config()
+    assert ("irq/* is left out" in summary) == (level == 28) != (b"irq/*" in phone.config())
+
+
 @pytest.mark.parametrize(
     "setup, arguments, message",
     [

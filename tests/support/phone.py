@@ -43,7 +43,7 @@ class Phone:
         properties = {"ro.build.version.sdk": level, "init.svc.traced": service}
         for name, value in {**properties, "init.svc.traced_probes": service}.items():
             (self.folder / "properties" / name).write_text(str(value))
-        for name in "adb", "getprop", "setprop", "pm", "cmd", "am", "perfetto":
+        for name in "adb", "atrace", "getprop", "setprop", "pm", "cmd", "am", "perfetto":
             command = shlex.join(map(str, [sys.executable, "-SB", PROGRAMS, self.folder, name]))
             (self.folder / "bin" / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
             (self.folder / "bin" / name).chmod(0o755)

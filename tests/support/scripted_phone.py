@@ -12,6 +12,8 @@ import traces
 FOLDER = Path(sys.argv[1])
 SETUP = json.loads((FOLDER / "setup.json").read_text())
 APP_PID = 4000
+CATEGORIES = """sched freq idle sync memreclaim binder_driver
+    am wm pm gfx view input dalvik res ss aidl""".split()
 
 
 def get_property(name):
@@ -58,6 +60,11 @@ def adb(*arguments):
     os.execve("/bin/sh", ["sh", "-c", line], environment)
 
 
+def atrace(option):
+    assert option == "--list_categories"
+    print("".join(f"{name:>10} - About {name}\n" for name in CATEGORIES))
+
+
 def pm(verb, package):
     assert verb == "path"
     if package not in SETUP["packages"]:
@@ -97,6 +104,15 @@ def fields(message):
         yield tag >> 3, value if tag & 7 == 0 else bytes(next(data) for _ in range(value))
 
 
+def categories_in(config):
+    messages = [config]
+    for wanted in 2, 1, 100, 2:  # data_sources.config.ftrace_config.atrace_categories
+        messages = [
+            value for each in messages for number, value in fields(each) if number == wanted
+        ]
+    return {name.decode() for name in messages}
+
+
 def made_up_trace(config):
     trace = traces.switch(1000, 0, APP_PID) + traces.switch(9000, APP_PID, 0)
     if int(get_property("ro.build.version.sdk")) >= 30 and b"android.packages_list" in config:
@@ -109,7 +125,8 @@ def made_up_trace(config):
         package = (FOLDER / "running").read_text()
         process = dict(pid=APP_PID, ppid=1, cmdline=package)
         trace += traces.packet(timestamp=1000, process_tree=dict(processes=process))
-        if SETUP["packages"][package] and package.encode() in config:
+        atrace_runs = categories_in(config) <= set(CATEGORIES)
+        if atrace_runs and SETUP["packages"][package] and package.encode() in config:
             trace += traces.marker(2000, APP_PID, f"B|{APP_PID}|bindApplication")
             trace += traces.marker(8000, APP_PID, f"E|{APP_PID}")
     return trace

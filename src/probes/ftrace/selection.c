@@ -37,7 +37,7 @@ static const char MARKER_CATEGORIES[] =
     "adb aidl am audio bionic camera dalvik database gfx hal input memory network nnapi pdx pm "
     "power res rro rs sm ss vibrator video view webview wm";
 
-static const char *events_of(vv_text category) {
+const char *vv_events_of_category(vv_text category) {
   for (size_t i = 0; i < VV_LENGTH(CATEGORIES); i++) {
     if (vv_text_is(category, CATEGORIES[i].name)) return CATEGORIES[i].events;
   }
@@ -48,7 +48,7 @@ bool vv_is_atrace_category(vv_text name) {
   for (vv_text rest = vv_text_of(MARKER_CATEGORIES); rest.size;) {
     if (vv_text_equal(vv_text_split(&rest, ' '), name)) return true;
   }
-  return *events_of(name);
+  return *vv_events_of_category(name);
 }
 
 static void imply(const char *names, vv_event_visitor *visit, void *context) {
@@ -61,7 +61,7 @@ void vv_ftrace_each_event(vv_text config, vv_event_visitor *visit, void *context
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     bool is_category = field.number == VV_FTRACE_CONFIG_ATRACE_CATEGORIES;
     if (field.number == VV_FTRACE_CONFIG_EVENTS) visit(field.bytes, false, context);
-    if (is_category) imply(events_of(field.bytes), visit, context);
+    if (is_category) imply(vv_events_of_category(field.bytes), visit, context);
     if (is_category || field.number == VV_FTRACE_CONFIG_ATRACE_APPS) {
       imply("ftrace/print", visit, context);
     }

@@ -13,3 +13,5 @@ bool vv_ftrace_wants_switches(vv_text config);
 
 // Whether Android's atrace has such a category.
 bool vv_is_atrace_category(vv_text name);
+// The kernel's events that a category stands for, with spaces between them; often none.
+const char *vv_events_of_category(vv_text category);
