@@ -3,16 +3,24 @@
 #include <unistd.h>
 
 #include "cli/classic.h"
+#include "rpc/loopback.h"
 #include "rpc/server.h"
 
 static const struct timespec WATCH_PERIOD = {.tv_nsec = 100000000};
 
 static void warn(const char *message) { vv_cli_warn("%s", message); }
 
+static int get_listener(vv_classic_flags *flags, vv_error *error) {
+  const char *inherited = getenv(VV_LISTENER_VARIABLE);
+  int64_t listener;
+  if (inherited && vv_text_to_int(vv_text_of(inherited), &listener)) return (int)listener;
+  return vv_listen_on_loopback(&flags->port, error);
+}
+
 vv_exit_code vv_classic_serve(vv_classic_flags *flags) {
   // This comes first: a client that finds no socket sleeps for a second.
   vv_error error;
-  int listener = vv_http_listen(&flags->port, &error);
+  int listener = get_listener(flags, &error);
   if (listener < 0) return vv_cli_fail("%s", error.message);
 
   vv_rpc_server server = {.session.host = {vv_classic_connect, warn, flags},

@@ -31,6 +31,9 @@ struct vv_trace *vv_cli_open_described_trace(const char *path, const char *descr
 #define VV_DESCRIPTORS_HELP \
   "      --descriptors FILE  decode custom fields with this FileDescriptorSet\n"
 
+// Replaces this program with one in the same folder, or prints why not.
+vv_exit_code vv_cli_run_sibling(const char *name, char **argv);
+
 // The instrumenter's jar, in jvm/ beside a built vivace or in ../lib/vivace/ from an installed one.
 bool vv_cli_find_jar(char *path, size_t size);
 

@@ -1,7 +1,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,15 +11,6 @@ typedef struct {
   const char *name, *summary;
   vv_exit_code (*run)(int argc, char **argv);  // NULL for an external one
 } command;
-
-static vv_exit_code run_external(char **argv) {
-  char self[PATH_MAX], program[PATH_MAX + 32];
-  if (!realpath("/proc/self/exe", self)) return vv_cli_fail("/proc/self/exe: %s", strerror(errno));
-  *strrchr(self, '/') = '\0';
-  snprintf(program, sizeof program, "%s/vivace-%s", self, argv[0]);
-  execv(program, argv);
-  return vv_cli_fail("cannot run %s: %s", program, strerror(errno));
-}
 
 static const command COMMANDS[] = {
 #define BUILT_IN(name, summary) {#name, summary, vv_command_##name},
@@ -51,7 +41,10 @@ static const command *find_command(const char *name) {
 }
 
 static vv_exit_code run(const command *entry, int argc, char **argv) {
-  return entry->run ? entry->run(argc, argv) : run_external(argv);
+  if (entry->run) return entry->run(argc, argv);
+  char program[NAME_MAX];
+  snprintf(program, sizeof program, "vivace-%s", entry->name);
+  return vv_cli_run_sibling(program, argv);
 }
 
 static vv_exit_code refuse_command(const char *name) {

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rpc/loopback.h"
 #include "service/system.h"
 
 enum { IDLE_SECONDS = 60, TICK_MS = 100 };
@@ -81,7 +82,7 @@ bool vv_handover_start(vv_handover *self, vv_error *error) {
   uint64_t secret[2];
   if (!open_file(self, error) || !vv_http_load(&self->http, error)) return false;
   if (getentropy(secret, sizeof secret)) return vv_fail(error, "getentropy: %s", strerror(errno));
-  int listener = vv_http_listen(&self->port, error);
+  int listener = vv_listen_on_loopback(&self->port, error);
   if (listener < 0) return false;
   make_url(self, secret);
   self->server = self->http.MHD_start_daemon(

@@ -1,5 +1,4 @@
-// What the servers inside `vivace` share: a socket on the loopback interface, and libmicrohttpd,
-// which is opened on first use.
+// What the servers inside `vivace` share of libmicrohttpd, which is opened on first use.
 #pragma once
 
 #include <microhttpd.h>
@@ -19,9 +18,6 @@ typedef struct {
 } vv_http;
 
 bool vv_http_load(vv_http *http, vv_error *error);
-
-// Returns the socket, or -1. A port of 0 is replaced by one that was free.
-int vv_http_listen(uint16_t *port, vv_error *error);
 
 // Empty if the request has no such header.
 const char *vv_http_header(const vv_http *http, struct MHD_Connection *connection,

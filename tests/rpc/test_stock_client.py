@@ -6,6 +6,7 @@ import os
 import random
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import SANITIZED, query
@@ -42,6 +43,14 @@ def test_client_starts_the_server(trace, options):
         assert rows(processor, SLICES) == EXPECTED
         frame = processor.query(SLICES).as_pandas_dataframe()
         assert frame.groupby("name").dur.sum().to_dict() == {"draw": 22, "décode": 11}
+
+
+def test_client_starts_the_early_listener(trace):
+    early = TraceProcessorConfig(bin_path=str(SANITIZED / "vivace-tp"))
+    with TraceProcessor(trace=str(trace), config=early) as processor:
+        assert rows(processor, SLICES) == EXPECTED
+        environment = Path(f"/proc/{processor.http.subprocess.pid}/environ").read_bytes()
+        assert b"VIVACE_LISTENER=" in environment
 
 
 def test_batch_of_traces(tmp_path, trace_of):
