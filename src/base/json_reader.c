@@ -24,6 +24,13 @@ static bool are_all_strings(const json_t *array) {
   return true;
 }
 
+// -1 if it is none. Some programs write 3 as 3.0; past 2^53 that form may have been rounded.
+static int64_t whole_number_of(const json_t *value) {
+  if (json_is_integer(value)) return json_integer_value(value);
+  double real = json_is_real(value) ? json_real_value(value) : -1;
+  return real >= 0 && real < 0x1p53 && real == (double)(int64_t)real ? (int64_t)real : -1;
+}
+
 static bool read_member(json_t *value, const vv_member *member, void *place, vv_error *error) {
   int64_t most = member->most;
   switch (member->kind) {
@@ -31,9 +38,13 @@ static bool read_member(json_t *value, const vv_member *member, void *place, vv_
       *(const char **)place = json_string_value(value);
       return (json_is_string(value) && is_plain_text(json_string_value(value), (size_t)most)) ||
              vv_fail(error, "text of 1 to %" PRId64 " bytes, with no control character", most);
+    case VV_MEMBER_PROSE:
+      *(const char **)place = json_string_value(value);
+      return (json_is_string(value) && json_string_length(value) <= (size_t)most) ||
+             vv_fail(error, "text of up to %" PRId64 " bytes", most);
     case VV_MEMBER_INT:
-      *(int64_t *)place = json_integer_value(value);
-      return (json_is_integer(value) && (uint64_t)json_integer_value(value) <= (uint64_t)most) ||
+      *(int64_t *)place = whole_number_of(value);
+      return (uint64_t)*(int64_t *)place <= (uint64_t)most ||
              vv_fail(error, "a whole number from 0 to %" PRId64, most);
     case VV_MEMBER_REAL:
       *(double *)place = json_number_value(value);
@@ -95,6 +106,8 @@ json_t *vv_json_parse(vv_text text, vv_error *error) {
     vv_fail(error, "expected a JSON object");
   } else if (vv_is_utf16(text)) {
     vv_fail(error, "this is UTF-16; save it as UTF-8");
+  } else if (json_error_code(&cause) == json_error_invalid_utf8) {
+    vv_fail(error, "line %d, column %d: " VV_NOT_UTF8, cause.line, cause.column);
   } else {
     // The cause quotes the input.
     for (char *at = cause.text; *at; at++) *at = *at >= ' ' && *at <= '~' ? *at : '?';

@@ -9,6 +9,7 @@
 
 typedef enum {
   VV_MEMBER_TEXT,    // const char *, of 1 to `most` bytes, with no control character
+  VV_MEMBER_PROSE,   // const char *, of up to `most` bytes of any kind, for people to read
   VV_MEMBER_INT,     // int64_t, from 0 to `most`
   VV_MEMBER_REAL,    // double, likewise
   VV_MEMBER_BOOL,    // bool

@@ -2,19 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-
-enum { VV_REPLACEMENT_CHARACTER = 0xfffd };
-
-uint32_t vv_utf8_consume_multibyte(vv_text *text);
-
-// Removes the first character of a text that is not empty. A byte that begins no valid character is
-// removed alone, and reads as VV_REPLACEMENT_CHARACTER.
-VV_INLINE uint32_t vv_utf8_consume(vv_text *text) {
-  uint8_t first = (uint8_t)*text->data;
-  if (VV_UNLIKELY(first >= 0x80)) return vv_utf8_consume_multibyte(text);
-  *text = vv_text_skip(*text, 1);
-  return first;
-}
+#include "base/utf8.h"
 
 // Whether a terminal would act on the character: C0, C1, line breaks and changes of direction.
 VV_INLINE bool vv_is_control(uint32_t code) {

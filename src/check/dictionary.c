@@ -15,7 +15,7 @@ static const vv_member DICTIONARY[] = {
     VV_REQUIRED(vv_dictionary, arg_schema_version, INT, INT32_MAX),
     VV_OPTIONAL(vv_dictionary, frame_id_domain, TEXT, MAX_PROSE),
     VV_OPTIONAL(vv_dictionary, nullable_policy, TEXT, MAX_TEXT),
-    VV_OPTIONAL(vv_dictionary, compatibility_policy, TEXT, MAX_PROSE),
+    VV_OPTIONAL(vv_dictionary, compatibility_policy, PROSE, MAX_PROSE),
     VV_OPTIONAL(vv_dictionary, max_per_second, INT, INT32_MAX),
     VV_OPTIONAL(vv_dictionary, arguments, ARRAY, MAX_ITEMS),
     VV_OPTIONAL(vv_dictionary, identity_scopes, ARRAY, MAX_ITEMS),
@@ -28,7 +28,7 @@ static const vv_member ARGUMENT[] = {
     VV_REQUIRED(vv_phase_argument, name, TEXT, MAX_TEXT),
     VV_REQUIRED(vv_phase_argument, type, TEXT, MAX_TEXT),
     VV_OPTIONAL(vv_phase_argument, unit, TEXT, MAX_TEXT),
-    VV_OPTIONAL(vv_phase_argument, description, TEXT, MAX_PROSE),
+    VV_OPTIONAL(vv_phase_argument, description, PROSE, MAX_PROSE),
     {0},
 };
 
@@ -37,7 +37,7 @@ static const vv_member SCOPE[] = {
     VV_REQUIRED(vv_identity_scope, identity, TEXTS, MAX_ARGUMENTS),
     VV_REQUIRED(vv_identity_scope, required_phases, TEXTS, MAX_ARGUMENTS),
     VV_OPTIONAL(vv_identity_scope, vsync_argument, TEXT, MAX_TEXT),
-    VV_OPTIONAL(vv_identity_scope, description, TEXT, MAX_PROSE),
+    VV_OPTIONAL(vv_identity_scope, description, PROSE, MAX_PROSE),
     {0},
 };
 
@@ -48,7 +48,7 @@ static const vv_member EVENT[] = {
     VV_OPTIONAL(vv_phase_entry, identity_scope, TEXT, MAX_TEXT),
     VV_OPTIONAL(vv_phase_entry, required_arguments, TEXTS, MAX_ARGUMENTS),
     VV_OPTIONAL(vv_phase_entry, optional_arguments, TEXTS, MAX_ARGUMENTS),
-    VV_OPTIONAL(vv_phase_entry, sampling, TEXT, MAX_PROSE),
+    VV_OPTIONAL(vv_phase_entry, sampling, PROSE, MAX_PROSE),
     VV_OPTIONAL(vv_phase_entry, max_per_second, INT, INT32_MAX),
     VV_OPTIONAL(vv_phase_entry, report_metrics, ARRAY, MAX_ARGUMENTS),
     {0},

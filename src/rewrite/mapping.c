@@ -52,10 +52,11 @@ bool vv_mapping_split_line(vv_text line, vv_text *left, vv_text *right) {
   *left = vv_text_trim(vv_text_between(line.data, arrow));
   *right = vv_text_between(arrow + 2, vv_text_end(line));
   *right = vv_text_trim(vv_text_split(right, '#'));
-  return left->size && right->size;
+  return left->size && right->size && vv_is_utf8(*left) && vv_is_utf8(*right);
 }
 
 bool vv_mapping_bad_line(const vv_mapping *mapping, size_t number, vv_text line, vv_error *error) {
+  if (!vv_is_utf8(line)) return vv_fail(error, "%s:%zu: " VV_NOT_UTF8, mapping->path, number);
   vv_buffer shown = {0};
   vv_append_printable(&shown, (vv_text){line.data, VV_MIN(line.size, QUOTED_SIZE)});
   vv_fail(error, "%s:%zu: not a line of an R8 or ProGuard mapping: '%s'", mapping->path, number,

@@ -3,6 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/utf8.h"
+
 static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 bool vv_config_fail_at(const vv_config_lexer *lexer, const char *place, const char *format, ...) {
@@ -116,7 +118,10 @@ static bool take_quoted(vv_config_lexer *lexer, vv_proto_writer *bytes) {
   for (*rest = vv_text_skip(*rest, 1); rest->size && *rest->data != '\n';) {
     const char *at = rest->data;
     *rest = vv_text_skip(*rest, 1);
-    if (*at == *opening) return true;
+    if (*at == *opening) {
+      return vv_is_utf8(vv_text_between(opening, at)) ||
+             vv_config_fail_at(lexer, opening, VV_NOT_UTF8);
+    }
     if (*at != '\\') {
       vv_put_raw(bytes, at, 1);
     } else if (!take_escape(rest, bytes)) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/utf8.h"
 
 enum { MAX_FILE_SIZE = 16 << 20 };
 
@@ -89,6 +90,7 @@ static bool add_rule(vv_rules *rules, vv_text line, vv_error *error) {
   }
   vv_text pattern = rest.size ? vv_text_trim(is_exact ? rest : vv_text_split(&rest, '#')) : rest;
   if (!pattern.size) return vv_fail(error, "'%.*s' needs a pattern", VV_TEXT_ARGS(keyword));
+  if (!vv_is_utf8(pattern)) return vv_fail(error, VV_NOT_UTF8);
   if (!is_exact) pattern.size = vv_close_up_commas((char *)pattern.data, pattern.size);
   return !patterns || add_pattern(patterns, pattern, error);
 }

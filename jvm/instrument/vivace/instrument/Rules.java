@@ -63,6 +63,9 @@ public final class Rules {
     if (pattern.isEmpty()) {
       throw new InstrumentException("'" + kind + "' needs a pattern");
     }
+    if (pattern.indexOf('\ufffd') >= 0) {
+      throw new InstrumentException("this is not UTF-8; save the file as UTF-8");
+    }
     if (patterns == null) {
       excludedNames.add(pattern);
     } else {
