@@ -15,8 +15,9 @@ extern "C" {
 typedef struct vv_trace vv_trace;
 
 // Each loads a trace in any supported format, or returns NULL with the cause in `error`. A damaged
-// or cut-off trace loads as far as it can; see vv_trace_warning. The input is not needed
-// afterwards.
+// or cut-off trace loads as far as it can; see vv_trace_warning. The caller need not keep
+// the input. If it has kernel events, the trace holds the file open, or else a nameless copy in
+// $TMPDIR, so that the first query of ftrace_event can read them.
 vv_trace *vv_trace_open(const char *path, vv_error *error);
 
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error);
@@ -26,6 +27,8 @@ typedef struct vv_load_options {
   // A FileDescriptorSet, for custom packets and typed fields that the trace does not describe.
   const void *descriptors;
   size_t descriptors_size;
+  // Keeps nothing of the input, which makes a query of ftrace_event an error.
+  bool without_ftrace_event;
 } vv_load_options;
 
 // NULL options are all zeros.

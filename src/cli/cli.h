@@ -24,6 +24,8 @@ vv_exit_code vv_cli_bad_option(int result, char **argv);
 // Loads a file, or standard input for "-", and prints its warnings; or prints why not and returns
 // NULL.
 struct vv_trace *vv_cli_open_trace(const char *path);
+// The same, but it keeps no copy of piped input for ftrace_event.
+struct vv_trace *vv_cli_open_trace_without_sql(const char *path);
 
 // The same, with the file of --descriptors, or NULL.
 struct vv_trace *vv_cli_open_described_trace(const char *path, const char *descriptors_path);

@@ -12,4 +12,11 @@ target_sources(vivace-trace PRIVATE
   trackers/frames.c trackers/kernel.c trackers/marks.c trackers/more_args.c trackers/replay.c trackers/sched.c
   trackers/slices.c trackers/threads.c trackers/ties.c trackers/track_events.c trackers/tracks.c
 )
+
+# The kernel's and the system's counters, and ftrace_event.
+target_sources(vivace-trace PRIVATE
+  kept_input.c kernel_events.c raw_events.c
+  proto/kernel_counters.c proto/power.c proto/raw_bundle.c proto/system_stats.c text/raw_line.c
+  trackers/raw_events.c trackers/samples.c trackers/system_calls.c
+)
 target_link_libraries(vivace-trace PUBLIC vivace::isal vivace::zstd)

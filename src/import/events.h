@@ -85,8 +85,37 @@ typedef enum {
   VV_SOFTIRQ_END,
   VV_CPU_FREQUENCY,  // of CPU `extra`
   VV_CPU_IDLE,
-  VV_OOM_SCORE,  // of the subject's process
+  VV_OOM_KILL,           // of the subject
+  VV_SYSTEM_CALL_BEGIN,  // `extra` is its number
+  VV_SYSTEM_CALL_END,    // and `value` its result
+  VV_FUNCTION_BEGIN,
+  VV_FUNCTION_END,
 } vv_kernel_action;
+
+typedef enum {
+#define FAMILY(name, ...) VV_FAMILY_##name,
+#include "import/counter_families.def"
+#undef FAMILY
+  VV_FAMILY_COUNT
+} vv_counter_family;
+
+// A value of a counter. `detail` is its family, which says what the subject is.
+typedef struct {
+  vv_event event;
+  double value;
+  vv_string name;
+  uint32_t extra;  // the address space, if the subject is a thread; else the track's arguments
+} vv_sample;
+
+// Only for ftrace_event. The arguments are those of the importer's raw collection.
+typedef struct {
+  vv_event event;
+  vv_string name;
+  vv_arg_set args;
+} vv_unabridged_event;
+
+// The `detail` of one that does not say who wrote it. Its subject is its common flags.
+enum { VV_BY_RUNNING_THREAD = 1 };
 
 // `detail` is a vv_binder_action.
 typedef struct {
@@ -256,8 +285,10 @@ typedef struct {
   KIND(VALUED_MARK, vv_valued_mark)                                                    \
   KIND(KERNEL, vv_kernel_event)                                                        \
   KIND(BINDER, vv_binder_event)                                                        \
+  KIND(KERNEL_SAMPLE, vv_sample)                                                       \
+  KIND(UNABRIDGED, vv_unabridged_event)                                                \
   KIND(KERNEL_ORIGIN, vv_origin_event)                                                 \
-  KIND(UNREAD_KERNEL, vv_event) /* it only holds a place among ties */
+  KIND(UNREAD_KERNEL, vv_event) /* it only names its thread, and holds a place among ties */
 
 #define VV_EVENT_KINDS(KIND)                                                 \
   VV_KERNEL_EVENT_KINDS(KIND)                                                \
@@ -276,7 +307,7 @@ typedef struct {
   KIND(LISTED_THREAD, vv_listed_thread)                                      \
   KIND(TRIGGER, vv_track_slice)                                              \
   KIND(FRAME, vv_frame_event)                                                \
-  KIND(OOM_SAMPLE, vv_track_counter) /* the subject is a pid */              \
+  KIND(SAMPLE, vv_sample)                                                    \
   KIND(CUSTOM_PACKET, vv_custom_packet_event)                                \
   KIND(LOG, vv_log_event)                                                    \
   KIND(PACKET_ORIGIN, vv_origin_event)                                       \

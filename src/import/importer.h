@@ -6,6 +6,7 @@
 #include "import/batches.h"
 #include "import/descriptors.h"
 #include "import/origins.h"
+#include "import/raw_events.h"
 #include "import/source/source.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
   vv_origins *origins;   // NULL unless they are wanted
   const vv_source *input;
   _Atomic uint64_t unpacked_size;  // of all compressed packets
+  vv_raw_collection *raw;          // likewise
   vv_batches batches;
   pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
 

@@ -14,3 +14,25 @@ VV_INLINE void vv_emit_kernel_event(vv_decoder *decoder, vv_event origin, vv_ker
   VV_EMIT(decoder, vv_kernel_event, vv_event_as(origin, VV_KIND_KERNEL, action), value,
           (uint32_t)extra, name);
 }
+
+// For ftrace_event, with the decoder's arguments; see raw_events.h.
+void vv_emit_unabridged(vv_decoder *decoder, vv_event origin, vv_string name);
+
+void vv_emit_kernel_sample(vv_decoder *decoder, vv_event origin, vv_counter_family family,
+                           vv_string name, double value);
+// Of a clock, a thermal zone or a cooling device, after which the counter is named.
+void vv_emit_device_sample(vv_decoder *decoder, vv_event origin, vv_counter_family family,
+                           vv_text device, double value);
+// False if there can be no such CPU.
+bool vv_emit_frequency_limits(vv_decoder *decoder, vv_event origin, uint64_t cpu, uint64_t lowest,
+                              uint64_t highest);
+
+// rss_stat. A thread can also change the memory of another process, as kswapd does.
+typedef struct {
+  uint64_t member;  // file, anonymous, swapped or shared
+  int64_t bytes;
+  uint32_t address_space;
+  vv_tristate is_writers;  // old kernels do not say, and name no address space
+} vv_resident_size;
+
+void vv_emit_resident_size(vv_decoder *decoder, vv_event origin, const vv_resident_size *change);

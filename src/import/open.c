@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "import/kept_input.h"
 #include "import/trackers/replay.h"
 #include "import/unwrap.h"
 
@@ -12,6 +13,7 @@
 typedef struct {
   int fd;  // or -1 to read `memory`
   vv_text memory;
+  bool keeps_input;
   vv_importer importer;
   vv_unwrapping files;
   vv_file_outcome outcome;
@@ -28,13 +30,33 @@ static vv_file_outcome load_file(void *context, const vv_format *format, vv_sour
   return outcome;
 }
 
+static vv_source *outermost_source(loading *self) {
+  if (self->files.input) return self->files.input;
+  if (self->fd < 0) return vv_source_of_memory(self->memory);
+  return self->keeps_input ? vv_keep_fd(&self->importer.trace->input, self->fd)
+                           : vv_source_of_fd(self->fd);
+}
+
+// Only kernel events are worth coming back for.
+static void settle_kept_input(loading *self) {
+  vv_trace *trace = self->importer.trace;
+  trace->has_unread_raw_events = trace->stats.totals[VV_STAT_ftrace_events_unsupported] ||
+                                 trace->stats.totals[VV_STAT_systrace_parse_failure];
+  for (size_t kind = 0; kind < VV_FIRST_USER_KIND; kind++) {
+    trace->has_unread_raw_events |= self->importer.batches.kind_counts[kind] > 0;
+  }
+  if (!trace->has_unread_raw_events) {
+    vv_kept_input_close(&trace->input);
+  } else if (self->keeps_input && self->fd < 0) {
+    vv_keep_memory(&trace->input, self->memory);
+  }
+}
+
 static bool load(void *context, vv_error *error) {
   loading *self = context;
   vv_trace *trace = self->importer.trace = vv_trace_new();
   self->files = (vv_unwrapping){
-      .input = self->fd < 0 ? vv_source_of_memory(self->memory) : vv_source_of_fd(self->fd),
-      .visit = load_file,
-      .context = &self->importer};
+      .input = outermost_source(self), .visit = load_file, .context = &self->importer};
   self->importer.input = self->files.input;
   self->outcome = vv_unwrap(&self->files, error);
   if (self->outcome != VV_FILE_READ) return false;
@@ -43,6 +65,7 @@ static bool load(void *context, vv_error *error) {
   totals[VV_STAT_archive_members_skipped] = (int64_t)self->files.members_skipped;
   if (self->files.worst_state == VV_SOURCE_TRUNCATED) totals[VV_STAT_trace_truncated] = 1;
   if (self->files.worst_state == VV_SOURCE_DAMAGED) totals[VV_STAT_trace_compression_damaged] = 1;
+  settle_kept_input(self);
   return vv_replay(&self->importer, error);
 }
 
@@ -64,21 +87,27 @@ vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error)
   vv_load_options given = {0};
   if (options) memcpy(&given, options, VV_MIN(options->size, sizeof given));
   vv_text schema = {given.descriptors, given.descriptors_size};
-  if (fd >= 0) return open_input(&(loading){.fd = fd, .importer.given_schema = schema}, error);
+  loading self = {
+      .fd = fd, .keeps_input = !given.without_ftrace_event, .importer.given_schema = schema};
+  if (fd >= 0) return open_input(&self, error);
   vv_fail(error, "%s", strerror(EBADF));
   return NULL;
 }
 
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error) {
-  return open_input(&(loading){.fd = -1, .memory = {bytes, size}}, error);
+  return open_input(&(loading){.fd = -1, .memory = {bytes, size}, .keeps_input = true}, error);
 }
 
 vv_trace *vv_trace_open_with_origins(vv_text packets, vv_origins *origins, vv_error *error) {
   return open_input(&(loading){.fd = -1, .memory = packets, .importer.origins = origins}, error);
 }
 
+vv_trace *vv_trace_open_for_raw_events(vv_source *source, vv_raw_collection *raw, vv_error *error) {
+  return open_input(&(loading){.files.input = source, .importer.raw = raw}, error);
+}
+
 vv_trace *vv_trace_open_with_outcome(const char *path, vv_file_outcome *outcome, vv_error *error) {
-  loading self = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
+  loading self = {.fd = open(path, O_RDONLY | O_CLOEXEC), .keeps_input = true};
   if (self.fd < 0) {
     *outcome = VV_FILE_REFUSED;
     vv_fail(error, "%s", strerror(errno));

@@ -109,6 +109,32 @@ typedef struct {
   uint32_t *track;
 } vv_counters;
 
+// One event of the kernel's, as it was written.
+typedef struct {
+  int64_t ts;
+  vv_string name;
+  vv_arg_set args;
+  uint32_t utid;
+  uint16_t cpu, common_flags;
+} vv_raw_event;
+
+typedef struct {
+  uint32_t count, capacity;
+  vv_raw_event *rows;
+} vv_raw_events;
+
+// The row is the CPU's number. What the trace does not tell is 0.
+typedef struct {
+  bool is_known;  // the recorder described it, or read its events
+  vv_string processor;
+  uint32_t capacity, highest_khz;
+} vv_cpu;
+
+// One at which a CPU can run.
+typedef struct {
+  uint32_t cpu, khz;
+} vv_cpu_frequency;
+
 typedef struct {
   uint32_t slice_out, slice_in;
   int64_t trace_id;  // the flow's id in the file, if it has one

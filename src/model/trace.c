@@ -1,5 +1,7 @@
 #include "model/trace.h"
 
+#include <unistd.h>
+
 #define SLICE_COLUMNS(X) X(ts) X(dur) X(name) X(category) X(track) X(parent) X(depth) X(args)
 #define SCHED_COLUMNS(X) \
   X(ts) X(dur) X(utid) X(end_state) X(priority) X(cpu) X(prev_utid) X(prev_state)
@@ -53,6 +55,20 @@ void vv_counters_reserve(vv_counters *table, size_t extra) {
   table->capacity = capacity;
 }
 
+void vv_raw_events_reserve(vv_raw_events *table, size_t extra) {
+  uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
+  if (!capacity) return;
+  RESIZE(rows)
+  table->capacity = capacity;
+}
+
+void vv_kept_input_close(vv_kept_input *kept) {
+  if (kept->is_open) close(kept->fd);
+  kept->is_open = false;
+  free(kept->path);
+  kept->path = NULL;
+}
+
 static void free_slices(vv_slices *table) { SLICE_COLUMNS(RELEASE) RELEASE(clocks) }
 static void free_sched(vv_sched *table) { SCHED_COLUMNS(RELEASE) }
 static void free_counters(vv_counters *table){COUNTER_COLUMNS(RELEASE)}
@@ -90,6 +106,10 @@ void vv_trace_close(vv_trace *trace) {
   vv_vec_free(&trace->custom_packets);
   vv_vec_free(&trace->metadata);
   vv_vec_free(&trace->packages);
+  vv_vec_free(&trace->cpus);
+  vv_vec_free(&trace->cpu_frequencies);
+  vv_pages_free(trace->raw_events.rows);
+  vv_kept_input_close(&trace->input);
   vv_stats_free(&trace->stats);
   free(trace);
 }

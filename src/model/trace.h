@@ -2,6 +2,8 @@
 // one thread at a time may use a trace.
 #pragma once
 
+#include <time.h>
+
 #include "model/tables.h"
 #include "vivace/trace.h"
 
@@ -11,6 +13,18 @@ typedef struct {
   void (*build)(vv_trace *trace, void *derived);  // gets zeroed memory
   void (*release)(void *derived);                 // must cope with a half-built one
 } vv_derivation;
+
+// The way back to the input; see import/kept_input.h. All zeros is none.
+typedef struct {
+  bool is_open, is_copy;
+  int fd;
+  int failure;  // an errno that says why it is not open
+  char *path;   // of a file for which there was no descriptor to spare
+  int64_t start, size;
+  struct timespec modified;
+} vv_kept_input;
+
+void vv_kept_input_close(vv_kept_input *kept);
 
 struct vv_trace {
   vv_strings strings;
@@ -27,6 +41,11 @@ struct vv_trace {
   VV_VEC(vv_custom_packet) custom_packets;
   VV_VEC(vv_metadata) metadata;
   VV_VEC(vv_package) packages;
+  VV_VEC(vv_cpu) cpus;
+  VV_VEC(vv_cpu_frequency) cpu_frequencies;
+  vv_raw_events raw_events;  // empty while they are unread; see import/raw_events.h
+  bool has_unread_raw_events;
+  vv_kept_input input;
   vv_stats stats;
   int64_t start_ts, end_ts;  // both 0 if there are no events
   struct vv_derived *derived;
@@ -61,3 +80,4 @@ void vv_slices_reserve(vv_slices *table, size_t extra);
 void vv_sched_reserve(vv_sched *table, size_t extra);
 void vv_task_events_reserve(vv_task_events *table, size_t extra);
 void vv_counters_reserve(vv_counters *table, size_t extra);
+void vv_raw_events_reserve(vv_raw_events *table, size_t extra);

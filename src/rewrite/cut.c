@@ -8,6 +8,7 @@
 #include "rewrite/sieve.h"
 #include "wire/fields/ftrace.h"
 #include "wire/fields/packet.h"
+#include "wire/fields/system_stats.h"
 
 enum { MAX_EVENTS_BETWEEN = 256 };
 
@@ -228,11 +229,11 @@ static void cut_log(cutting *self, vv_text message) {
 
 // The samples in later packets need them.
 static void keep_rail_descriptors(vv_proto_writer *out, vv_text rails) {
-  if (!vv_proto_find(rails, VV_POWER_RAILS_DESCRIPTOR).number) return;
+  if (!vv_proto_find(rails, VV_POWER_RAILS_DESCRIPTORS).number) return;
   size_t begun = vv_put_begin(out, VV_PACKET_POWER_RAILS);
   vv_proto_reader reader = vv_proto_read(rails);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    if (field.number != VV_POWER_RAILS_ENERGY_DATA) vv_put_field(out, &field);
+    if (field.number != VV_POWER_RAILS_ENERGY) vv_put_field(out, &field);
   }
   vv_put_end(out, begun);
 }

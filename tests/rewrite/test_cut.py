@@ -196,10 +196,11 @@ def test_a_file_gives_what_a_pipe_gives(cut, tmp_path, tail):
     assert (tmp_path / "part").read_bytes() == piped.read_bytes()
 
 
-def test_power_rails_keep_their_names_but_not_their_earlier_samples(cut):
+def test_power_rails_keep_their_names_and_only_their_last_earlier_sample(cut):
     def rails(ts, **fields):
         return packet(timestamp=ts, sequence=1, f40=fields)
 
     trace = rails(100, f1=dict(f2="rail name"), f2=dict(f9="early")) + CALLS
-    kept = cut(trace + rails(250, f2=dict(f9="inside")), "--from", 200).read_bytes()
-    assert b"rail name" in kept and b"inside" in kept and b"early" not in kept
+    trace += rails(150, f2=dict(f9="last")) + rails(250, f2=dict(f9="inside"))
+    kept = cut(trace, "--from", 200).read_bytes()
+    assert b"rail name" in kept and b"last" in kept and b"inside" in kept and b"early" not in kept

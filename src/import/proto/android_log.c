@@ -14,7 +14,7 @@ static vv_string join_arguments(vv_decoder *decoder, vv_text entry) {
     vv_proto_field in[VV_LOG_ARG_STRING + 1];
     if (field.number != VV_LOG_ENTRY_ARGS || !vv_proto_unpack(field.bytes, in, VV_LENGTH(in)))
       continue;
-    if (text->count) vv_vec_push(text, ' ');
+    vv_vec_push(text, ' ');  // before the first too, as in Perfetto
     vv_buffer_append(text, in[VV_LOG_ARG_NAME].bytes);
     vv_vec_push(text, '=');
     if (in[VV_LOG_ARG_STRING].bytes.data)

@@ -4,13 +4,11 @@
 
 enum { IN_HARD_OR_SOFT_IRQ = 0x18 };
 
-typedef vv_proto_reader columns[VV_COMPACT_WAKING_COMMON_FLAGS + 1];
-
 static bool is_spent(const vv_proto_reader *column) {
   return column->at == column->end && !column->malformed;
 }
 
-static bool decode_switches(vv_decoder *decoder, columns in, vv_bundle *bundle) {
+static bool decode_switches(vv_decoder *decoder, vv_compact_columns in, vv_bundle *bundle) {
   const vv_proto_scratch *scratch = decoder->scratch;
   vv_proto_reader times = in[VV_COMPACT_SWITCH_TIMESTAMP],
                   states = in[VV_COMPACT_SWITCH_PREV_STATE], tids = in[VV_COMPACT_SWITCH_NEXT_PID],
@@ -32,7 +30,7 @@ static bool decode_switches(vv_decoder *decoder, columns in, vv_bundle *bundle) 
   return is_spent(&times) && is_spent(&tids);
 }
 
-static bool decode_wakings(vv_decoder *decoder, columns in, vv_bundle *bundle) {
+static bool decode_wakings(vv_decoder *decoder, vv_compact_columns in, vv_bundle *bundle) {
   vv_proto_reader times = in[VV_COMPACT_WAKING_TIMESTAMP], tids = in[VV_COMPACT_WAKING_PID],
                   all_flags = in[VV_COMPACT_WAKING_COMMON_FLAGS];
   uint64_t ts = 0;
@@ -48,22 +46,27 @@ static bool decode_wakings(vv_decoder *decoder, columns in, vv_bundle *bundle) {
   return is_spent(&times) && is_spent(&tids);
 }
 
-static void decode_compact_sched(vv_decoder *decoder, vv_text message, vv_bundle *bundle) {
+bool vv_open_compact_sched(vv_decoder *decoder, vv_text message, vv_compact_columns in) {
   vv_proto_scratch *scratch = decoder->scratch;
   scratch->comms.count = 0;
-  columns in = {0};
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number == VV_COMPACT_INTERN_TABLE) {
       vv_vec_push(&scratch->comms, vv_decoder_intern(decoder, field.bytes));
-    } else if (field.number < VV_LENGTH(in)) {
+    } else if (field.number <= VV_COMPACT_WAKING_COMMON_FLAGS) {
       in[field.number] = vv_proto_read(field.bytes);
     }
   }
+  return !reader.malformed;
+}
+
+static void decode_compact_sched(vv_decoder *decoder, vv_text message, vv_bundle *bundle) {
+  vv_compact_columns in = {0};
+  bool is_whole = vv_open_compact_sched(decoder, message, in);
   bundle->has_switches = !is_spent(&in[VV_COMPACT_SWITCH_TIMESTAMP]);
   bundle->has_wakings = !is_spent(&in[VV_COMPACT_WAKING_TIMESTAMP]);
   bool wakings_fit = decode_wakings(decoder, in, bundle);
-  if (!decode_switches(decoder, in, bundle) || !wakings_fit || reader.malformed) {
+  if (!decode_switches(decoder, in, bundle) || !wakings_fit || !is_whole) {
     vv_decoder_reject(decoder, VV_STAT_compact_sched_has_parse_errors, message.data);
   }
 }

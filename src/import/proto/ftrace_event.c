@@ -74,9 +74,23 @@ static bool decode_kernel_work(vv_decoder *decoder, vv_event origin, uint32_t ki
           decoder, origin, kind == VV_FTRACE_CPU_IDLE ? VV_CPU_IDLE : VV_CPU_FREQUENCY,
           (uint32_t)in[VV_CPU_POWER_STATE].value, in[VV_CPU_POWER_CPU_ID].value, 0);
       return true;
-    case VV_FTRACE_OOM_SCORE_ADJ_UPDATE:
-      origin.subject = (uint32_t)in[VV_OOM_UPDATE_PID].value;
-      vv_emit_kernel_event(decoder, origin, VV_OOM_SCORE, in[VV_OOM_UPDATE_SCORE].value, 0, 0);
+    case VV_FTRACE_MARK_VICTIM:
+      origin.subject = (uint32_t)in[VV_VICTIM_PID].value;
+      vv_emit_kernel_event(decoder, origin, VV_OOM_KILL, 0, 0, 0);
+      return true;
+    case VV_FTRACE_SYS_ENTER:
+    case VV_FTRACE_SYS_EXIT:
+      vv_emit_kernel_event(decoder, origin,
+                           kind == VV_FTRACE_SYS_ENTER ? VV_SYSTEM_CALL_BEGIN : VV_SYSTEM_CALL_END,
+                           in[VV_SYSTEM_CALL_RET].value, in[VV_SYSTEM_CALL_ID].value, 0);
+      return true;
+    case VV_FTRACE_FUNCGRAPH_ENTRY:
+      vv_emit_kernel_event(decoder, origin, VV_FUNCTION_BEGIN, in[VV_FUNCGRAPH_ENTRY_FUNC].value, 0,
+                           0);
+      return true;
+    case VV_FTRACE_FUNCGRAPH_EXIT:
+      vv_emit_kernel_event(decoder, origin, VV_FUNCTION_END, in[VV_FUNCGRAPH_EXIT_FUNC].value, 0,
+                           0);
       return true;
     case VV_FTRACE_WORKQUEUE_EXECUTE_START:
       vv_emit_kernel_event(decoder, origin, VV_WORK_BEGIN, in[VV_WORKQUEUE_FUNCTION].value, 0, 0);
@@ -200,13 +214,15 @@ VV_NOINLINE static bool decode_payload(vv_decoder *decoder, vv_event origin, uin
                                        vv_text payload, vv_bundle *bundle) {
   payload_fields in;
   if (!vv_proto_unpack(payload, in, VV_LENGTH(in))) return false;
-  bundle->has_symbols |=
-      kind == VV_FTRACE_SCHED_BLOCKED_REASON || kind == VV_FTRACE_WORKQUEUE_EXECUTE_START;
+  bundle->has_symbols |= kind == VV_FTRACE_SCHED_BLOCKED_REASON ||
+                         kind == VV_FTRACE_WORKQUEUE_EXECUTE_START ||
+                         kind == VV_FTRACE_FUNCGRAPH_ENTRY || kind == VV_FTRACE_FUNCGRAPH_EXIT;
   if (!decode_scheduling(decoder, origin, kind, in) &&
       !decode_kernel_work(decoder, origin, kind, in) && !decode_binder(decoder, origin, kind, in) &&
+      !vv_decode_kernel_counter(decoder, origin, kind, in) &&
       !decode_driver_mark(decoder, origin, kind, in)) {
     vv_decoder_count(decoder, VV_STAT_ftrace_events_unsupported);
-    VV_EMIT(decoder, vv_event, origin.ts, 0, origin.cpu, VV_KIND_UNREAD_KERNEL, 0);
+    VV_EMIT(decoder, vv_event, origin.ts, origin.subject, origin.cpu, VV_KIND_UNREAD_KERNEL, 0);
   }
   return true;
 }
@@ -220,25 +236,15 @@ VV_INLINE bool decode_print(vv_decoder *decoder, vv_event origin, vv_text payloa
 }
 
 int64_t vv_decode_ftrace_event(vv_decoder *decoder, vv_text message, vv_bundle *bundle) {
-  vv_event origin = {.ts = VV_NO_TIME, .cpu = bundle->cpu};
-  uint32_t kind = 0;
-  vv_text payload = {0};
-  vv_proto_reader reader = vv_proto_read(message);
-  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    if (field.type == VV_WIRE_BYTES) {
-      kind = field.number;
-      payload = field.bytes;
-    } else if (field.number == VV_FTRACE_TIMESTAMP) {
-      origin.ts = (int64_t)field.value;
-    } else if (field.number == VV_FTRACE_PID) {
-      origin.subject = (uint32_t)field.value;
-    }
-  }
-  bool is_sound = !reader.malformed && origin.ts != VV_NO_TIME;
+  vv_event origin = {.cpu = bundle->cpu};
+  vv_proto_field payload = {0};
+  bool is_sound = vv_split_ftrace_event(message, &origin, &payload);
+  uint32_t kind = payload.number;
   if (is_sound && kind) {
     vv_emit_origin(decoder, vv_event_as(origin, VV_KIND_KERNEL_ORIGIN, 0), message.data, kind);
-    is_sound = kind == VV_FTRACE_PRINT ? decode_print(decoder, origin, payload)
-                                       : decode_payload(decoder, origin, kind, payload, bundle);
+    is_sound = kind == VV_FTRACE_PRINT
+                   ? decode_print(decoder, origin, payload.bytes)
+                   : decode_payload(decoder, origin, kind, payload.bytes, bundle);
   }
   if (is_sound) return origin.ts;
   vv_decoder_reject(decoder, VV_STAT_ftrace_bundle_tokenizer_errors, message.data);

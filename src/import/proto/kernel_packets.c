@@ -4,17 +4,21 @@
 #include "import/proto/reader.h"
 #include "wire/fields/ftrace.h"
 
+static bool names_function(const vv_event *event) {
+  return event->kind == VV_KIND_KERNEL &&
+         (event->detail == VV_BLOCKED_REASON || event->detail == VV_WORK_BEGIN ||
+          event->detail == VV_FUNCTION_BEGIN || event->detail == VV_FUNCTION_END);
+}
+
 static void name_kernel_functions(vv_packet *packet, size_t mark) {
   vv_decoder *decoder = packet->decoder;
   for (size_t at = mark; at < decoder->events.count;) {
     vv_event *event = (vv_event *)(decoder->events.items + at);
     at += vv_event_size(event);
-    if (event->kind != VV_KIND_KERNEL ||
-        (event->detail != VV_BLOCKED_REASON && event->detail != VV_WORK_BEGIN))
-      continue;
+    if (!names_function(event)) continue;
     vv_kernel_event *kernel = (vv_kernel_event *)event;
     kernel->name = vv_interned(packet->sequence, VV_TABLE_KERNEL_SYMBOLS, kernel->value);
-    if (!kernel->name && event->detail == VV_WORK_BEGIN)
+    if (!kernel->name && event->detail != VV_BLOCKED_REASON)
       kernel->name = vv_decoder_format(decoder, "%#" PRIx64, kernel->value);
   }
 }
@@ -47,6 +51,7 @@ static void note_start_of_cpu(vv_packet *packet, const vv_bundle *bundle, uint32
     vv_decoder_set_metadata(packet->decoder, "ftrace_latest_data_start_ns", 0, start);
   }
   cpu->has_bundle = true;
+  vv_vec_ensure(&packet->decoder->importer->trace->cpus, bundle->cpu)->is_known = true;
   cpu->latest_ts = VV_MAX(cpu->latest_ts, bundle->latest_ts);
 }
 
@@ -92,6 +97,7 @@ void vv_read_bundle(vv_packet *packet) {
   const vv_proto_scratch *scratch = decoder->scratch;
   const vv_bundle *bundle = &scratch->bundles.items[packet->scanned->bundle];
   size_t mark = decoder->events.count, size = bundle->end - bundle->start;
+  if (VV_UNLIKELY(decoder->importer->raw)) vv_read_raw_bundle(packet, bundle->cpu);
   if (size)
     memcpy(vv_decoder_append(decoder, size), scratch->kernel_events.items + bundle->start, size);
   if (bundle->has_switches) rank_streams(decoder->importer, bundle->cpu, VV_KIND_COMPACT_SWITCH);

@@ -85,17 +85,54 @@ void vv_read_process_tree(vv_packet *packet, vv_text message) {
   if (reader.malformed) vv_decoder_reject(packet->decoder, VV_STAT_packets_malformed, message.data);
 }
 
-void vv_read_process_stats(vv_packet *packet, vv_text message) {
+static const struct process_counter {
+  const char *name;
+  vv_counter_family family;
+  int scale;
+} PROCESS_COUNTERS[] = {
+    [VV_PROCESS_SAMPLE_VM_SIZE] = {"mem.virt", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_VM_RSS] = {"mem.rss", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_RSS_ANON] = {"mem.rss.anon", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_RSS_FILE] = {"mem.rss.file", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_RSS_SHMEM] = {"mem.rss.shmem", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_VM_SWAP] = {"mem.swap", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_VM_LOCKED] = {"mem.locked", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_VM_HWM] = {"mem.rss.watermark", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_DMABUF_RSS] = {"mem.dmabuf_rss", VV_FAMILY_process_memory, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_RSS] = {"mem.smaps.rss", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_PSS] = {"mem.smaps.pss", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_PSS_ANON] = {"mem.smaps.pss.anon", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_PSS_FILE] = {"mem.smaps.pss.file", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_PSS_SHMEM] = {"mem.smaps.pss.smem", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_SMAPS_SWAP_PSS] = {"mem.smaps.swap.pss", VV_FAMILY_smaps, 1024},
+    [VV_PROCESS_SAMPLE_OOM_SCORE_ADJ] = {"oom_score_adj", VV_FAMILY_process_oom_score, 1},
+    [VV_PROCESS_SAMPLE_USER_TIME] = {"runtime.user_ns", VV_FAMILY_process_runtime, 1},
+    [VV_PROCESS_SAMPLE_KERNEL_TIME] = {"runtime.kernel_ns", VV_FAMILY_process_runtime, 1},
+};
+
+// `names` holds those of the counters, once they have been met.
+static void read_process_sample(vv_packet *packet, vv_text message, vv_string *names) {
+  uint64_t pid = vv_proto_find(message, VV_PROCESS_SAMPLE_PID).value;
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    vv_proto_field in[VV_PROCESS_SAMPLE_OOM_SCORE_ADJ + 1];
-    if (field.number != VV_PROCESS_STATS_PROCESSES ||
-        !vv_proto_unpack(field.bytes, in, VV_LENGTH(in)) ||
-        !in[VV_PROCESS_SAMPLE_OOM_SCORE_ADJ].number)
-      continue;
-    VV_EMIT(
-        packet->decoder, vv_track_counter,
-        vv_packet_event(packet, VV_KIND_OOM_SAMPLE, (uint32_t)in[VV_PROCESS_SAMPLE_PID].value, 0),
-        (int16_t)in[VV_PROCESS_SAMPLE_OOM_SCORE_ADJ].value);
+    if (field.number == VV_PROCESS_SAMPLE_THREADS) {
+      emit_thread(packet, vv_proto_find(field.bytes, VV_THREAD_SAMPLE_TID).value, pid,
+                  (vv_proto_field){0}, 0);
+    }
+    if (field.number >= VV_LENGTH(PROCESS_COUNTERS)) continue;
+    const struct process_counter *counter = &PROCESS_COUNTERS[field.number];
+    if (!counter->name) continue;
+    vv_string *name = &names[field.number];
+    if (!*name) *name = vv_decoder_literal(packet->decoder, counter->name);
+    vv_emit_sample(packet, counter->family, pid, *name,
+                   (double)(int64_t)field.value * counter->scale);
+  }
+}
+
+void vv_read_process_stats(vv_packet *packet, vv_text message) {
+  vv_string names[VV_LENGTH(PROCESS_COUNTERS)] = {0};
+  vv_proto_reader reader = vv_proto_read(message);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    if (field.number == VV_PROCESS_STATS_PROCESSES) read_process_sample(packet, field.bytes, names);
   }
 }

@@ -154,6 +154,18 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
       case VV_PACKET_PROCESS_STATS:
         vv_read_process_stats(packet, field.bytes);
         break;
+      case VV_PACKET_SYS_STATS:
+        vv_read_system_stats(packet, field.bytes);
+        break;
+      case VV_PACKET_CPU_INFO:
+        vv_read_cpu_info(packet, field.bytes);
+        break;
+      case VV_PACKET_BATTERY:
+        vv_read_battery(packet, field.bytes);
+        break;
+      case VV_PACKET_POWER_RAILS:
+        vv_read_power_rails(packet, field.bytes);
+        break;
       case VV_PACKET_ANDROID_LOG:
         vv_read_android_log(packet, field.bytes);
         break;
@@ -296,6 +308,8 @@ static void free_reader(void *state) {
   vv_vec_free(&reader->deferred_events);
   vv_vec_free(&reader->deferrals);
   vv_vec_free(&reader->cpus);
+  vv_keyset_free(&reader->rail_keys);
+  vv_vec_free(&reader->rails);
   for (size_t i = 0; i < 2; i++) {
     vv_vec_free(&reader->flows[i]);
     vv_vec_free(&reader->counters[i]);

@@ -38,6 +38,11 @@ typedef struct {
 } vv_custom_fields;
 
 typedef struct {
+  vv_string name;
+  vv_arg_set args;
+} vv_power_rail;
+
+typedef struct {
   vv_clocks clocks;
   vv_custom_fields custom;
   vv_map sequence_indexes;
@@ -47,6 +52,8 @@ typedef struct {
   int64_t latest_ts;  // what a packet without a time gets
   size_t packet_count;
   VV_VEC(vv_ftrace_cpu) cpus;
+  vv_keyset rail_keys;  // (session, index)
+  VV_VEC(vv_power_rail) rails;
   int64_t tracing_started_ts;  // or 0
   bool keeps_old_kernel_events, has_trigger;
 
@@ -115,6 +122,19 @@ void vv_custom_fields_free(vv_custom_fields *custom);
 // kernel_packets.c
 void vv_read_bundle(vv_packet *packet);
 void vv_read_ftrace_stats(vv_packet *packet, vv_text message);
+
+// raw_bundle.c
+void vv_read_raw_bundle(vv_packet *packet, uint16_t cpu);
+
+// system_stats.c
+void vv_emit_sample(vv_packet *packet, vv_counter_family family, uint64_t subject, vv_string name,
+                    double value);
+void vv_read_system_stats(vv_packet *packet, vv_text message);
+void vv_read_cpu_info(vv_packet *packet, vv_text message);
+
+// power.c
+void vv_read_battery(vv_packet *packet, vv_text message);
+void vv_read_power_rails(vv_packet *packet, vv_text message);
 
 // processes.c
 void vv_read_process_tree(vv_packet *packet, vv_text message);

@@ -4,6 +4,7 @@
 
 #include "import/decoder.h"
 #include "import/proto/framing.h"
+#include "wire/fields/ftrace.h"
 
 enum {
   VV_SCAN_HAS_TIMESTAMP = 1 << 0,
@@ -69,3 +70,29 @@ void vv_proto_scratch_free(void *scratch);
 bool vv_decode_bundle(vv_decoder *decoder, vv_text message, vv_bundle *bundle);
 // Emits what one of them holds, and returns its time or VV_NO_TIME.
 int64_t vv_decode_ftrace_event(vv_decoder *decoder, vv_text message, vv_bundle *bundle);
+// False if its kind is no counter's. `in` holds its fields by number.
+bool vv_decode_kernel_counter(vv_decoder *decoder, vv_event origin, uint32_t kind,
+                              const vv_proto_field *in);
+
+// Finds an event's time, its writer and what it holds. False if it is malformed or has no time.
+VV_INLINE bool vv_split_ftrace_event(vv_text message, vv_event *origin, vv_proto_field *payload) {
+  origin->ts = VV_NO_TIME;
+  vv_proto_reader reader = vv_proto_read(message);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    if (field.type == VV_WIRE_BYTES) {
+      payload->number = field.number;
+      payload->bytes = field.bytes;
+    } else if (field.number == VV_FTRACE_TIMESTAMP) {
+      origin->ts = (int64_t)field.value;
+    } else if (field.number == VV_FTRACE_PID) {
+      origin->subject = (uint32_t)field.value;
+    }
+  }
+  return !reader.malformed && origin->ts != VV_NO_TIME;
+}
+
+typedef vv_proto_reader vv_compact_columns[VV_COMPACT_WAKING_COMMON_FLAGS + 1];
+
+// Finds the columns of compact scheduling, and leaves its names in the scratch's `comms`. False if
+// it is malformed.
+bool vv_open_compact_sched(vv_decoder *decoder, vv_text message, vv_compact_columns in);

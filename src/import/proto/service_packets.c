@@ -143,6 +143,22 @@ static int sdk_of_fingerprint(vv_text fingerprint) {
   return 0;
 }
 
+static void read_attributes(vv_decoder *decoder, vv_text message) {
+  vv_proto_reader reader = vv_proto_read(message);
+  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
+    vv_proto_field in[VV_ATTRIBUTE_TEXT + 1];
+    if (field.number != VV_TRACE_ATTRIBUTES_ENTRIES ||
+        !vv_proto_unpack(field.bytes, in, VV_LENGTH(in)) || !in[VV_ATTRIBUTE_KEY].bytes.size)
+      continue;
+    decoder->text.count = 0;
+    vv_buffer_printf(&decoder->text, "trace_attribute.%.*s",
+                     VV_TEXT_ARGS(in[VV_ATTRIBUTE_KEY].bytes));
+    vv_decoder_set_metadata(decoder, vv_buffer_string(&decoder->text),
+                            vv_decoder_string(decoder, in[VV_ATTRIBUTE_TEXT].bytes),
+                            (int64_t)in[VV_ATTRIBUTE_INTEGER].value);
+  }
+}
+
 static void read_system_info(vv_decoder *decoder, vv_text message) {
   vv_proto_field in[VV_SYSTEM_INFO_ANDROID_DEVICE_MANUFACTURER + 1];
   vv_proto_unpack(message, in, VV_LENGTH(in));
@@ -249,6 +265,7 @@ bool vv_read_service_packet(vv_packet *packet, const vv_proto_field *field) {
     case VV_PACKET_TRACE_STATS:            read_trace_stats(packet, field->bytes); return true;
     case VV_PACKET_SERVICE_EVENT:          read_service_event(packet, field->bytes); return true;
     case VV_PACKET_SYSTEM_INFO:            read_system_info(decoder, field->bytes); return true;
+    case VV_PACKET_TRACE_ATTRIBUTES:       read_attributes(decoder, field->bytes); return true;
     case VV_PACKET_TRACE_UUID:             read_uuid(decoder, field->bytes); return true;
     case VV_PACKET_PACKAGES_LIST:          read_packages(decoder, field->bytes); return true;
     case VV_PACKET_TRANSLATION_TABLE:      read_translations(decoder, field->bytes); return true;

@@ -173,6 +173,80 @@ static bool decode_binder(vv_decoder *decoder, const vv_ftrace_line *line,
   return true;
 }
 
+// Sizes may end in B, and newer kernels name the member.
+static bool decode_resident_size(vv_decoder *decoder, const vv_ftrace_line *line) {
+  static const char *const MEMBERS[] = {"MM_FILEPAGES", "MM_ANONPAGES", "MM_SWAPENTS",
+                                        "MM_SHMEMPAGES"};
+  vv_resident_size change = {0};
+  vv_text size = value_of(line->details, "size=");
+  if (!vv_text_consume_int(&size, &change.bytes)) return false;
+  if (!number_of(line->details, "member=", &change.member)) {
+    vv_text type = value_of(line->details, "type=");
+    while (!vv_text_is(type, MEMBERS[change.member])) {
+      if (++change.member == VV_LENGTH(MEMBERS)) return false;
+    }
+  }
+  uint64_t space, is_writers;
+  if (number_of(line->details, "mm_id=", &space) &&
+      number_of(line->details, "curr=", &is_writers)) {
+    change.address_space = (uint32_t)space;
+    change.is_writers = is_writers ? VV_YES : VV_NO;
+  }
+  vv_emit_resident_size(decoder, line->origin, &change);
+  return true;
+}
+
+static bool decode_oom_score(vv_decoder *decoder, const vv_ftrace_line *line) {
+  uint64_t tid, score;
+  if (!number_of(line->details, "pid=", &tid) ||
+      !number_of(line->details, "oom_score_adj=", &score))
+    return false;
+  vv_event origin = line->origin;
+  origin.subject = (uint32_t)tid;
+  vv_emit_kernel_sample(decoder, origin, VV_FAMILY_thread_oom_score,
+                        vv_decoder_literal(decoder, "oom_score_adj"), (int16_t)score);
+  return true;
+}
+
+static bool decode_frequency_limits(vv_decoder *decoder, const vv_ftrace_line *line) {
+  vv_text details = line->details;
+  uint64_t cpu, lowest, highest;
+  return number_of(details, "cpu_id=", &cpu) &&
+         (number_of(details, "min=", &lowest) || number_of(details, "min_freq=", &lowest)) &&
+         (number_of(details, "max=", &highest) || number_of(details, "max_freq=", &highest)) &&
+         vv_emit_frequency_limits(decoder, line->origin, cpu, lowest, highest);
+}
+
+static const struct device_event {
+  const char *name, *device_key, *value_key;  // an empty key finds the first word
+  vv_counter_family family;
+} DEVICE_EVENTS[] = {
+    {"clock_set_rate", "", "state=", VV_FAMILY_clock_frequency},
+    {"clock_enable", "", "state=", VV_FAMILY_clock_state},
+    {"clock_disable", "", "state=", VV_FAMILY_clock_state},
+    {"thermal_temperature", "thermal_zone=", "temp=", VV_FAMILY_thermal_temperature},
+    {"cdev_update", "type=", "target=", VV_FAMILY_cooling_device_counter},
+};
+
+// False also for any other event, and for a vendor's own form of one of these.
+static bool decode_counter(vv_decoder *decoder, const vv_ftrace_line *line) {
+  if (vv_text_is(line->name, "rss_stat") || vv_text_is(line->name, "rss_stat_throttled"))
+    return decode_resident_size(decoder, line);
+  if (vv_text_is(line->name, "oom_score_adj_update")) return decode_oom_score(decoder, line);
+  if (vv_text_is(line->name, "cpu_frequency_limits")) return decode_frequency_limits(decoder, line);
+  for (size_t i = 0; i < VV_LENGTH(DEVICE_EVENTS); i++) {
+    const struct device_event *event = &DEVICE_EVENTS[i];
+    uint64_t value;
+    if (!vv_text_is(line->name, event->name) || !number_of(line->details, event->value_key, &value))
+      continue;
+    vv_text device = value_of(line->details, event->device_key);
+    vv_text_consume(&device, "name=");
+    vv_emit_device_sample(decoder, line->origin, event->family, device, (double)(int64_t)value);
+    return true;
+  }
+  return false;
+}
+
 static bool decode_rare(vv_decoder *decoder, const vv_ftrace_line *line) {
   static const char *const BINDER_EVENTS[] = {
       [VV_BINDER_CALL] = "binder_transaction",
@@ -205,13 +279,14 @@ static bool decode_rare(vv_decoder *decoder, const vv_ftrace_line *line) {
     vv_emit_kernel_event(decoder, line->origin, VV_WORK_END, 0, 0, 0);
   } else if (vv_text_is(name, "print") || vv_text_is(name, "bprint") || vv_text_is(name, "0")) {
     decode_print(decoder, line->origin, line->details);
-  } else {
+  } else if (!decode_counter(decoder, line)) {
     vv_decoder_count(decoder, VV_STAT_ftrace_events_unsupported);
   }
   return true;
 }
 
 bool vv_decode_ftrace_details(vv_decoder *decoder, const vv_ftrace_line *line) {
+  if (VV_UNLIKELY(decoder->importer->raw)) vv_decode_raw_line(decoder, line);
   if (vv_text_is(line->name, "sched_switch"))
     return decode_switch(decoder, line->origin, line->details);
   if (vv_text_is(line->name, "sched_waking"))

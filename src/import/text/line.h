@@ -19,6 +19,9 @@ size_t vv_decode_ftrace_lines(vv_decoder *decoder, vv_text lines);
 // Emits what the event means. False if its details are not what its name promises.
 bool vv_decode_ftrace_details(vv_decoder *decoder, const vv_ftrace_line *line);
 
+// Emits it for ftrace_event.
+void vv_decode_raw_line(vv_decoder *decoder, const vv_ftrace_line *line);
+
 // Also true of HTML, which may have such text inside.
 bool vv_begins_as_ftrace_text(vv_text start);
 bool vv_begins_as_html(vv_text start);

@@ -17,7 +17,19 @@ void vv_replay_valued_mark(vv_trackers *trackers, const vv_valued_mark *valued);
 
 // kernel.c
 void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel);
-void vv_replay_oom_sample(vv_trackers *trackers, const vv_track_counter *sample);
+
+// system_calls.c
+void vv_replay_system_call(vv_trackers *trackers, const vv_kernel_event *call);
+void vv_end_write(vv_trackers *trackers, uint32_t utid, int64_t ts);
+
+// samples.c
+void vv_replay_sample(vv_trackers *trackers, const vv_sample *sample);
+void vv_samples_finish(vv_trackers *trackers);
+
+// raw_events.c. Before a CPU's first switch, `prev_utid` is VV_NONE.
+void vv_replay_unabridged(vv_trackers *trackers, const vv_unabridged_event *unabridged);
+void vv_expand_compact_switch(vv_trackers *trackers, const vv_compact_switch *compact,
+                              uint32_t prev_utid);
 
 // binder.c
 void vv_replay_binder(vv_trackers *trackers, const vv_binder_event *event);

@@ -8,7 +8,7 @@ static uint32_t add_cpu_counter(vv_trackers *trackers, uint32_t cpu, const char 
                                   vv_trace_intern(trackers->trace, name));
   model.cpu = cpu;
   model.is_counter = true;
-  return vv_track_add(trackers, model);
+  return vv_track_shared(trackers, model, 0);
 }
 
 static void replay_cpu_counter(vv_trackers *trackers, const vv_kernel_event *kernel) {
@@ -19,32 +19,37 @@ static void replay_cpu_counter(vv_trackers *trackers, const vv_kernel_event *ker
     *track = is_idle ? add_cpu_counter(trackers, kernel->extra, "cpu_idle", "cpuidle")
                      : add_cpu_counter(trackers, kernel->extra, "cpu_frequency", "cpufreq");
   }
+  vv_thread_of(trackers, kernel->event.subject);
   vv_counter_add(trackers, *track, kernel->event.ts, (double)kernel->value);
 }
 
-// How willing the low-memory killer is to end the process.
-static void add_oom_score(vv_trackers *trackers, uint32_t upid, int64_t ts, double score) {
+// The function graph has tracks of its own, and the idle task one for each CPU.
+static void replay_function(vv_trackers *trackers, const vv_kernel_event *kernel) {
+  const vv_event *event = &kernel->event;
   vv_track model =
-      vv_process_track_model(VV_WORD(trackers, oom_score), VV_WORD(trackers, oom_score), upid);
-  model.is_counter = true;
-  vv_counter_add(trackers, vv_track_shared(trackers, model, 0), ts, score);
+      vv_track_model(VV_WORD(trackers, thread_functions), VV_WORD(trackers, funcgraph));
+  if (event->subject) {
+    model.utid = vv_thread_of(trackers, event->subject);
+  } else {
+    trackers->text.count = 0;
+    vv_buffer_printf(&trackers->text, "swapper%u -funcgraph", event->cpu);
+    model.type = VV_WORD(trackers, cpu_functions);
+    model.name = vv_strings_intern(&trackers->trace->strings, vv_buffer_text(&trackers->text));
+    model.cpu = event->cpu;
+  }
+  (event->detail == VV_FUNCTION_BEGIN ? vv_slice_begin : vv_slice_end)(
+      trackers, vv_track_shared(trackers, model, 0), event->ts,
+      (vv_slice_label){.name = kernel->name});
 }
 
-void vv_replay_oom_sample(vv_trackers *trackers, const vv_track_counter *sample) {
-  add_oom_score(trackers, vv_process_of(trackers, sample->event.subject), sample->event.ts,
-                sample->value);
-}
-
-// It is nearly always set through the main thread.
-static void replay_oom_update(vv_trackers *trackers, const vv_kernel_event *kernel) {
-  uint32_t utid = vv_thread_of(trackers, kernel->event.subject);
-  uint32_t upid = trackers->trace->threads.items[utid].upid;
-  if (upid == VV_NONE) upid = vv_process_of(trackers, kernel->event.subject);
-  add_oom_score(trackers, upid, kernel->event.ts, (int16_t)kernel->value);
+static void replay_oom_kill(vv_trackers *trackers, const vv_event *event) {
+  vv_slice_instant(trackers, vv_thread_track(trackers, vv_thread_of(trackers, event->subject)),
+                   event->ts, (vv_slice_label){.name = VV_WORD(trackers, oom_kill)});
 }
 
 static void replay_interrupt(vv_trackers *trackers, const vv_kernel_event *kernel) {
   const vv_event *event = &kernel->event;
+  vv_thread_of(trackers, event->subject);
   bool is_soft = event->detail == VV_SOFTIRQ_BEGIN || event->detail == VV_SOFTIRQ_END;
   vv_track model =
       vv_track_model(is_soft ? VV_WORD(trackers, softirq_track) : VV_WORD(trackers, irq_track), 0);
@@ -98,8 +103,16 @@ void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel
     case VV_BLOCKED_REASON:
       vv_replay_blocked_reason(trackers, kernel);
       break;
-    case VV_OOM_SCORE:
-      replay_oom_update(trackers, kernel);
+    case VV_OOM_KILL:
+      replay_oom_kill(trackers, &kernel->event);
+      break;
+    case VV_SYSTEM_CALL_BEGIN:
+    case VV_SYSTEM_CALL_END:
+      vv_replay_system_call(trackers, kernel);
+      break;
+    case VV_FUNCTION_BEGIN:
+    case VV_FUNCTION_END:
+      replay_function(trackers, kernel);
       break;
     case VV_CPU_FREQUENCY:
     case VV_CPU_IDLE:

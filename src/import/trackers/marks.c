@@ -11,6 +11,11 @@ VV_INLINE uint32_t writer_of(vv_trackers *trackers, const vv_mark *mark) {
                    : vv_thread_of(trackers, mark->event.subject);
 }
 
+// A marker is written from inside a system call, whose slice must not hold the marker's.
+VV_INLINE void leave_write(vv_trackers *trackers, uint32_t utid, int64_t ts) {
+  if (VV_UNLIKELY(vv_tracked(trackers, utid)->is_writing)) vv_end_write(trackers, utid, ts);
+}
+
 static void replay_kill(vv_trackers *trackers, const vv_mark *mark) {
   vv_track model = vv_process_track_model(word(trackers, "android_lmk"), word(trackers, "LMK"),
                                           vv_process_of(trackers, mark->pid));
@@ -26,6 +31,7 @@ void vv_replay_mark(vv_trackers *trackers, const vv_mark *mark) {
     return;
   }
   uint32_t utid = writer_of(trackers, mark);
+  leave_write(trackers, utid, ts);
   if (mark->event.detail == 'E') {
     vv_slice_end(trackers, vv_tracked(trackers, utid)->track, ts, label);
   } else if (mark->event.detail == 'B') {
@@ -89,6 +95,7 @@ static void replay_on_named_track(vv_trackers *trackers, const vv_valued_mark *v
 
 void vv_replay_valued_mark(vv_trackers *trackers, const vv_valued_mark *valued) {
   uint32_t upid = vv_process_of(trackers, valued->mark.pid);
+  leave_write(trackers, vv_thread_of(trackers, valued->mark.event.subject), valued->mark.event.ts);
   char letter = (char)valued->mark.event.detail;
   if (letter == 'C') {
     replay_counter(trackers, valued, upid);

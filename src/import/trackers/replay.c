@@ -28,7 +28,7 @@ typedef struct replay {
 static bool is_too_early(vv_trackers *trackers, const vv_event *event) {
   if (event->kind >= VV_FIRST_USER_KIND) return false;
   if (event->ts >= trackers->importer->kernel_start_ts)
-    return event->kind != VV_KIND_COMPACT_SWITCH;
+    return event->kind != VV_KIND_COMPACT_SWITCH && event->kind != VV_KIND_UNABRIDGED;
   trackers->trace->stats.totals[VV_STAT_ftrace_packet_before_tracing_start]++;
   return true;
 }
@@ -94,7 +94,9 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_LISTED_THREAD:  vv_replay_listed_thread(trackers, record); break;
     case VV_KIND_FRAME:          vv_replay_frame(trackers, record); break;
     case VV_KIND_TRIGGER:        vv_replay_trigger(trackers, record); break;
-    case VV_KIND_OOM_SAMPLE:     vv_replay_oom_sample(trackers, record); break;
+    case VV_KIND_KERNEL_SAMPLE:
+    case VV_KIND_SAMPLE:         vv_replay_sample(trackers, record); break;
+    case VV_KIND_UNABRIDGED:     vv_replay_unabridged(trackers, record); break;
     case VV_KIND_CUSTOM_PACKET:  replay_custom_packet(trackers, record); break;
     case VV_KIND_LOG:            replay_log(trackers, record); break;
         case VV_KIND_KERNEL_ORIGIN:
@@ -119,6 +121,7 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
                         event->ts - ((const vv_incident_event *)event)->gap_ns, -1, event->ts});
       break;
     case VV_KIND_UNREAD_KERNEL:
+      vv_thread_of(trackers, event->subject);
       widen_bounds(trackers->trace, event->ts, event->ts);
       break;
     case VV_KIND_UNREAD_PACKET:
@@ -171,7 +174,8 @@ static void reserve_rows(vv_trace *trace, const size_t *counts) {
                                         counts[VV_KIND_INSTANT] + chrome / 2);
   vv_sched_reserve(&trace->sched, counts[VV_KIND_COMPACT_SWITCH] + counts[VV_KIND_SWITCH]);
   vv_task_events_reserve(&trace->task_events, counts[VV_KIND_COMPACT_WAKING]);
-  vv_counters_reserve(&trace->counters, counts[VV_KIND_COUNTER] + counts[VV_KIND_VALUED_MARK]);
+  vv_counters_reserve(&trace->counters, counts[VV_KIND_COUNTER] + counts[VV_KIND_VALUED_MARK] +
+                                            counts[VV_KIND_KERNEL_SAMPLE] + counts[VV_KIND_SAMPLE]);
 }
 
 static void start_trackers(vv_trackers *trackers) {
@@ -216,6 +220,9 @@ static void free_trackers(vv_trackers *trackers) {
   vv_map_free(&trackers->frames.surface_frames);
   vv_vec_free(&trackers->frames.chains);
   vv_keyset_free(&trackers->frames.expected);
+  vv_map_free(&trackers->samples.address_spaces);
+  vv_vec_free(&trackers->samples.unplaced);
+  vv_vec_free(&trackers->system_calls);
   vv_map_free(&trackers->mark_counters);
   vv_vec_free(&trackers->text);
   vv_vec_free(&trackers->arg_list);
@@ -262,6 +269,7 @@ static bool replay_all(void *context, vv_error *error) {
   if (trackers->importer->origins)
     vv_origins_claim_rows(trackers->importer->origins, trackers->trace);
   vv_threads_finish(trackers);
+  vv_samples_finish(trackers);
   translate_names(trackers->importer);
   find_bounds(trackers);
   return true;

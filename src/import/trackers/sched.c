@@ -55,6 +55,7 @@ VV_INLINE void switch_threads(vv_trackers *trackers, vv_tracked_cpu *cpu,
 void vv_replay_compact_switch(vv_trackers *trackers, const vv_compact_switch *event) {
   uint32_t next = named_thread(trackers, event->event.subject, event->next_comm);
   vv_tracked_cpu *cpu = vv_tracked_cpu_of(trackers, event->event.cpu);
+  if (VV_UNLIKELY(trackers->importer->raw)) vv_expand_compact_switch(trackers, event, cpu->utid);
   if (VV_UNLIKELY(cpu->utid == VV_NONE ||
                   event->event.ts < trackers->importer->all_cpus_start_ts)) {
     trackers->trace->stats.totals[VV_STAT_compact_sched_switch_skipped] += cpu->utid == VV_NONE;

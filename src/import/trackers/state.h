@@ -15,6 +15,7 @@ typedef struct {
   uint32_t descriptor;
   uint8_t name_rank;
   bool is_dead, has_exited;
+  bool is_writing;      // it is in a sys_write slice
   uint8_t binder_lock;  // the last vv_binder_action on it
 } vv_tracked_thread;
 
@@ -126,6 +127,19 @@ typedef struct {
   vv_keyset expected;  // (upid, token)
 } vv_frame_tracker;
 
+// A row of the counters that is about the process of a thread.
+typedef struct {
+  uint32_t row, utid;
+  vv_string name;
+  vv_counter_family family;
+} vv_thread_sample;
+
+typedef struct {
+  vv_track models[VV_FAMILY_COUNT];
+  vv_map address_spaces;              // to a utid
+  VV_VEC(vv_thread_sample) unplaced;  // their process was not known yet
+} vv_sample_tracker;
+
 typedef enum {
 #define WORD(name, text) VV_WORD_##name,
 #include "import/trackers/words.def"
@@ -145,9 +159,11 @@ typedef struct {
   vv_tracked_descriptor *descriptors;
   vv_chrome_tracker chrome;
   vv_frame_tracker frames;
-  vv_map mark_counters;  // (upid, name) to a track
-  uint32_t last_slice;   // that of the latest track event, or VV_NONE
-  uint32_t last_utid;    // its thread, or VV_NONE
+  vv_sample_tracker samples;
+  VV_VEC(vv_string) system_calls;  // their names, by number
+  vv_map mark_counters;            // (upid, name) to a track
+  uint32_t last_slice;             // that of the latest track event, or VV_NONE
+  uint32_t last_utid;              // its thread, or VV_NONE
   bool last_was_end;
   int64_t latest_slice_ts;  // of any begin or end
                             // Working space
