@@ -131,7 +131,7 @@ void vv_comparison_free(vv_comparison *comparison) {
   vv_comparer *self = (vv_comparer *)comparison;
   if (!self) return;
   VV_EACH (summary, &self->summaries) {
-    vv_vec_free(&summary->methods);
+    vv_run_methods_free(&summary->methods);
     vv_call_tree_free(&summary->tree);
   }
   vv_vec_free(&self->summaries);

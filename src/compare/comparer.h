@@ -6,6 +6,7 @@
 #include "analysis/call_tree.h"
 #include "analysis/markers.h"
 #include "base/buffer.h"
+#include "compare/run_methods.h"
 #include "compare/statistics.h"
 #include "vivace/compare.h"
 
@@ -19,21 +20,12 @@ enum { VV_RUNS_WITH_PATHS = 7 };
 // With fewer on a side, thresholds take the place of statistics.
 enum { VV_FEWEST_RUNS = 3 };
 
-// One method in one run. Strings are those of the comparer's pool.
-typedef struct {
-  vv_string process, name;
-  int64_t values[VV_MEASURE_COUNT];
-  int64_t waits;         // the part of its self time in wait slices
-  uint8_t longest_wait;  // a vv_mark
-  bool on_main_thread, counts_resumes;
-} vv_method_sample;
-
 // All that is kept of a trace.
 typedef struct {
   vv_run run;
   vv_side side;
   bool was_named;  // as opposed to found in a folder
-  VV_VEC(vv_method_sample) methods;
+  vv_run_methods methods;
   bool wants_tree;
   vv_call_tree tree;
   vv_string app;       // the package that started, or else the process with the most time in slices
@@ -45,7 +37,8 @@ typedef struct {
 // What the steps know of a vv_difference beyond what callers see.
 typedef struct {
   vv_difference *difference;
-  int64_t *waits;  // by used run, as all samples are: the base's and then the test's
+  // By used run, as all samples are: the base's and then the test's. NULL if it never waited.
+  int64_t *waits;
   vv_mark longest_wait;
   bool counts_resumes;
   double chances[VV_MEASURE_COUNT];  // of such a change between equal builds, not yet corrected

@@ -58,7 +58,8 @@ static const char *say_cause(vv_comparer *self, vv_subject *subject) {
            subject->counts_resumes ? "resumes" : "calls", calls->base, calls->test);
     return "calls";
   }
-  vv_contrast waits = vv_contrast_samples(self, subject->waits, NULL);
+  vv_contrast waits =
+      subject->waits ? vv_contrast_samples(self, subject->waits, NULL) : (vv_contrast){0};
   if ((waits.test.mean - waits.base.mean) / delta >= 0.5) {
     vv_say(&self->text, "{text} time waiting {text}", more, wait_words(subject->longest_wait));
     subject->waits_for_others =

@@ -11,6 +11,7 @@ typedef struct {
   vv_trace *trace;
   vv_comparer *comparer;
   vv_buffer *out;
+  VV_VEC(vv_method_sample) methods;
   vv_strings names;
   vv_proto_writer message;
 } saver;
@@ -76,6 +77,15 @@ static int longest_first(const void *left, const void *right) {
   return VV_COMPARE(b->values[VV_MEASURE_WALL], a->values[VV_MEASURE_WALL]);
 }
 
+static void put_longest_methods(saver *self, const vv_run_methods *methods) {
+  for (vv_method_cursor at = {.methods = methods}; vv_next_method(&at);) {
+    vv_vec_push(&self->methods, at.method);
+  }
+  vv_vec_sort(&self->methods, longest_first);
+  self->methods.count = VV_MIN(self->methods.count, SAVED_METHODS);
+  VV_EACH (method, &self->methods) put_method(self, method);
+}
+
 static void save(void *scratch) {
   saver *self = scratch;
   vv_summary *summary = vv_vec_ensure(&self->comparer->summaries, 0);
@@ -91,9 +101,7 @@ static void save(void *scratch) {
                              summary->tree.has_scheduling,
                              summary->tree.has_thread_clock};
   put_numbers(self, VV_SAVED_RUN, numbers, VV_LENGTH(numbers));
-  vv_vec_sort(&summary->methods, longest_first);
-  summary->methods.count = VV_MIN(summary->methods.count, SAVED_METHODS);
-  VV_EACH (method, &summary->methods) put_method(self, method);
+  put_longest_methods(self, &summary->methods);
   vv_call_tree_prune(&summary->tree, SAVED_PATHS);
   VV_EACH (node, &summary->tree.nodes) put_path(self, &summary->tree, node);
   if (self->message.failed) vv_out_of_memory();
@@ -103,6 +111,7 @@ static void save(void *scratch) {
 static void release_saver(void *scratch) {
   saver *self = scratch;
   vv_comparison_free(&self->comparer->result);
+  vv_vec_free(&self->methods);
   vv_strings_free(&self->names);
   vv_proto_free(&self->message);
 }
@@ -143,7 +152,7 @@ static bool take_method(const loader *self, vv_summary *summary, const int64_t *
                  [VV_MEASURE_WALL] = VV_MAX(numbers[8], 0),
                  [VV_MEASURE_CPU] = numbers[9],
                  [VV_MEASURE_CALLS] = VV_MAX(numbers[10], 0)}};
-  vv_vec_push(&summary->methods, method);
+  vv_run_methods_add(&summary->methods, &method);
   return method.name;
 }
 

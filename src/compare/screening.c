@@ -71,8 +71,8 @@ static bool extends(vv_text name, const char *package) {
 }
 
 static bool has_process(const vv_summary *summary, vv_string process) {
-  VV_EACH (method, &summary->methods) {
-    if (method->process == process) return true;
+  for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+    if (at.method.process == process) return true;
   }
   return false;
 }
@@ -89,9 +89,8 @@ static void screen_app(vv_comparer *self, vv_summary *summary) {
     leave_out(self, summary, "wrong_app");
     return;
   }
-  VV_EACH (method, &summary->methods) {
-    if (method->process == summary->app) method->process = self->app;
-  }
+  summary->methods.renamed_process = summary->app;
+  summary->methods.new_name = self->app;
 }
 
 // By name: whether at least half of the base runs have it. Returns how many names do.
@@ -105,9 +104,9 @@ static size_t find_usual_names(vv_comparer *self, bool *is_usual) {
   VV_EACH (summary, &self->summaries) {
     if (summary->side != VV_BASE || summary->run.left_out) continue;
     runs++;
-    VV_EACH (method, &summary->methods) {
-      seen[method->name].runs += seen[method->name].last != summary;
-      seen[method->name].last = summary;
+    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+      seen[at.method.name].runs += seen[at.method.name].last != summary;
+      seen[at.method.name].last = summary;
     }
   }
   for (vv_string name = 0; runs && name < self->strings.count; name++) {
@@ -126,10 +125,10 @@ static void screen_methods(vv_comparer *self) {
     if (!has_base || summary->run.left_out || summary->startup_ns != VV_NOT_KNOWN) continue;
     size_t shared = 0;
     double time = 0, shared_time = 0;
-    VV_EACH (method, &summary->methods) {
-      shared += is_usual[method->name];
-      time += (double)method->values[VV_MEASURE_SELF];
-      if (is_usual[method->name]) shared_time += (double)method->values[VV_MEASURE_SELF];
+    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+      shared += is_usual[at.method.name];
+      time += (double)at.method.values[VV_MEASURE_SELF];
+      if (is_usual[at.method.name]) shared_time += (double)at.method.values[VV_MEASURE_SELF];
     }
     if (shared && (2 * shared >= VV_MIN(usual, summary->methods.count) || 2 * shared_time > time)) {
       continue;

@@ -108,14 +108,13 @@ static void keep_method(reader *self, const vv_method *method, wait_transfer wai
       .longest_wait = waits.longest_mark,
       .on_main_thread = method->main_thread_ns > method->wall_ns / 2,
       .counts_resumes = method->counts_resumes};
-  vv_vec_push(&self->summary->methods, sample);
+  vv_run_methods_add(&self->summary->methods, &sample);
   *vv_vec_ensure(&self->process_times, sample.process) += (double)sample.values[VV_MEASURE_SELF];
 }
 
 static void keep_methods(reader *self) {
   const vv_analysis *analysis = &self->analyzer->result;
   vv_summary *summary = self->summary;
-  vv_vec_reserve(&summary->methods, analysis->methods.count + analysis->async_slices.count);
   VV_EACH (method, &analysis->methods) {
     vv_key key = {(uint64_t)method->where.pid, (uintptr_t)method->name, 0};
     uint32_t number = vv_keyset_find(&self->keys, key);
@@ -125,13 +124,12 @@ static void keep_methods(reader *self) {
   VV_EACH (method, &analysis->async_slices) keep_method(self, method, (wait_transfer){0});
   summary->has_more_methods = analysis->methods.total > analysis->methods.count;
   double most = 0;
-  VV_EACH (method, &summary->methods) {
-    double time = self->process_times.items[method->process];
-    if (time > most) summary->app = method->process;
+  for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+    double time = self->process_times.items[at.method.process];
+    if (time > most) summary->app = at.method.process;
     most = VV_MAX(most, time);
   }
-  if (most) return;
-  vv_vec_free(&summary->methods);
+  if (!most) vv_run_methods_free(&summary->methods);
 }
 
 // The longest launch says which app started and how; several of that kind are averaged.
@@ -241,18 +239,22 @@ static void summarize(void *scratch) {
   }
 }
 
+static const char *reason_for(vv_file_outcome outcome) {
+  if (outcome == VV_FILE_EMPTY) return "empty";
+  return outcome == VV_FILE_TRUNCATED || outcome == VV_FILE_DAMAGED ? "damaged" : "unreadable";
+}
+
 static void read_trace(void *scratch) {
   reader *self = scratch;
   vv_error error;
-  self->trace = self->opened = vv_trace_open(self->summary->run.path, &error);
+  vv_file_outcome outcome;
+  self->trace = self->opened =
+      vv_trace_open_with_outcome(self->summary->run.path, &outcome, &error);
   if (self->trace) {
     summarize(self);
   } else {
     if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
-    bool is_empty = strstr(error.message, "is empty") || strstr(error.message, "holds no");
-    bool is_damaged =
-        strstr(error.message, "its first event") || strstr(error.message, "its first packet");
-    leave_out(self, is_empty ? "empty" : is_damaged ? "damaged" : "unreadable", error.message);
+    leave_out(self, reason_for(outcome), error.message);
   }
   const vv_compare_options *options = &self->comparer->options;
   size_t done = ++self->comparer->summarized;

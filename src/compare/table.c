@@ -72,9 +72,9 @@ static void add_method(vv_comparer *self, presence *method, const vv_method_samp
   difference->is_new = !method->runs[VV_BASE];
   difference->is_vanished = !method->runs[VV_TEST];
   for (vv_measure measure = 0; measure < VV_MEASURE_COUNT; measure++) {
-    vv_add_samples(self, &difference->changes[measure]);
+    if (sample->values[measure] != VV_NOT_KNOWN)
+      vv_add_samples(self, &difference->changes[measure]);
   }
-  VV_NEW(self, subject.waits, self->used.count);
   vv_vec_push(&self->methods, subject);
 }
 
@@ -90,7 +90,8 @@ static void add_sample(vv_comparer *self, presence *method, const vv_method_samp
       vv_add_time((int64_t *)&change->samples[VV_BASE][run], sample->values[measure]);
     }
   }
-  vv_add_time(&subject->waits[run], sample->waits);
+  if (sample->waits && !subject->waits) VV_NEW(self, subject->waits, self->used.count);
+  if (sample->waits) vv_add_time(&subject->waits[run], sample->waits);
   if (sample->waits > method->longest_wait) subject->longest_wait = sample->longest_wait;
   method->longest_wait = VV_MAX(method->longest_wait, sample->waits);
   subject->difference->on_main_thread |= sample->on_main_thread;
@@ -102,8 +103,8 @@ static void tabulate_methods(void *scratch) {
   vv_comparer *comparer = self->comparer;
   for (uint32_t run = 0; run < comparer->used.count; run++) {
     const vv_summary *summary = comparer->used.items[run];
-    VV_EACH (sample, &summary->methods) {
-      presence *method = presence_of(self, sample);
+    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+      presence *method = presence_of(self, &at.method);
       method->runs[summary->side] += method->last_run_plus_one != run + 1;
       method->last_run_plus_one = run + 1;
     }
@@ -113,9 +114,10 @@ static void tabulate_methods(void *scratch) {
   VV_NEW(comparer, comparer->result.methods.items, count);
   comparer->result.methods.count = comparer->result.methods.total = count;
   for (size_t run = 0; run < comparer->used.count; run++) {
-    VV_EACH (sample, &comparer->used.items[run]->methods) {
-      presence *method = presence_of(self, sample);
-      if (is_regular(comparer, method)) add_sample(comparer, method, sample, run);
+    for (vv_method_cursor at = {.methods = &comparer->used.items[run]->methods};
+         vv_next_method(&at);) {
+      presence *method = presence_of(self, &at.method);
+      if (is_regular(comparer, method)) add_sample(comparer, method, &at.method, run);
     }
   }
 }
@@ -147,7 +149,9 @@ static void choose_effects(vv_comparer *self) {
   for (size_t run = 0; run < result->used[VV_BASE]; run++) {
     const vv_summary *summary = self->used.items[run];
     double total = 0;
-    VV_EACH (method, &summary->methods) total += (double)method->values[VV_MEASURE_SELF];
+    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+      total += (double)at.method.values[VV_MEASURE_SELF];
+    }
     self->values[run] = fmax(total, (double)summary->startup_ns);
   }
   double in_proportion = SHARES_OF_RUN[few] * vv_median(self->values, result->used[VV_BASE]);
