@@ -45,6 +45,17 @@ static void push_piece(sealing *self, const void *bytes, size_t size, uint8_t ta
   crypto_secretstream_xchacha20poly1305_push(&self->stream, place, NULL, bytes, size, NULL, 0, tag);
 }
 
+bool vv_seal_archive(vv_text archive, const vv_public_key *key, vv_buffer *out, vv_error *error) {
+  sealing self = {.out = out};
+  if (!begin_stream(&self, key, error)) return false;
+  for (; archive.size >= VV_SEAL_PIECE; archive = vv_text_skip(archive, VV_SEAL_PIECE)) {
+    push_piece(&self, archive.data, VV_SEAL_PIECE, 0);
+  }
+  push_piece(&self, archive.data, archive.size, crypto_secretstream_xchacha20poly1305_TAG_FINAL);
+  sodium_memzero(&self.stream, sizeof self.stream);
+  return true;
+}
+
 // libarchive gives whole blocks, and then what is left.
 static la_ssize_t take_block(struct archive *tar, void *context, const void *bytes, size_t size) {
   (void)tar;

@@ -16,5 +16,8 @@ typedef struct {
 
 bool vv_public_key_parse(vv_public_key *key, const char *hex, vv_error *error);
 
+// Appends an archive that is packed already.
+bool vv_seal_archive(vv_text archive, const vv_public_key *key, vv_buffer *out, vv_error *error);
+
 // Appends the package in this folder.
 bool vv_seal_package(const char *folder, const vv_public_key *key, vv_buffer *out, vv_error *error);

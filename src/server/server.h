@@ -1,9 +1,16 @@
 // What all threads of one server process share.
 #pragma once
 
-#include "field/seal.h"
+#include "field/files.h"
+#include "server/access/tokens.h"
 #include "server/blobs/blobs.h"
 #include "server/db/db.h"
+#include "server/key.h"
+
+typedef enum { VV_TTL_TRACE, VV_TTL_LOG, VV_TTL_AGGREGATE, VV_TTL_AUDIT, VV_TTL_COUNT } vv_ttl;
+
+// The calls that are handled at once, of uploads and of all others.
+enum { VV_CALLS_AT_ONCE = 8 };
 
 typedef struct {
   const char *data;
@@ -11,19 +18,12 @@ typedef struct {
   const char *listen, *tls_certificate, *tls_key;
   const char *proxy_url;    // how users reach a proxy that stands before this server
   const char *perfetto_ui;  // where the dashboard hands traces over to; NULL for the public one
-  bool serves;
   int64_t workers;
   int64_t max_package_bytes, max_unpacked_bytes, min_free_bytes;
   int64_t uploads_per_second, reads_per_second;
-  int64_t judge_ns, judge_bytes, lease_ns;
-  int64_t trace_ttl_ns, log_ttl_ns, aggregate_ttl_ns, audit_ttl_ns, sweep_ns;
+  int64_t judge_ms, judge_bytes, lease_ms, sweep_ms;
+  int64_t ttl_ms[VV_TTL_COUNT];  // 0 keeps what the database has
 } vv_server_settings;
-
-typedef struct {
-  vv_public_key public;
-  uint8_t secret[crypto_box_SECRETKEYBYTES];
-  char public_hex[2 * crypto_box_PUBLICKEYBYTES + 1];
-} vv_server_key;
 
 typedef struct {
   vv_server_settings settings;
@@ -32,10 +32,23 @@ typedef struct {
   vv_blobs *blobs;
   struct vv_children *children;
   struct vv_metrics *metrics;
-  struct vv_bell *job_bell;
+  struct vv_workers *workers;
+  vv_path scratch;  // a folder for files that have no name
   // Tells the operator of a fault that no caller can mend.
   void (*warn)(const char *format, ...) VV_PRINTF(1);
 } vv_server;
+
+// The tokens that a first start makes, by scope. They are empty on any other.
+typedef struct {
+  vv_secret upload, read, admin;
+} vv_first_tokens;
+
+// Takes a server with only `settings`, `children` and `warn` set. Close it even if this fails.
+bool vv_server_open(vv_server *server, vv_first_tokens *tokens, vv_error *error);
+void vv_server_close(vv_server *server);
+
+// Where the settings put the database.
+vv_path vv_server_database(const vv_server_settings *settings);
 
 // Milliseconds since 1970, as all times in the database are.
 int64_t vv_now_ms(void);

@@ -74,13 +74,18 @@ const vv_db_rows *vv_db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_
 // The text of a named statement in this database's dialect, to build on.
 const char *vv_db_statement(const vv_db *db, const char *name);
 
-// Commits durably if `work` returns true, and rolls back otherwise. After a deadlock or a lost
-// connection `work` runs again. A commit that fails may still have happened.
+// Commits durably if `work` returns true, and rolls back otherwise. After a deadlock `work` runs
+// again. A commit that fails may still have happened.
 typedef bool (*vv_db_work)(vv_db *db, void *context, vv_error *error);
 bool vv_db_transact(vv_db *db, vv_db_work work, void *context, vv_error *error);
 
+// Whether the last failure was the database's own, such as a restart or a full disk.
+bool vv_db_was_unavailable(const vv_db *db);
+
 // Clears what has been deleted out of the database's own files, as far as it allows.
 bool vv_db_scrub(vv_db *db, vv_error *error);
+
+bool vv_db_is_url(const char *location);
 
 // `location` is a postgresql:// URL or the path of a SQLite file. Brings the schema up to date, and
 // refuses a newer one.

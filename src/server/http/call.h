@@ -5,6 +5,8 @@
 #include "server/access/tokens.h"
 #include "server/server.h"
 
+#define VV_JSON_TYPE "application/json"
+
 typedef struct {
   vv_server *server;
   vv_db *db;
@@ -23,10 +25,11 @@ typedef struct {
 
 // One that returns false is answered {"error": MESSAGE} with the status that it refused with. If
 // it did not refuse, the answer is 503 and the message goes to the operator alone. It runs under a
-// vv_guard, and what it writes is sent only once the audit has the call.
+// vv_guard, and only once the audit has the call.
 typedef bool (*vv_handler)(vv_call *call, vv_error *error);
 
-#define vv_call_refuse(call, code, error, ...) ((call)->status = (code), vv_fail(error, __VA_ARGS__))
+#define vv_call_refuse(call, code, error, ...) \
+  ((call)->status = (code), vv_fail(error, __VA_ARGS__))
 
 // NULL if absent. A parameter is valid UTF-8 with no NUL, and is given once.
 const char *vv_call_parameter(const vv_call *call, const char *name);

@@ -15,12 +15,14 @@ CREATE TABLE packages (
   reason TEXT,
   blob TEXT,
   has_trace INTEGER NOT NULL DEFAULT 0,
-  has_log INTEGER NOT NULL DEFAULT 0
+  has_log INTEGER NOT NULL DEFAULT 0,
+  has_log_lines INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX packages_by_app ON packages (app);
 CREATE INDEX packages_by_device ON packages (device_id);
 CREATE INDEX packages_by_age ON packages (received_ms);
-CREATE INDEX packages_with_trace ON packages (received_ms) WHERE has_trace = 1;
-CREATE INDEX packages_with_log ON packages (received_ms) WHERE has_log = 1;
+CREATE INDEX packages_with_trace ON packages (received_ms, number) WHERE has_trace = 1;
+CREATE INDEX packages_with_log ON packages (received_ms, number) WHERE has_log = 1;
 CREATE INDEX packages_not_analysed ON packages (state, number) WHERE state <> 'analysed';
 
 -- A worker claims a job by moving `due_ms` to the end of its lease.
@@ -28,7 +30,7 @@ CREATE TABLE jobs (
   package BIGINT PRIMARY KEY REFERENCES packages (number) ON DELETE CASCADE,
   due_ms BIGINT NOT NULL,
   claims BIGINT NOT NULL DEFAULT 0,
-  crashes BIGINT NOT NULL DEFAULT 0
+  strikes BIGINT NOT NULL DEFAULT 0
 );
 CREATE INDEX jobs_by_due ON jobs (due_ms);
 
@@ -38,6 +40,16 @@ CREATE TABLE loose_blobs (
   since_ms BIGINT NOT NULL,
   is_doomed INTEGER NOT NULL
 );
+
+-- By vv_ttl: traces, log excerpts, the index and its aggregates, the audit.
+CREATE TABLE ttls (kind INTEGER PRIMARY KEY, ms BIGINT NOT NULL);
+INSERT INTO ttls
+SELECT column1, CAST(column2 AS BIGINT) * 86400000
+FROM (VALUES (0, 30), (1, 7), (2, 400), (3, 400)) AS days;
+
+-- Its one row lets the workers of all machines take turns at sweeping.
+CREATE TABLE sweeps (last_ms BIGINT NOT NULL);
+INSERT INTO sweeps VALUES (0);
 
 CREATE TABLE tokens (
   id TEXT PRIMARY KEY,
@@ -65,7 +77,8 @@ CREATE TABLE audit (
   app TEXT,
   token TEXT,
   address TEXT,
-  status INTEGER
+  -- The HTTP status, if the call failed.
+  refusal INTEGER
 );
 CREATE INDEX audit_by_age ON audit (at_ms);
 CREATE INDEX audit_by_app ON audit (app, number);

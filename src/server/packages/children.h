@@ -30,3 +30,6 @@ vv_child_outcome vv_child_run(vv_children *children, vv_child_task task, vv_buff
 // Call it while the process has one thread and no secrets.
 vv_children *vv_children_start(const vv_server_settings *settings, vv_error *error);
 void vv_children_stop(vv_children *children);
+
+// Whether something has killed the process that they come from, so that no more can start.
+bool vv_children_are_gone(const vv_children *children);

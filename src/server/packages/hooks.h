@@ -14,8 +14,8 @@ typedef struct {
 bool vv_package_screen(vv_text archive, int64_t max_unpacked_bytes, vv_package_facts *facts,
                        vv_error *error);
 
-// A vv_child_work on one archive. If it fails, the package is set aside with that reason.
-bool vv_package_judge(const vv_text *inputs, size_t count, vv_buffer *verdict, vv_error *error);
+// The app's summary SQL and its dictionary, for vv_package_judge. They are the connection's.
+bool vv_index_judge_inputs(vv_db *db, const char *app, vv_text inputs[2], vv_error *error);
 
 // Each of these runs in a transaction, beside those of other workers.
 

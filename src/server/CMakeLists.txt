@@ -1,0 +1,22 @@
+pkg_check_modules(server_parts REQUIRED IMPORTED_TARGET
+  gnutls libarchive libcurl libmicrohttpd libpq libsodium)
+
+add_library(vivace-server-core STATIC
+  key.c metrics.c server.c ../field/seal.c
+  access/audit.c access/tokens.c
+  blobs/folder.c blobs/s3.c
+  db/db.c db/migrate.c db/pool.c db/postgres.c db/sqlite.c db/statements.c
+  http/address.c http/admin.c http/admit.c http/answer.c http/audit_call.c http/body.c http/call.c
+  http/certificate.c http/exchange.c http/listener.c http/rate.c http/routes.c http/session.c
+  packages/children.c packages/ingest.c packages/jobs.c packages/loose_blobs.c
+  packages/retention.c packages/stored.c packages/strip.c packages/workers.c)
+vivace_embed(vivace-server-core vv_server_migrations migrations)
+vivace_embed(vivace-server-core vv_server_statements statements)
+target_link_libraries(vivace-server-core PUBLIC vivace-field-core vivace-judge PkgConfig::server_parts)
+add_subdirectory(judge)
+target_sources(vivace-server-core PRIVATE packages/placeholder.c)
+
+add_executable(vivace-server
+  program/main.c program/run_command.c program/token_command.c ../cli/messages.c)
+target_link_libraries(vivace-server PRIVATE vivace-server-core)
+install(TARGETS vivace-server COMPONENT tools)

@@ -1,0 +1,70 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "field/files.h"
+#include "server/blobs/blobs.h"
+
+// A blob lies in the folder that its first two digits name.
+enum { SHELVES = 256 };
+
+typedef struct {
+  vv_blobs blobs;
+  vv_path path;
+} folder;
+
+static vv_path shelf_of(const vv_blobs *blobs, const char *name) {
+  return vv_path_in(((const folder *)blobs)->path.text, (char[]){name[0], name[1], '\0'});
+}
+
+static bool put(vv_blobs *blobs, const char *name, vv_text content, vv_error *error) {
+  const vv_path shelf = shelf_of(blobs, name);
+  return vv_write_durably(vv_path_in(shelf.text, name).text, content, error) &&
+         vv_sync_path(shelf.text, error);
+}
+
+static bool read_all(int fd, vv_buffer *content) {
+  struct stat status;
+  if (fstat(fd, &status)) return false;
+  vv_vec_reserve(content, status.st_size);
+  for (ssize_t left = status.st_size, size; left; left -= size, content->count += (size_t)size) {
+    size = TEMP_FAILURE_RETRY(read(fd, content->items + content->count, (size_t)left));
+    if (size <= 0) return !size;
+  }
+  return true;
+}
+
+static bool get(vv_blobs *blobs, const char *name, vv_buffer *content, vv_error *error) {
+  const vv_path path = vv_path_in(shelf_of(blobs, name).text, name);
+  int fd = open(path.text, O_RDONLY | O_CLOEXEC);
+  bool is_read = (fd >= 0 && read_all(fd, content)) || vv_fail_on_path(path.text, error);
+  if (fd >= 0) close(fd);
+  return is_read;
+}
+
+static bool remove_blob(vv_blobs *blobs, const char *name, vv_error *error) {
+  const vv_path shelf = shelf_of(blobs, name), path = vv_path_in(shelf.text, name);
+  if (unlink(path.text) && errno != ENOENT) return vv_fail_on_path(path.text, error);
+  return vv_sync_path(shelf.text, error);
+}
+
+static void close_folder(vv_blobs *blobs) { free(blobs); }
+
+static bool make_shelves(const char *path, vv_error *error) {
+  for (unsigned i = 0; i < SHELVES; i++) {
+    char name[3];
+    snprintf(name, sizeof name, "%02x", i);
+    if (!vv_make_folders(vv_path_in(path, name).text, error)) return false;
+  }
+  return vv_sync_path(path, error) && vv_sync_path(vv_path_in(path, "..").text, error);
+}
+
+vv_blobs *vv_blobs_open_folder(const char *path, vv_error *error) {
+  if (!make_shelves(path, error)) return NULL;
+  folder *self = vv_alloc(1, sizeof *self);
+  self->blobs = (vv_blobs){put, get, remove_blob, close_folder};
+  snprintf(self->path.text, sizeof self->path.text, "%s", path);
+  return &self->blobs;
+}

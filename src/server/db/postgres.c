@@ -1,0 +1,220 @@
+#include <inttypes.h>
+#include <libpq-fe.h>
+#include <poll.h>
+#include <stdio.h>
+
+#include "server/db/driver.h"
+
+// From pg_type.dat.
+enum {
+  OID_BOOL = 16,
+  OID_BYTEA = 17,
+  OID_INT8 = 20,
+  OID_INT2 = 21,
+  OID_INT4 = 23,
+  OID_TEXT = 25,
+  OID_FLOAT4 = 700,
+  OID_FLOAT8 = 701,
+  OID_NUMERIC = 1700,
+};
+
+enum { NUMBER_SIZE = 32 };
+
+static const Oid OID_OF_TYPE[] = {[VV_DB_INT] = OID_INT8,
+                                  [VV_DB_REAL] = OID_FLOAT8,
+                                  [VV_DB_TEXT] = OID_TEXT,
+                                  [VV_DB_BYTES] = OID_BYTEA};
+
+// A commit is durable whatever the cluster's default, and a machine that vanishes in the middle of
+// a transaction does not keep its locks.
+static const char SETTINGS[] =
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off';"
+    "SET default_transaction_isolation = 'read committed';"
+    "SET idle_in_transaction_session_timeout = '60s'; SET client_min_messages = error; SET jit = "
+    "off";
+
+// SQLSTATE's classes 22 and 23 are about data, and 54 about a statement's limits.
+static vv_db_failure classify(const char *state) {
+  vv_text code = vv_text_of(state ?: "");
+  if (vv_text_starts(code, "40")) return VV_DB_DEADLOCKED;
+  bool is_rejected = vv_text_starts(code, "22") || vv_text_starts(code, "23") ||
+                     vv_text_starts(code, "42") || vv_text_starts(code, "54");
+  return is_rejected ? VV_DB_REJECTED : VV_DB_UNAVAILABLE;
+}
+
+// The detail of an error is left out, since it can quote a row.
+static bool check(vv_db *db, const PGresult *result, vv_error *error) {
+  ExecStatusType status = PQresultStatus(result);
+  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return true;
+  db->failure = classify(PQresultErrorField(result, PG_DIAG_SQLSTATE));
+  const char *message =
+      PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) ?: PQerrorMessage(db->connection);
+  return vv_fail(error, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+static bool check_and_clear(vv_db *db, PGresult *result, vv_error *error) {
+  bool has_succeeded = check(db, result, error);
+  PQclear(result);
+  return has_succeeded;
+}
+
+static bool run_script(vv_db *db, const char *sql, vv_error *error) {
+  return check_and_clear(db, PQexec(db->connection, sql), error);
+}
+
+static void disconnect(vv_db *db) {
+  VV_EACH (prepared, &db->prepared) free(prepared->key);
+  vv_vec_free(&db->prepared);
+  PQfinish(db->connection);
+  db->connection = NULL;
+}
+
+// An idle connection has something to read only when the server has said goodbye.
+static bool is_sound(const PGconn *connection) {
+  return PQstatus(connection) == CONNECTION_OK &&
+         !poll(&(struct pollfd){.fd = PQsocket(connection), .events = POLLIN}, 1, 0);
+}
+
+static void ignore_notice(void *context, const char *message) { (void)context, (void)message; }
+
+static bool connect(vv_db *db, vv_error *error) {
+  if (is_sound(db->connection)) return true;
+  disconnect(db);
+  // What the URL says overrides the entries before it.
+  const char *keys[] = {"connect_timeout",
+                        "keepalives_idle",
+                        "tcp_user_timeout",
+                        "application_name",
+                        "dbname",
+                        "client_encoding",
+                        NULL};
+  const char *values[] = {"10", "30", "60000", "vivace", db->pool->location, "UTF8", NULL};
+  db->connection = PQconnectdbParams(keys, values, true);
+  PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
+  if (PQstatus(db->connection) == CONNECTION_OK ? run_script(db, SETTINGS, error)
+                                                : check(db, NULL, error)) {
+    return true;
+  }
+  disconnect(db);
+  return false;
+}
+
+typedef struct {
+  int count;
+  Oid *types;
+  const char **values;
+  int *sizes, *is_binary;
+} parameters;
+
+static const char *spell(vv_db *db, const vv_db_value *value) {
+  if (value->is_null) return NULL;
+  if (value->type == VV_DB_TEXT || value->type == VV_DB_BYTES) return value->text.data;
+  char *number = vv_arena_alloc(&db->results, NUMBER_SIZE);
+  if (value->type == VV_DB_INT) snprintf(number, NUMBER_SIZE, "%" PRId64, value->integer);
+  if (value->type == VV_DB_REAL) snprintf(number, NUMBER_SIZE, "%.17g", value->real);
+  return number;
+}
+
+static parameters encode(vv_db *db, vv_db_args args) {
+  vv_arena *arena = &db->results;
+  parameters result = {(int)args.count, vv_arena_alloc(arena, args.count * sizeof(Oid)),
+                       vv_arena_alloc(arena, args.count * sizeof(char *)),
+                       vv_arena_alloc(arena, args.count * sizeof(int)),
+                       vv_arena_alloc(arena, args.count * sizeof(int))};
+  for (size_t i = 0; i < args.count; i++) {
+    result.types[i] = OID_OF_TYPE[args.items[i].type];
+    result.values[i] = spell(db, &args.items[i]);
+    result.sizes[i] = (int)args.items[i].text.size;
+    result.is_binary[i] = args.items[i].type == VV_DB_BYTES;
+  }
+  return result;
+}
+
+// A prepared statement fixes its arguments' types, so they are part of its key.
+static const char *key_of(vv_db *db, const char *sql, vv_db_args args) {
+  char *key = vv_arena_alloc(&db->results, args.count + strlen(sql) + 1);
+  for (size_t i = 0; i < args.count; i++) key[i] = (char)('0' + args.items[i].type);
+  strcpy(key + args.count, sql);
+  return key;
+}
+
+static vv_db_value read_bytes(vv_db *db, const char *escaped) {
+  size_t size;
+  unsigned char *bytes = PQunescapeBytea((const unsigned char *)escaped, &size);
+  if (!bytes) vv_out_of_memory();
+  vv_text kept = vv_db_keep(db, (vv_text){(char *)bytes, size});
+  PQfreemem(bytes);
+  return vv_db_bytes(kept);
+}
+
+static vv_db_value read_number(vv_text text, Oid type) {
+  vv_db_value value = {VV_DB_REAL, .real = strtod(text.data, NULL)};
+  if (vv_text_to_int(text, &value.integer)) {
+    if (type != OID_FLOAT4 && type != OID_FLOAT8) value.type = VV_DB_INT;
+  } else if (value.real > (double)INT64_MIN && value.real < (double)INT64_MAX) {
+    value.integer = (int64_t)value.real;
+  }
+  return value;
+}
+
+static vv_db_value read_cell(vv_db *db, const PGresult *result, int row, int column) {
+  if (PQgetisnull(result, row, column)) return (vv_db_value){.is_null = true};
+  vv_text text = {PQgetvalue(result, row, column), (size_t)PQgetlength(result, row, column)};
+  Oid type = PQftype(result, column);
+  switch (type) {
+    case OID_BOOL:
+      return read_number(vv_text_of(*text.data == 't' ? "1" : "0"), type);
+    case OID_INT2:
+    case OID_INT4:
+    case OID_INT8:
+    case OID_FLOAT4:
+    case OID_FLOAT8:
+    case OID_NUMERIC:
+      return read_number(text, type);
+    case OID_BYTEA:
+      return read_bytes(db, text.data);
+    default:
+      return vv_db_text(vv_db_keep(db, text));
+  }
+}
+
+static void read_rows(vv_db *db, PGresult *result, vv_db_rows *rows) {
+  int count = PQntuples(result), width = PQnfields(result);
+  *rows = (vv_db_rows){.count = (size_t)count, .width = (size_t)width};
+  vv_text_to_int(vv_text_of(PQcmdTuples(result)), &rows->changed);
+  rows->names = vv_arena_alloc(&db->results, rows->width * sizeof *rows->names);
+  rows->cells = vv_arena_alloc(&db->results, rows->count * rows->width * sizeof *rows->cells);
+  for (int column = 0; column < width; column++) {
+    rows->names[column] = vv_db_keep(db, vv_text_of(PQfname(result, column))).data;
+    for (int row = 0; row < count; row++) {
+      rows->cells[row * width + column] = read_cell(db, result, row, column);
+    }
+  }
+}
+
+static bool run(vv_db *db, const char *sql, vv_db_args args, vv_db_rows *rows, vv_error *error) {
+  const parameters given = encode(db, args);
+  const char *key = key_of(db, sql, args);
+  const vv_db_prepared *known = vv_db_find_prepared(db, key);
+  char name[NUMBER_SIZE];
+  snprintf(name, sizeof name, "s%zu",
+           known ? (size_t)(known - db->prepared.items) : db->prepared.count);
+  if (!known) {
+    PGresult *prepared = PQprepare(db->connection, name, sql, given.count, given.types);
+    if (!check_and_clear(db, prepared, error)) return false;
+    vv_db_add_prepared(db, key, NULL);
+  }
+  PGresult *result = PQexecPrepared(db->connection, name, given.count, given.values, given.sizes,
+                                    given.is_binary, false);
+  bool has_run = check(db, result, error);
+  // After a failure that was ignored, COMMIT succeeds but rolls back.
+  if (has_run && !strcmp(PQcmdStatus(result), "ROLLBACK")) {
+    has_run = vv_fail(error, "PostgreSQL rolled the transaction back");
+  }
+  if (has_run) read_rows(db, result, rows);
+  PQclear(result);
+  return has_run;
+}
+
+const vv_db_driver vv_postgres_driver = {"postgres", false, connect, disconnect, run, run_script};

@@ -1,0 +1,70 @@
+#include <netdb.h>
+
+#include "server/http/exchange.h"
+#include "server/packages/stored.h"
+
+enum { DIGEST_DIGITS = 16, LONGEST_TARGET = 1024, LONGEST_ADDRESS = 64 };
+
+static const char DEVICES_PATH[] = "/v1/devices/";
+
+// Of X-Forwarded-For, only the last entry is the proxy's own word.
+static const char *address_of(vv_exchange *self) {
+  const char *forwarded = vv_call_header(&self->call, "X-Forwarded-For");
+  if (forwarded && self->call.server->settings.proxy_url) {
+    const char *comma = strrchr(forwarded, ',');
+    const vv_text last = vv_text_trim(vv_text_of(comma ? comma + 1 : forwarded));
+    return vv_exchange_keep(self, (vv_text){last.data, VV_MIN(last.size, (size_t)LONGEST_ADDRESS)});
+  }
+  const struct sockaddr *peer =
+      MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+  char *text = vv_arena_alloc(&self->arena, LONGEST_ADDRESS);
+  getnameinfo(peer, sizeof(struct sockaddr_in6), text, LONGEST_ADDRESS, NULL, 0, NI_NUMERICHOST);
+  return text;
+}
+
+// A device's id must not outlive the deletion of its data, so the audit has only its hash.
+static void append_device(vv_buffer *target, const char *id) {
+  vv_buffer_printf(target, "sha256:%.*s", DIGEST_DIGITS, vv_digest_of(id).hex);
+}
+
+static const char *target_of(vv_exchange *self) {
+  vv_buffer target = {0};
+  vv_text path = vv_text_of(self->path);
+  if (vv_text_consume(&path, DEVICES_PATH)) {
+    vv_buffer_printf(&target, "%s %s", self->method, DEVICES_PATH);
+    append_device(&target, path.data);
+  } else {
+    vv_buffer_printf(&target, "%s %s", self->method, self->path);
+  }
+  VV_EACH (pair, &self->parameters) {
+    vv_buffer_printf(&target, "%c%s=", pair == self->parameters.items ? '?' : '&', pair->name);
+    if (!strcmp(pair->name, "device") || !strcmp(pair->name, "device_id")) {
+      append_device(&target, pair->value);
+    } else {
+      vv_buffer_append(&target, vv_text_of(pair->value));
+    }
+  }
+  const char *kept =
+      vv_exchange_keep(self, (vv_text){target.items, VV_MIN(target.count, (size_t)LONGEST_TARGET)});
+  vv_vec_free(&target);
+  return kept;
+}
+
+// When a token for all apps reads a package, that app's admin is to see it.
+static bool find_app(vv_exchange *self, const char **app, vv_error *error) {
+  const vv_call *call = &self->call;
+  vv_stored_package package = {0};
+  bool names_package = vv_text_starts(vv_text_of(self->route->path), "/v1/packages/{");
+  if (!call->app && names_package &&
+      !vv_stored_find(call->db, call->path_values[0], NULL, &package, error))
+    return false;
+  *app = call->app ?: package.app;
+  return true;
+}
+
+bool vv_exchange_audit(vv_exchange *self, const char *action, vv_error *error) {
+  self->audit = (vv_audit_entry){action, target_of(self), .token = self->call.token.id,
+                                 .address = address_of(self)};
+  return find_app(self, &self->audit.app, error) &&
+         vv_audit_write(self->call.db, &self->audit, error);
+}

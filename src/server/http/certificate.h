@@ -1,0 +1,10 @@
+// The certificate that lets a device on this machine upload with no set-up.
+#pragma once
+
+#include "base/error.h"
+
+#define VV_CERTIFICATE_FILE "certificate.pem"
+#define VV_CERTIFICATE_KEY_FILE "certificate.key"
+
+// Makes both files in the folder, unless they are there: self-signed, and good for loopback alone.
+bool vv_certificate_make(const char *folder, vv_error *error);

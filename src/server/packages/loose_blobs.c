@@ -1,0 +1,29 @@
+#include "server/packages/loose_blobs.h"
+
+bool vv_blob_stage(const vv_server *server, vv_db *db, vv_text content, vv_id *name,
+                   vv_error *error) {
+  if (!vv_id_create(name, error) ||
+      !vv_db_run(db, "add_loose_blob", VV_DB_ARGS(vv_db_string(name->text), vv_db_int(vv_now_ms())),
+                 error)) {
+    return false;
+  }
+  if (server->blobs->put(server->blobs, name->text, content, error)) return true;
+  // On a full disk, the part that was written is better gone at once. The row stays for the sweep,
+  // since a store may yet finish a write that timed out.
+  if (!server->settings.s3) server->blobs->remove(server->blobs, name->text, &(vv_error){0});
+  return false;
+}
+
+bool vv_blob_adopt(vv_db *db, const char *name, vv_error *error) {
+  const vv_db_rows *rows = vv_db_run(db, "adopt_blob", VV_DB_ARGS(vv_db_string(name)), error);
+  return rows && (rows->changed || vv_fail(error, "blob %s took so long that it was swept", name));
+}
+
+bool vv_blob_doom(vv_db *db, const char *name, vv_error *error) {
+  return vv_db_run(db, "doom_blob", VV_DB_ARGS(vv_db_string(name), vv_db_int(vv_now_ms())), error);
+}
+
+bool vv_blob_remove(const vv_server *server, vv_db *db, const char *name, vv_error *error) {
+  return server->blobs->remove(server->blobs, name, error) &&
+         vv_db_run(db, "forget_blob", VV_DB_ARGS(vv_db_string(name)), error);
+}

@@ -1,0 +1,171 @@
+"""Runs the field server on loopback, and calls it.
+
+with Server(tmp_path) as server:
+    server.upload(package("a1"))
+    server.drain()
+    server.get("/v1/packages")
+"""
+
+import contextlib
+import http.client
+import json
+import os
+import re
+import sqlite3
+import subprocess
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from harness import SANITIZED, vivace
+from packages import METADATA, pack, seal
+from tracing_service import PATIENCE, eventually
+
+ENVIRONMENT = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+UNLIMITED = ["--read-rate", 1000000, "--upload-rate", 1000000]
+
+
+@dataclass
+class Answer:
+    status: int
+    headers: http.client.HTTPMessage
+    body: bytes
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class Local:
+    """The default back end. Another has the same members; see server_backends.py."""
+
+    options, environment = [], {}
+
+    def __init__(self, data):
+        self.data = data
+
+    def sql(self, statement):
+        path = self.data / "vivace.sqlite"
+        with contextlib.closing(sqlite3.connect(path, PATIENCE, isolation_level=None)) as db:
+            return db.execute(statement).fetchall()
+
+    def blobs(self):
+        """Their contents by name, without the marker."""
+        paths = self.data.glob("blobs/*/" + "?" * 32)
+        return {path.name: path.read_bytes() for path in paths}
+
+
+class Process:
+    """`vivace server run` or `work`. What it prints is in `output`, and its warnings in `log`."""
+
+    def __init__(self, server, command, *options):
+        self.server, self.port, self.child = server, 0, None
+        self.command, self.options = command, options
+        self.log = server.folder / f"{command}-{len(server.processes)}.log"
+        server.processes.append(self)
+
+    def launch(self):
+        server = self.server
+        command = [server.build / "vivace", "server", self.command, "--data", server.data]
+        if self.command == "run":
+            command += ["--listen", f"127.0.0.1:{self.port}", *UNLIMITED]
+        with self.log.open("a") as log:
+            self.child = subprocess.Popen(
+                map(str, [*command, *server.backend.options, *self.options]),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+                env=ENVIRONMENT | server.backend.environment,
+            )
+        return self
+
+    def await_ready(self):
+        self.output = ""
+        with self.child.stdout as lines:
+            for line in lines:
+                self.output += line
+                if found := re.match(r"listening on \w+://[^ ]+:(\d+)|working", line):
+                    self.port = int(found[1] or 0)
+                    return self
+        raise AssertionError(f"it did not start: {self.log.read_text()}")
+
+    def start(self):
+        """After a stop or a kill it takes the same port."""
+        return self.launch().await_ready()
+
+    def kill(self):
+        self.child.kill()
+        self.child.wait()
+
+    def stop(self):
+        if self.child and self.child.poll() is None:
+            self.child.terminate()
+            assert self.child.wait(PATIENCE) == 0, self.log.read_text()
+
+
+class Server:
+    """A server after its first start, with a token of each scope in `tokens`."""
+
+    def __init__(self, folder, *options, backend=None, build=SANITIZED):
+        self.folder, self.data, self.build, self.processes = folder, folder / "data", build, []
+        self.backend = backend or Local(self.data)
+        self.sql, self.blobs = self.backend.sql, self.backend.blobs
+        self.process = Process(self, "run", "--workers", 2, *options).start()
+        self.tokens = dict(re.findall(r"^  (\w+) +(vv_\w+)$", self.process.output, re.M))
+        self.policy = json.loads(re.search(r'"server": (.*)', self.process.output)[1])
+        self.public_key = self.policy["public_key"]
+        self.url = f"http://127.0.0.1:{self.process.port}"
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        with contextlib.ExitStack() as stack:
+            for process in self.processes:
+                stack.callback(process.stop)
+
+    def restart(self, *options):
+        self.process.stop()
+        self.process.options = ("--workers", 2, *options)
+        self.process.start()
+
+    def command(self, *arguments, **expected):
+        database = self.backend.options[:2]
+        arguments = ["server", *arguments, "--data", self.data, *database]
+        return vivace(*arguments, build=self.build, **expected)
+
+    def new_token(self, scope, app=None):
+        options = ["--app", app] if app else []
+        return self.command("token", "create", "--scope", scope, *options).stdout.strip()
+
+    def call(self, method, path, token="read", body=None, headers=(), port=None):
+        """`token` is a scope, a token or None. A body that is not bytes is sent as JSON."""
+        headers = dict(headers)
+        if token:
+            headers["Authorization"] = f"Bearer {self.tokens.get(token, token)}"
+        if body is not None and not isinstance(body, bytes):
+            body = json.dumps(body).encode()
+        connection = http.client.HTTPConnection("127.0.0.1", port or self.process.port, PATIENCE)
+        with contextlib.closing(connection):
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            return Answer(response.status, response.headers, response.read())
+
+    def get(self, path, token="read", status=200, **parameters):
+        """The answer's JSON."""
+        answer = self.call("GET", f"{path}?{urlencode(parameters)}" if parameters else path, token)
+        assert answer.status == status, answer.body
+        return answer.json
+
+    def post(self, body, package_id, token="upload", port=None):
+        return self.call("POST", "/v1/packages", token, body, {"Idempotency-Key": package_id}, port)
+
+    def upload(self, files, token="upload", status=201):
+        """Takes a package of packages.py, and returns its id."""
+        package_id = json.loads(files[METADATA])["package_id"]
+        answer = self.post(seal(pack(files), self.public_key), package_id, token)
+        assert (answer.status, answer.json["package_id"]) == (status, package_id), answer.body
+        return package_id
+
+    def drain(self):
+        """Waits until every package has been judged."""
+        eventually(lambda: self.sql("SELECT COUNT(*) FROM jobs") == [(0,)])
