@@ -14,7 +14,7 @@ vivace_embed(vivace-server-core vv_server_migrations migrations)
 vivace_embed(vivace-server-core vv_server_statements statements)
 target_link_libraries(vivace-server-core PUBLIC vivace-field-core vivace-judge PkgConfig::server_parts)
 add_subdirectory(judge)
-target_sources(vivace-server-core PRIVATE packages/placeholder.c)
+add_subdirectory(index)
 
 add_executable(vivace-server
   program/main.c program/run_command.c program/token_command.c ../cli/messages.c)

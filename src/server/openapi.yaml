@@ -12,8 +12,9 @@ security:
 paths:
   /v1/packages:
     get:
+      x-scope: read
       summary: Packages, the latest first
-      description: Packages that are pending or rejected have no labels, so no filter applies.
+      description: Packages that are pending or rejected have no labels, so of the filters only `device_id` applies.
       parameters:
         - $ref: "#/components/parameters/app"
         - $ref: "#/components/parameters/filter"
@@ -40,6 +41,7 @@ paths:
   /v1/packages/{id}:
     parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
     get:
+      x-scope: read
       summary: One package, with all that the server made of it
       responses:
         "200":
@@ -71,6 +73,7 @@ paths:
       - $ref: "#/components/parameters/app"
       - { name: name, in: path, required: true, schema: { type: string } }
     get:
+      x-scope: read
       summary: One file, as the device sent it
       responses:
         "200": { $ref: "#/components/responses/Download" }
@@ -79,6 +82,7 @@ paths:
   /v1/packages/{id}/trace:
     parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
     get:
+      x-scope: read
       summary: The file trace.perfetto-trace
       responses:
         "200": { $ref: "#/components/responses/Download" }
@@ -87,6 +91,7 @@ paths:
   /v1/packages/{id}/report:
     parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
     get:
+      x-scope: read
       summary: The page of `vivace analyze --html`, for as long as the trace is kept
       responses:
         "200": { description: A whole page, content: { text/html: { schema: { type: string } } } }
@@ -94,6 +99,7 @@ paths:
 
   /v1/labels:
     get:
+      x-scope: read
       summary: What there is to filter by, and the metrics
       parameters: [$ref: "#/components/parameters/app", $ref: "#/components/parameters/filter"]
       responses:
@@ -126,6 +132,7 @@ paths:
 
   /v1/percentiles:
     get:
+      x-scope: read
       summary: Percentiles of a metric, for each value of a label
       parameters:
         - $ref: "#/components/parameters/app"
@@ -159,6 +166,7 @@ paths:
 
   /v1/causes:
     get:
+      x-scope: read
       summary: Incidents by their dominant cause, the commonest first
       parameters:
         - $ref: "#/components/parameters/app"
@@ -207,6 +215,7 @@ paths:
 
   /v1/trends:
     get:
+      x-scope: read
       summary: Counts and percentiles over time
       parameters:
         - $ref: "#/components/parameters/app"
@@ -250,6 +259,7 @@ paths:
 
   /v1/compare:
     get:
+      x-scope: read
       summary: One version against another, as `vivace compare` judges runs
       description: >
         The runs are each version's latest incidents with strong evidence, of one preset and one
@@ -286,17 +296,27 @@ paths:
   /v1/analysis:
     parameters: [$ref: "#/components/parameters/app"]
     get:
+      x-scope: read
       summary: The app's summary SQL and phase dictionary
       responses:
         "200": { $ref: "#/components/responses/Analysis" }
         default: { $ref: "#/components/responses/Refusal" }
     put:
+      x-scope: admin
       summary: Sets both, for the packages that are judged from now on. It needs an admin token.
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: "#/components/schemas/Analysis" } } }
       responses:
         "200": { $ref: "#/components/responses/Analysis" }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /openapi.yaml:
+    get:
+      x-scope: read
+      summary: This file
+      responses:
+        "200": { description: OpenAPI, content: { application/yaml: {} } }
         default: { $ref: "#/components/responses/Refusal" }
 
 components:

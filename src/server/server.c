@@ -92,7 +92,7 @@ static bool set_up(vv_db *db, void *context, vv_error *error) {
 
 bool vv_server_open(vv_server *server, vv_first_tokens *tokens, vv_error *error) {
   const vv_server_settings *settings = &server->settings;
-  size_t threads = 2 * VV_CALLS_AT_ONCE + (size_t)settings->workers + 1;  // one sweeps
+  size_t threads = 2 * VV_CALLS_AT_ONCE + (size_t)settings->workers + 2;  // sweep, index
   server->metrics = vv_alloc(1, sizeof(vv_metrics));
   server->scratch = vv_path_in(settings->data, "scratch");
   if (!vv_make_folders(server->scratch.text, error) ||

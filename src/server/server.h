@@ -31,6 +31,7 @@ typedef struct {
   vv_db_pool *pool;
   vv_blobs *blobs;
   struct vv_children *children;
+  struct vv_index *index;  // NULL in a process that only works
   struct vv_metrics *metrics;
   struct vv_workers *workers;
   vv_path scratch;  // a folder for files that have no name

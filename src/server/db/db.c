@@ -58,6 +58,29 @@ const vv_db_rows *vv_db_run(vv_db *db, const char *name, vv_db_args args, vv_err
 
 typedef struct {
   vv_db *db;
+  const char *name;
+  vv_db_args args;
+  const vv_db_rows *rows;
+} named_run;
+
+static bool run_named(void *context, vv_error *error) {
+  named_run *self = context;
+  return (self->rows = vv_db_run(self->db, self->name, self->args, error));
+}
+
+const vv_db_rows *vv_db_run_into(vv_db *db, vv_arena *arena, const char *name, vv_db_args args,
+                                 vv_error *error) {
+  const vv_arena own = db->results;
+  named_run self = {db, name, args, NULL};
+  db->results = *arena;
+  vv_guard(run_named, &self, error);
+  *arena = db->results;
+  db->results = own;
+  return self.rows;
+}
+
+typedef struct {
+  vv_db *db;
   vv_db_work work;
   void *context;
 } transaction;

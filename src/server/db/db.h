@@ -5,6 +5,7 @@
 // that database alone. Each connection prepares a statement once.
 #pragma once
 
+#include "base/arena.h"
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -67,6 +68,10 @@ static inline const vv_db_value *vv_db_row(const vv_db_rows *rows, size_t index)
 
 // Runs the statement of that name; NULL if it fails.
 const vv_db_rows *vv_db_run(vv_db *db, const char *name, vv_db_args args, vv_error *error);
+
+// The same, with the result in the caller's arena: for work that reads more than should be kept.
+const vv_db_rows *vv_db_run_into(vv_db *db, vv_arena *arena, const char *name, vv_db_args args,
+                                 vv_error *error);
 
 // The same for SQL that is put together at run time. Values go in `args`, never into the SQL.
 const vv_db_rows *vv_db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_error *error);

@@ -7,6 +7,7 @@
 #include "base/json_writer.h"
 #include "server/http/certificate.h"
 #include "server/http/listener.h"
+#include "server/index/index.h"
 #include "server/packages/children.h"
 #include "server/packages/workers.h"
 #include "server/program/commands.h"
@@ -74,6 +75,7 @@ static bool start(service *self, vv_error *error) {
   print_tokens(&tokens);
   if (!(server->workers = vv_workers_start(server, error))) return false;
   if (!self->listens) return printf("working, %d at once\n", (int)server->settings.workers), true;
+  if (!(server->index = vv_index_open(server, error))) return false;
   if (!(self->listener = vv_listener_start(server, &self->address, error))) return false;
   print_directions(self);
   return true;
@@ -108,6 +110,7 @@ static bool serve(service *self, vv_error *error) {
   self->server.warn = vv_cli_warn;
   bool has_served = start(self, error) && await_stop(self, &signals, error);
   vv_listener_stop(self->listener);
+  vv_index_close(self->server.index);
   if (self->address.fd >= 0) close(self->address.fd);
   vv_workers_stop(self->server.workers);
   vv_children_stop(self->server.children);
