@@ -32,6 +32,8 @@ if(VIVACE_SANITIZE)
 endif()
 
 include(GNUInstallDirs)
+include(cmake/Units.cmake)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME tools)
 find_package(Threads REQUIRED)
 
 add_subdirectory(src/base)
@@ -76,6 +78,12 @@ cmake_dependent_option(VIVACE_JVM "Build the JVM instrumenter, agent and runtime
                        VIVACE_TOOLS OFF)
 if(VIVACE_JVM)
   add_subdirectory(jvm)
+endif()
+
+if(VIVACE_TOOLS AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  include(cmake/LibraryPackage.cmake)
+  include(cmake/Manual.cmake)
+  include(cmake/debian/Package.cmake)
 endif()
 
 if(VIVACE_TESTS)

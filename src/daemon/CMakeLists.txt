@@ -5,5 +5,4 @@ add_library(vivace-host STATIC
   session_sources.c)
 target_link_libraries(vivace-host PUBLIC vivace-service vivace::isal vivace::zstd Threads::Threads)
 
-configure_file(vivace.service.in ${PROJECT_BINARY_DIR}/vivace.service @ONLY)
-install(FILES ${PROJECT_BINARY_DIR}/vivace.service DESTINATION lib/systemd/system)
+vivace_install_unit(vivace.service.in)

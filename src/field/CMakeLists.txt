@@ -11,6 +11,8 @@ add_executable(vivace-field
   program/upload_command.c post.c seal.c service_recorder.c upload.c ../cli/messages.c)
 target_link_libraries(vivace-field PRIVATE vivace-field-core PkgConfig::field_upload)
 install(TARGETS vivace-field)
+vivace_install_unit(program/vivace-field-broker.service.in)
+vivace_install_unit(program/vivace-field-upload.service.in)
 
 # libvivace-field.so exports only its own header, so what it holds cannot clash with an app's.
 add_library(vivace-field-recorder SHARED in_process.c)
@@ -21,6 +23,3 @@ target_link_libraries(vivace-field-recorder
 target_link_options(vivace-field-recorder PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
 set_target_properties(vivace-field-recorder PROPERTIES
   OUTPUT_NAME vivace-field VERSION ${PROJECT_VERSION} SOVERSION 0 INSTALL_RPATH $ORIGIN)
-install(TARGETS vivace-field-recorder)
-install(FILES ${PROJECT_SOURCE_DIR}/include/vivace/field_recorder.h
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/vivace)

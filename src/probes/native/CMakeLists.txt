@@ -30,9 +30,15 @@ foreach(kind static shared)
   add_dependencies(vivace-native-${kind} vivace-hooks-joined)
   set_target_properties(vivace-native-${kind} PROPERTIES OUTPUT_NAME vivace-native)
   target_link_libraries(vivace-native-${kind} PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-  install(TARGETS vivace-native-${kind})
 endforeach()
 # Under -flto, gcc asks for the hooks only after the linker has passed the library.
 target_link_options(vivace-native-static INTERFACE LINKER:-u,__cyg_profile_func_enter)
 target_link_options(vivace-native-shared PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions)
 add_library(Vivace::native ALIAS vivace-native-static)
+
+set_target_properties(vivace-native-static PROPERTIES EXPORT_NAME native)
+set_target_properties(vivace-native-shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+install(TARGETS vivace-native-shared COMPONENT sdk)
+install(TARGETS vivace-native-static EXPORT VivaceNative COMPONENT sdk)
+install(EXPORT VivaceNative NAMESPACE Vivace:: DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Vivace
+        COMPONENT sdk)
