@@ -14,5 +14,6 @@ endfunction()
 
 vivace_dependency(isal libisal)
 vivace_dependency(jansson jansson)
+vivace_dependency(pcre2 libpcre2-8)
 vivace_dependency(sqlite sqlite3)
 vivace_dependency(zstd libzstd)

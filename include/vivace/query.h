@@ -52,7 +52,16 @@ vv_sql *vv_sql_open(vv_trace *trace, vv_error *error);
 // Accepts NULL.
 void vv_sql_close(vv_sql *sql);
 
-// Makes the running statement fail soon. Safe in a signal handler and on another thread.
+// Lets INCLUDE PERFETTO MODULE find the .sql files below a folder: `path/a/b.sql` as `NAME.a.b`.
+// The argument is PATH or PATH@NAME; the name is the folder's own by default. The files are read
+// now, and take the place of any modules with the same names.
+bool vv_sql_add_package(vv_sql *sql, const char *path, vv_error *error);
+
+// Lets statements read and write files, with ATTACH and the like. Only for SQL that you trust.
+void vv_sql_allow_file_access(vv_sql *sql);
+
+// Makes the running query fail soon, or else the next step of one that has been started. Safe in a
+// signal handler and on another thread.
 void vv_sql_interrupt(vv_sql *sql);
 
 // Whether the text ends with a whole statement and its semicolon.

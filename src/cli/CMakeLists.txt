@@ -3,7 +3,7 @@ target_link_libraries(vivace PRIVATE vivace-trace)
 install(TARGETS vivace)
 target_sources(vivace PRIVATE instrument.c)
 target_sources(vivace PRIVATE
-  line_editor.c print_csv.c print_results.c print_table.c query.c shell.c)
+  line_editor.c print_csv.c print_results.c print_table.c query.c shell.c sql_options.c)
 target_sources(vivace PRIVATE analyze.c)
 target_sources(vivace PRIVATE open.c report_file.c trace_handover.c)
 target_sources(vivace PRIVATE config.c load_config.c recover.c)

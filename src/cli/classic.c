@@ -11,8 +11,7 @@
 #include "sql/lexer.h"
 
 vv_sql *vv_classic_connect(vv_trace *trace, void *flags, vv_error *error) {
-  (void)flags;
-  return vv_sql_open(trace, error);
+  return vv_cli_connect(trace, &((vv_classic_flags *)flags)->sql, error);
 }
 
 static bool run_query(const vv_classic_flags *flags, vv_sql *sql, vv_text text, uint64_t load_ns) {
@@ -74,6 +73,6 @@ static vv_exit_code run(vv_classic_flags *flags) {
 vv_exit_code vv_command_classic(int argc, char **argv) {
   vv_classic_flags flags;
   vv_exit_code code = vv_classic_read_flags(argc, argv, &flags) ? run(&flags) : VV_EXIT_USAGE;
-  vv_vec_free(&flags.packages);
+  vv_vec_free(&flags.sql.packages);
   return code;
 }

@@ -1,20 +1,19 @@
 // The flags of Perfetto's trace_processor_shell, which take the place of a command.
 #pragma once
 
-#include "base/vec.h"
 #include "cli/cli.h"
-#include "vivace/query.h"
+#include "cli/sql_options.h"
 
 typedef struct {
   const char *trace;
   const char *query_file, *query, *database, *perf_file;
-  bool is_interactive, serves, allows_files, wants_help;
+  bool is_interactive, serves, wants_help;
   uint16_t port;
   const char *origins;
-  VV_VEC(const char *) packages;
+  vv_sql_options sql;
 } vv_classic_flags;
 
-// Prints why it fails. Free `packages` either way.
+// Prints why it fails. Free `sql.packages` either way.
 bool vv_classic_read_flags(int argc, char **argv, vv_classic_flags *flags);
 extern const char VV_CLASSIC_USAGE[];
 

@@ -20,11 +20,8 @@ const char VV_CLASSIC_USAGE[] =
     "  -D, --httpd                serve Perfetto's Python client on 127.0.0.1\n"
     "      --http-port PORT       the port (9001), or 0 for any\n"
     "      --http-additional-cors-origins LIST\n"
-    "                             let in pages from these origins, with commas between them\n"
-    "      --add-sql-package FOLDER[@NAME]\n"
-    "                             make the folder's .sql files modules; may be repeated\n"
-    "      --allow-sql-file-access\n"
-    "                             let SQL read and write files\n"
+    "                             let in pages from these origins, with commas between "
+    "them\n" VV_SQL_OPTIONS_HELP
     "\n"
     "These change nothing: --no-ftrace-raw, --full-sort, --dev, --extra-checks, --wide, and\n"
     "--http-ip-address with localhost or 127.0.0.1.\n";
@@ -33,8 +30,6 @@ enum {
   PORT = 256,
   ADDRESS,
   ORIGINS,
-  PACKAGE,
-  FILE_ACCESS,
   IGNORED,
   // Those that are refused.
   METRICS,
@@ -55,8 +50,7 @@ static const struct option OPTIONS[] = {
     {"http-port", required_argument, NULL, PORT},
     {"http-ip-address", required_argument, NULL, ADDRESS},
     {"http-additional-cors-origins", required_argument, NULL, ORIGINS},
-    {"add-sql-package", required_argument, NULL, PACKAGE},
-    {"allow-sql-file-access", no_argument, NULL, FILE_ACCESS},
+    VV_SQL_OPTIONS,
     {"no-ftrace-raw", no_argument, NULL, IGNORED},
     {"full-sort", no_argument, NULL, IGNORED},
     {"dev", no_argument, NULL, IGNORED},
@@ -107,6 +101,7 @@ static bool check_address(void) {
 }
 
 static bool take_flag(vv_classic_flags *flags, int option, char **argv) {
+  if (vv_take_sql_option(&flags->sql, option)) return true;
   // clang-format off
   switch (option) {
     case 'q': flags->query_file = optarg; return true;
@@ -119,8 +114,6 @@ static bool take_flag(vv_classic_flags *flags, int option, char **argv) {
     case PORT: return take_port(flags);
     case ADDRESS: return check_address();
     case ORIGINS: flags->origins = optarg; return true;
-    case PACKAGE: vv_vec_push(&flags->packages, optarg); return true;
-    case FILE_ACCESS: flags->allows_files = true; return true;
     case 'W': case IGNORED: return true;
     case METRICS: return refuse(argv[optind - 1], "there are no v1 metrics; see 'vivace analyze'");
     case SUMMARY: return refuse(argv[optind - 1], "there are no trace summaries; use -q");

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/print_results.h"
+#include "cli/sql_options.h"
 #include "sql/lexer.h"
 
 static const char USAGE[] =
@@ -14,11 +15,12 @@ static const char USAGE[] =
     "\n"
     "  -f, --query-file FILE   read the statements from FILE\n"
     "      --format FORMAT     table (the default on a terminal), csv (elsewhere) or "
-    "json\n" VV_DESCRIPTORS_HELP;
+    "json\n" VV_DESCRIPTORS_HELP VV_SQL_OPTIONS_HELP;
 
 typedef struct {
   const char *trace, *descriptors;
   vv_row_format format;
+  vv_sql_options sql;
 } request;
 
 static vv_exit_code run(const request *asked, vv_text text, const char *origin) {
@@ -28,7 +30,7 @@ static vv_exit_code run(const request *asked, vv_text text, const char *origin) 
   vv_trace *trace = vv_cli_open_described_trace(asked->trace, asked->descriptors);
   if (!trace) return VV_EXIT_USAGE;
   vv_error error;
-  vv_sql *sql = vv_sql_open(trace, &error);
+  vv_sql *sql = vv_cli_connect(trace, &asked->sql, &error);
   if (!sql) vv_cli_fail("%s", error.message);
   bool succeeded = sql && vv_print_results(sql, text, origin, asked->format);
   vv_sql_close(sql);
@@ -52,27 +54,27 @@ static bool is_commented_sql(const char *argument) {
   return !strncmp(argument, "--", 2) && vv_is_space(argument[strcspn(argument, "= \t\r\n")]);
 }
 
-vv_exit_code vv_command_query(int argc, char **argv) {
+static vv_exit_code read_and_run(int argc, char **argv, request *asked) {
   static const struct option OPTIONS[] = {
       {"query-file", required_argument, NULL, 'f'},
       {"format", required_argument, NULL, 'F'},
       {"descriptors", required_argument, NULL, 'D'},
       {"help", no_argument, NULL, 'h'},
+      VV_SQL_OPTIONS,
       {0},
   };
   const char *file = NULL, *text = is_commented_sql(argv[argc - 1]) ? argv[--argc] : NULL;
-  request asked = {.format = vv_default_row_format()};
   for (int option; (option = getopt_long(argc, argv, ":f:h", OPTIONS, NULL)) != -1;) {
     if (option == 'f') {
       file = optarg;
     } else if (option == 'F') {
-      if (!vv_parse_row_format(optarg, &asked.format)) return VV_EXIT_USAGE;
+      if (!vv_parse_row_format(optarg, &asked->format)) return VV_EXIT_USAGE;
     } else if (option == 'D') {
-      asked.descriptors = optarg;
+      asked->descriptors = optarg;
     } else if (option == 'h') {
       fputs(USAGE, stdout);
       return VV_EXIT_OK;
-    } else {
+    } else if (!vv_take_sql_option(&asked->sql, option)) {
       return vv_cli_bad_option(option, argv);
     }
   }
@@ -80,6 +82,13 @@ vv_exit_code vv_command_query(int argc, char **argv) {
   if (argc - optind != 1 || !text == !file) {
     return vv_cli_fail("query needs a trace, and either SQL or -f FILE; see 'vivace query --help'");
   }
-  asked.trace = argv[optind];
-  return file ? run_file(&asked, file) : run(&asked, vv_text_of(text), NULL);
+  asked->trace = argv[optind];
+  return file ? run_file(asked, file) : run(asked, vv_text_of(text), NULL);
+}
+
+vv_exit_code vv_command_query(int argc, char **argv) {
+  request asked = {.format = vv_default_row_format()};
+  vv_exit_code code = read_and_run(argc, argv, &asked);
+  vv_vec_free(&asked.sql.packages);
+  return code;
 }

@@ -10,6 +10,7 @@
 #include "cli/cli.h"
 #include "cli/line_editor.h"
 #include "cli/print_results.h"
+#include "cli/sql_options.h"
 #include "sql/lexer.h"
 #include "sql/names.h"
 
@@ -19,7 +20,7 @@ static const char USAGE[] =
     "Loads a trace and runs the SQL statements that you type.\n"
     "\n"
     "      --format FORMAT     table (the default on a terminal), csv (elsewhere) or "
-    "json\n" VV_DESCRIPTORS_HELP;
+    "json\n" VV_DESCRIPTORS_HELP VV_SQL_OPTIONS_HELP;
 
 static const char HELP[] =
     "End a statement with a semicolon. Tab completes names, and Ctrl-C stops a query.\n"
@@ -86,9 +87,9 @@ static void print_tables(shell *self, bool with_columns) {
   vv_vec_free(&names);
 }
 
-static void print_modules(void) {
+static void print_modules(const shell *self) {
   vv_buffer names = {0};
-  vv_sql_list_modules(&names);
+  vv_sql_list_modules(self->sql, &names);
   fputs(vv_buffer_string(&names), stdout);
   vv_vec_free(&names);
 }
@@ -105,7 +106,7 @@ static bool run_command(shell *self, char *line) {
   } else if (vv_text_is(name, ".help")) {
     fputs(HELP, stdout);
   } else if (vv_text_is(name, ".modules")) {
-    print_modules();
+    print_modules(self);
   } else if (vv_text_is(name, ".tables") || (vv_text_is(name, ".schema") && !*argument)) {
     print_tables(self, vv_text_is(name, ".schema"));
   } else if (vv_text_is(name, ".schema")) {
@@ -135,7 +136,7 @@ static bool mentions(vv_text text, vv_text name) {
 static void list_words(void *context, const char *line, vv_buffer *words) {
   shell *self = context;
   if (mentions(vv_text_of(line), vv_text_of("MODULE"))) {
-    vv_sql_list_modules(words);
+    vv_sql_list_modules(self->sql, words);
     return;
   }
   vv_buffer tables = {0};
@@ -208,19 +209,20 @@ vv_exit_code vv_cli_converse(vv_sql *sql, vv_row_format format) {
   return self.has_failed && !self.is_interactive ? VV_EXIT_USAGE : VV_EXIT_OK;
 }
 
-static vv_exit_code run(vv_trace *trace, vv_row_format format) {
+static vv_exit_code run(vv_trace *trace, const vv_sql_options *options, vv_row_format format) {
   vv_error error;
-  vv_sql *sql = vv_sql_open(trace, &error);
+  vv_sql *sql = vv_cli_connect(trace, options, &error);
   vv_exit_code code = sql ? vv_cli_converse(sql, format) : vv_cli_fail("%s", error.message);
   vv_sql_close(sql);
   return code;
 }
 
-vv_exit_code vv_command_shell(int argc, char **argv) {
+static vv_exit_code read_and_run(int argc, char **argv, vv_sql_options *options) {
   static const struct option OPTIONS[] = {
       {"format", required_argument, NULL, 'F'},
       {"descriptors", required_argument, NULL, 'D'},
       {"help", no_argument, NULL, 'h'},
+      VV_SQL_OPTIONS,
       {0},
   };
   vv_row_format format = vv_default_row_format();
@@ -230,6 +232,7 @@ vv_exit_code vv_command_shell(int argc, char **argv) {
       printf("%s\n%s", USAGE, HELP);
       return VV_EXIT_OK;
     }
+    if (vv_take_sql_option(options, option)) continue;
     if (option == 'D') {
       descriptors = optarg;
     } else if (option != 'F') {
@@ -245,7 +248,14 @@ vv_exit_code vv_command_shell(int argc, char **argv) {
   }
   vv_sql_tune_process();
   vv_trace *trace = vv_cli_open_described_trace(argv[optind], descriptors);
-  vv_exit_code code = trace ? run(trace, format) : VV_EXIT_USAGE;
+  vv_exit_code code = trace ? run(trace, options, format) : VV_EXIT_USAGE;
   vv_trace_close(trace);
+  return code;
+}
+
+vv_exit_code vv_command_shell(int argc, char **argv) {
+  vv_sql_options options = {0};
+  vv_exit_code code = read_and_run(argc, argv, &options);
+  vv_vec_free(&options.packages);
   return code;
 }

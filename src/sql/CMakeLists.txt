@@ -1,13 +1,19 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 target_sources(vivace-trace PRIVATE
-  builtins.c connection.c create_function.c errors.c function.c lexer.c modules.c names.c pprof.c
-  query.c rounding.c script.c suggestion.c
-  engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c engine/study.c
-  engine/table.c engine/virtual_table.c
+  builtins.c connection.c errors.c function.c lexer.c modules.c names.c package.c pprof.c query.c
+  rewrites.c rounding.c rows.c script.c source.c suggestion.c
+  dialect/create_function.c dialect/create_index.c dialect/create_macro.c
+  dialect/create_span_join.c dialect/create_table.c dialect/macro.c dialect/parts.c
+  engine/distinct.c engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c
+  engine/study.c engine/table.c engine/virtual_table.c engine/zones.c
+  functions/aggregates.c functions/regexp.c functions/text.c
+  operators/created.c operators/relatives.c operators/span_join.c operators/span_merge.c
+  operators/store.c
   grouping/partials.c grouping/rewrite.c grouping/select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c)
 target_sources(vivace-trace PRIVATE export.c)
 vivace_embed(vivace-trace VV_SQL_MODULES modules)
-target_link_libraries(vivace-trace PUBLIC vivace::sqlite)
+vivace_embed(vivace-trace VV_SQL_PRELUDE prelude)
+target_link_libraries(vivace-trace PUBLIC vivace::pcre2 vivace::sqlite)

@@ -1,7 +1,15 @@
 #include "sql/builtins.h"
 
+#include <errno.h>
+#include <stdio.h>
+
 #include "analysis/contention.h"
+#include "sql/functions/functions.h"
 #include "sql/tables/tables.h"
+
+static vv_trace *trace_of(sqlite3_context *context) {
+  return ((vv_sql *)sqlite3_user_data(context))->catalog.trace;
+}
 
 // SQLite keeps the number of a constant key from one row to the next.
 static vv_string key_of(sqlite3_context *context, const vv_trace *trace, sqlite3_value *value) {
@@ -14,7 +22,7 @@ static vv_string key_of(sqlite3_context *context, const vv_trace *trace, sqlite3
 
 static void extract_arg(sqlite3_context *context, __attribute__((unused)) int count,
                         sqlite3_value **values) {
-  const vv_trace *trace = sqlite3_user_data(context);
+  const vv_trace *trace = trace_of(context);
   int set_type = sqlite3_value_type(values[0]), key_type = sqlite3_value_type(values[1]);
   if (set_type == SQLITE_NULL || key_type == SQLITE_NULL) return;
   if (set_type != SQLITE_INTEGER || key_type != SQLITE_TEXT) {
@@ -33,26 +41,6 @@ static void extract_arg(sqlite3_context *context, __attribute__((unused)) int co
     vv_result_string(context, trace, (vv_string)key);
   } else if (arg->type == VV_ARG_REAL) {
     sqlite3_result_double(context, arg->real);
-  }
-}
-
-// The part with this number, from 0; NULL if there are fewer.
-static void str_split(sqlite3_context *context, __attribute__((unused)) int count,
-                      sqlite3_value **values) {
-  vv_text rest = vv_sql_text(values[0]), separator = vv_sql_text(values[1]);
-  int64_t wanted = sqlite3_value_int64(values[2]);
-  if (!separator.size || sqlite3_value_type(values[2]) != SQLITE_INTEGER || wanted < 0) {
-    sqlite3_result_error(context, "STR_SPLIT takes a text, a separator and a number from 0", -1);
-    return;
-  }
-  for (; rest.data; wanted--) {
-    const char *end = memmem(rest.data, rest.size, separator.data, separator.size);
-    if (!wanted) {
-      sqlite3_result_text(context, rest.data, end ? end - rest.data : (int)rest.size,
-                          SQLITE_TRANSIENT);
-      return;
-    }
-    rest = end ? vv_text_between(end + separator.size, vv_text_end(rest)) : (vv_text){0};
   }
 }
 
@@ -98,14 +86,85 @@ static void contention_part(sqlite3_context *context, __attribute__((unused)) in
   vv_strings_free(&call.parts);
 }
 
-void vv_sql_add_builtins(sqlite3 *db, vv_trace *trace) {
-  int flags = VV_PURE_FUNCTION;
-  if (sqlite3_create_function(db, "extract_arg", 2, flags, trace, extract_arg, NULL, NULL) ||
-      sqlite3_create_function(db, "str_split", 3, flags, NULL, str_split, NULL, NULL) ||
-      sqlite3_create_function(db, "_contention_part", 2, flags, NULL, contention_part, NULL,
-                              NULL) ||
-      sqlite3_create_function(db, "_pprof", 2, flags, NULL, NULL, vv_pprof_step, vv_pprof_final) ||
-      !vv_sql_add_rounding(db)) {
+static void trace_start(sqlite3_context *context, __attribute__((unused)) int count,
+                        __attribute__((unused)) sqlite3_value **values) {
+  sqlite3_result_int64(context, trace_of(context)->start_ts);
+}
+
+static void trace_end(sqlite3_context *context, __attribute__((unused)) int count,
+                      __attribute__((unused)) sqlite3_value **values) {
+  sqlite3_result_int64(context, trace_of(context)->end_ts);
+}
+
+static void trace_dur(sqlite3_context *context, __attribute__((unused)) int count,
+                      __attribute__((unused)) sqlite3_value **values) {
+  const vv_trace *trace = trace_of(context);
+  sqlite3_result_int64(context, (int64_t)((uint64_t)trace->end_ts - (uint64_t)trace->start_ts));
+}
+
+// slice_is_ancestor(id, id of the one below); NULL unless both are slices.
+static void slice_is_ancestor(sqlite3_context *context, int count, sqlite3_value **values) {
+  const vv_slices *slices = &trace_of(context)->slices;
+  uint64_t upper = sqlite3_value_int64(values[0]), lower = sqlite3_value_int64(values[1]);
+  if (vv_any_is_null(count, values) || upper >= slices->count || lower >= slices->count) return;
+  uint32_t above = slices->track[upper] == slices->track[lower] ? slices->parent[lower] : VV_NONE;
+  while (above != VV_NONE && above > upper) above = slices->parent[above];
+  sqlite3_result_int(context, above == upper);
+}
+
+// __intrinsic_file_write(path, bytes) gives their number.
+static void write_file(sqlite3_context *context, __attribute__((unused)) int count,
+                       sqlite3_value **values) {
+  if (!((vv_sql *)sqlite3_user_data(context))->allows_files) {
+    sqlite3_result_error_code(context, SQLITE_AUTH);
+    return;
+  }
+  const char *path = vv_sql_text(values[0]).data ?: "";
+  const void *bytes = sqlite3_value_blob(values[1]);
+  size_t size = sqlite3_value_bytes(values[1]);
+  FILE *file = fopen(path, "we");
+  bool is_written = file && (!size || fwrite(bytes, 1, size, file) == size);
+  if (file && !fclose(file) && is_written) {
+    sqlite3_result_int64(context, (int64_t)size);
+    return;
+  }
+  vv_error error;
+  vv_fail(&error, "cannot write %s: %s", path, strerror(errno));
+  sqlite3_result_error(context, error.message, -1);
+}
+
+static const vv_builtin TRACE_FUNCTIONS[] = {
+    {"extract_arg", 2, .call = extract_arg},
+    {"trace_start", 0, .call = trace_start},
+    {"trace_end", 0, .call = trace_end},
+    {"trace_dur", 0, .call = trace_dur},
+    {"slice_is_ancestor", 2, .call = slice_is_ancestor},
+    {"_contention_part", 2, .call = contention_part},
+    {"_pprof", 2, .call = vv_pprof_step, .final = vv_pprof_final},
+    {0},
+};
+
+static int add_function(vv_sql *sql, const vv_builtin *function) {
+  if (!function->final) {
+    return sqlite3_create_function(sql->db, function->name, function->argument_count,
+                                   VV_PURE_FUNCTION, sql, function->call, NULL, NULL);
+  }
+  return sqlite3_create_window_function(sql->db, function->name, function->argument_count,
+                                        VV_PURE_FUNCTION, sql, function->call, function->final,
+                                        function->value, function->inverse, NULL);
+}
+
+void vv_sql_add_builtins(vv_sql *sql) {
+  static const vv_builtin *const LISTS[] = {TRACE_FUNCTIONS, VV_TEXT_FUNCTIONS, VV_REGEXP_FUNCTIONS,
+                                            VV_AGGREGATE_FUNCTIONS};
+  for (size_t i = 0; i < VV_LENGTH(LISTS); i++) {
+    for (const vv_builtin *function = LISTS[i]; function->name; function++) {
+      if (add_function(sql, function) != SQLITE_OK) vv_out_of_memory();
+    }
+  }
+  if (sqlite3_create_function(sql->db, "__intrinsic_file_write", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
+                              sql, write_file, NULL, NULL) ||
+      !vv_sql_add_rounding(sql->db)) {
     vv_out_of_memory();
   }
 }

@@ -1,11 +1,11 @@
 // The SQL functions that are written in C.
 #pragma once
 
-#include "sql/engine/column.h"
+#include "sql/connection.h"
 
 enum { VV_PURE_FUNCTION = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
 
-void vv_sql_add_builtins(sqlite3 *db, vv_trace *trace);
+void vv_sql_add_builtins(vv_sql *sql);
 
 // The parts of it that have files of their own.
 bool vv_sql_add_rounding(sqlite3 *db);

@@ -1,16 +1,27 @@
 #include "sql/connection.h"
 
+#include <stdarg.h>
+
+#include "base/embedded.h"
 #include "base/parallel.h"
 #include "sql/builtins.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
 #include "sql/grouping/partials.h"
+#include "sql/modules.h"
+#include "sql/operators/created.h"
+#include "sql/operators/relatives.h"
+#include "sql/script.h"
 #include "sql/tables/tables.h"
 
+// How often SQLite looks whether it is interrupted, in steps of its machine.
+enum { STEPS_BETWEEN_CHECKS = 1000 };
+
+extern const vv_embedded_file VV_SQL_PRELUDE[];
+
 static const vv_table_kind *const TABLE_KINDS[] = {
-    VV_SLICE_TABLES, VV_THREAD_TABLES,  VV_TRACK_TABLES,
-    VV_SCHED_TABLES, VV_ARG_TABLES,     VV_FRAME_TABLES,
-    VV_TRACE_TABLES, VV_ANDROID_TABLES, NULL,
+    VV_SLICE_TABLES, VV_THREAD_TABLES, VV_TRACK_TABLES,   VV_SCHED_TABLES,    VV_ARG_TABLES,
+    VV_FRAME_TABLES, VV_TRACE_TABLES,  VV_ANDROID_TABLES, VV_RELATIVE_TABLES, NULL,
 };
 
 void vv_sql_tune_process(void) { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
@@ -23,13 +34,61 @@ void vv_sql_expose(vv_sql *sql, const vv_table_kind *kind) {
   vv_vec_push(&sql->tables, kind);
 }
 
+char *vv_sql_keep(vv_sql *sql, vv_text text) {
+  return memcpy(vv_arena_alloc(&sql->memory, text.size + 1), text.data, text.size);
+}
+
+bool vv_sql_has_table(vv_sql *sql, vv_text name) {
+  sqlite3_stmt *search;
+  sqlite3_prepare_v2(sql->db,
+                     "SELECT 1 FROM sqlite_master "
+                     "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
+                     -1, &search, NULL);
+  if (search) sqlite3_bind_text(search, 1, name.data, (int)name.size, SQLITE_STATIC);
+  bool is_found = search && sqlite3_step(search) == SQLITE_ROW;
+  sqlite3_finalize(search);
+  return is_found;
+}
+
+int vv_sql_prepare_to_check(vv_sql *sql, const char *text, sqlite3_stmt **statement) {
+  bool was_checking = sql->is_checking;
+  sql->is_checking = true;
+  int status = sqlite3_prepare_v2(sql->db, text, -1, statement, NULL);
+  sql->is_checking = was_checking;
+  return status;
+}
+
+int vv_sql_run(vv_sql *sql, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = sqlite3_vmprintf(format, arguments);
+  va_end(arguments);
+  if (!text) vv_out_of_memory();
+  int status = sqlite3_exec(sql->db, text, NULL, NULL, NULL);
+  sqlite3_free(text);
+  return status;
+}
+
 // VACUUM INTO attaches its file too.
-static int refuse_files(__attribute__((unused)) void *context, int action, const char *subject,
-                        __attribute__((unused)) const char *argument,
-                        __attribute__((unused)) const char *database,
-                        __attribute__((unused)) const char *view) {
+static int authorize(void *context, int action, const char *subject, const char *argument,
+                     __attribute__((unused)) const char *database,
+                     __attribute__((unused)) const char *view) {
+  vv_sql *sql = context;
+  sql->catalog.reads_rowid |= action == SQLITE_READ && !sqlite3_stricmp(argument, "ROWID") &&
+                              sqlite3_strlike("sqlite%", subject, 0) != 0;
   bool names_folder = action == SQLITE_PRAGMA && !sqlite3_strlike("%_store_directory", subject, 0);
-  return action == SQLITE_ATTACH || names_folder ? SQLITE_DENY : SQLITE_OK;
+  return (action == SQLITE_ATTACH || names_folder) && !sql->allows_files ? SQLITE_DENY : SQLITE_OK;
+}
+
+// sqlite3_interrupt would be lost between two statements, and would last for as long as any other
+// query has rows left.
+static int is_interrupted(void *context) { return ((vv_sql *)context)->catalog.is_interrupted; }
+
+static bool run_prelude(vv_sql *sql, vv_error *error) {
+  vv_script script = vv_script_of(sql, (vv_source){VV_SQL_PRELUDE->name, VV_SQL_PRELUDE->text});
+  script.is_built_in = true;
+  script.kept = script.source;
+  return vv_script_run_all(&script, error);
 }
 
 static bool set_up(void *context, vv_error *error) {
@@ -38,7 +97,8 @@ static bool set_up(void *context, vv_error *error) {
   if (sqlite3_open_v2(":memory:", &sql->db, flags, NULL) != SQLITE_OK) {
     return vv_fail(error, "cannot start SQLite: %s", sqlite3_errmsg(sql->db));
   }
-  sqlite3_set_authorizer(sql->db, refuse_files, NULL);
+  sqlite3_set_authorizer(sql->db, authorize, sql);
+  sqlite3_progress_handler(sql->db, STEPS_BETWEEN_CHECKS, is_interrupted, sql);
   sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
   sqlite3_db_config(sql->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
   sqlite3_limit(sql->db, SQLITE_LIMIT_WORKER_THREADS, (int)vv_worker_count());
@@ -47,8 +107,11 @@ static bool set_up(void *context, vv_error *error) {
       if (!kind->in_module) vv_sql_expose(sql, kind);
     }
   }
-  vv_sql_add_builtins(sql->db, sql->catalog.trace);
-  return vv_partials_register(sql->db) || vv_fail(error, "out of memory");
+  vv_sql_add_builtins(sql);
+  vv_created_set_up(sql);
+  vv_modules_set_up(sql);
+  if (!vv_partials_register(sql->db)) vv_out_of_memory();
+  return run_prelude(sql, error);
 }
 
 vv_sql *vv_sql_open(vv_trace *trace, vv_error *error) {
@@ -71,10 +134,16 @@ void vv_sql_close(vv_sql *sql) {
   vv_vec_free(&sql->functions);
   vv_vec_free(&sql->modules);
   vv_vec_free(&sql->tables);
+  vv_vec_free(&sql->macros);
+  vv_strings_free(&sql->macro_names);
+  vv_created_free(sql);
   vv_catalog_free(&sql->catalog);
+  vv_arena_free(&sql->memory);
   free(sql);
 }
 
-void vv_sql_interrupt(vv_sql *sql) { sqlite3_interrupt(sql->db); }
+void vv_sql_interrupt(vv_sql *sql) { sql->catalog.is_interrupted = true; }
+
+void vv_sql_allow_file_access(vv_sql *sql) { sql->allows_files = true; }
 
 bool vv_sql_is_complete(const char *text) { return sqlite3_complete(text) == 1; }

@@ -1,17 +1,38 @@
 #pragma once
 
-#include "base/embedded.h"
 #include "sql/engine/table.h"
 #include "vivace/query.h"
+
+// Of macros in macros, modules in modules, functions in functions and span joins in span joins.
+enum { VV_MAX_NESTING = 64 };
 
 struct vv_sql {
   sqlite3 *db;
   vv_catalog catalog;
-  VV_VEC(const vv_embedded_file *) modules;  // those that are included
-  VV_VEC(const vv_table_kind *) tables;      // the native ones that statements can name
+  vv_arena memory;                       // for what lasts as long as the connection
+  VV_VEC(const vv_table_kind *) tables;  // the native ones that statements can name
   VV_VEC(struct vv_sql_function *) functions;
-  unsigned function_depth;
+  VV_VEC(struct vv_module *) modules;  // included or not
+  struct vv_created_tables *created;
+  vv_strings macro_names;
+  VV_VEC(const struct vv_macro *) macros;  // by the number of the name
+  unsigned call_depth, include_depth;
+  unsigned open_results;  // of all queries
+  bool allows_files;
+  bool is_checking;  // the statement that is being prepared will not run
 };
 
 // Lets statements name the native table.
 void vv_sql_expose(vv_sql *sql, const vv_table_kind *kind);
+
+// A copy with a NUL after it, which lasts as long as the connection.
+char *vv_sql_keep(vv_sql *sql, vv_text text);
+
+// Whether the database has a table or view of this name. Ours, which any can hide, do not count.
+bool vv_sql_has_table(vv_sql *sql, vv_text name);
+
+// For a statement that is only wanted for its columns or its errors. Returns SQLite's status.
+int vv_sql_prepare_to_check(vv_sql *sql, const char *text, sqlite3_stmt **statement);
+
+// Runs a statement without a result, formatted as by sqlite3_mprintf. Returns SQLite's status.
+int vv_sql_run(vv_sql *sql, const char *format, ...);

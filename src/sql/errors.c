@@ -1,48 +1,42 @@
 // Errors that show their place in the statement.
 #include <stdio.h>
 
-#include "base/unicode.h"
 #include "sql/lexer.h"
 #include "sql/modules.h"
+#include "sql/operators/created.h"
 #include "sql/script.h"
 #include "sql/suggestion.h"
 
-// Bytes of the line on each side of the caret, and of the cause.
-enum { CONTEXT = 120, LONGEST_CAUSE = 300 };
+enum { LONGEST_CAUSE = 300 };
 
-static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+// The recipe of a built-in table is expanded already.
+static vv_piece origin_of(const vv_script *script, const char *place) {
+  if (!script->expansion.pieces.count) return (vv_piece){.text = {place, 0}};
+  return vv_expansion_origin(&script->expansion, place);
+}
 
-// Tabs would put the caret out of line, and control characters must not reach a terminal.
-static void copy_flat(char *to, vv_text text) {
-  for (size_t i = 0; i < text.size; i++) to[i] = (uint8_t)text.data[i] < ' ' ? ' ' : text.data[i];
-  to[text.size] = '\0';
+static vv_place place_of(const vv_script *script, vv_piece piece) {
+  return vv_source_place(script->source, piece.macro ? piece.call : piece.text.data);
+}
+
+vv_place vv_script_place(const vv_script *script, const char *place) {
+  return place_of(script, origin_of(script, place));
+}
+
+bool vv_script_fail_in(const vv_script *script, vv_piece piece, const char *hint, vv_error *error) {
+  vv_place place = place_of(script, piece);
+  vv_fail(error, "%s: %.*s\n%s", place.name, LONGEST_CAUSE, error->message, place.excerpt);
+  if (piece.macro) {
+    place = vv_source_place(piece.macro->source, piece.text.data);
+    vv_fail(error, "%s\nin the macro %.*s!, at %s\n%s", error->message,
+            VV_TEXT_ARGS(piece.macro->name), place.name, place.excerpt);
+  }
+  return hint && vv_fail(error, "%s\nhint: %s", error->message, hint);
 }
 
 bool vv_script_fail_at(const vv_script *script, const char *place, const char *hint,
                        vv_error *error) {
-  const char *start = script->whole.data;
-  // What is missing at the end is missing after the last word.
-  if (!*place) {
-    while (place > start && vv_is_space(place[-1])) place--;
-  }
-  size_t line = 1, column = 1;
-  for (const char *at = script->whole.data; at < place; at++) {
-    column += !continues_character(*at);
-    if (*at == '\n') line++, column = 1, start = at + 1;
-  }
-  bool clipped = place - start > CONTEXT;
-  if (clipped) start = place - CONTEXT;
-  while (start < place && continues_character(*start)) start++;
-  size_t after = VV_MIN(strcspn(place, "\r\n"), CONTEXT);
-  while (after && continues_character(place[after])) after--;
-
-  char shown[2 * CONTEXT + 1];
-  copy_flat(shown, vv_text_between(start, place + after));
-  size_t indent = vv_display_width((vv_text){shown, place - start}) + (clipped ? 3 : 0);
-  return vv_fail(error, "%.200s:%zu:%zu: %.*s\n  %s%s\n  %*s^%s%s",
-                 script->origin ? script->origin : "SQL", line, column, LONGEST_CAUSE,
-                 error->message, clipped ? "..." : "", shown, (int)indent, "",
-                 hint ? "\nhint: " : "", hint ? hint : "");
+  return vv_script_fail_in(script, origin_of(script, place), hint, error);
 }
 
 bool vv_script_expected(const vv_script *script, const char *expected, vv_error *error) {
@@ -65,19 +59,59 @@ static const char *find_name(vv_text statement, vv_text name, bool is_table) {
 
 static vv_suggestion suggest(const vv_sql *sql, vv_text name) {
   vv_suggestion suggestion = vv_suggestion_for(name);
-  const vv_embedded_file *home = vv_module_defining(name);
-  if (home) {
+  const vv_module *home = vv_module_defining(sql, name);
+  if (home && !home->is_included && !home->is_being_included) {
     snprintf(suggestion.hint, sizeof suggestion.hint, "add INCLUDE PERFETTO MODULE %s;",
-             vv_module_name_of(home).text);
+             home->name);
     return suggestion;
   }
   VV_EACH (table, &sql->tables) vv_suggestion_offer(&suggestion, vv_text_of((*table)->name));
-  for (const vv_embedded_file *module = VV_SQL_MODULES; module->name; module++) {
-    for (vv_text rest = module->text; rest.size;) {
+  VV_EACH (table, &sql->created->tables) {
+    if ((*table)->is_in_use) vv_suggestion_offer(&suggestion, vv_text_of((*table)->name));
+  }
+  VV_EACH (macro, &sql->macros) {
+    if (*macro) vv_suggestion_offer(&suggestion, (*macro)->name);
+  }
+  VV_EACH (module, &sql->modules) {
+    for (vv_text rest = (*module)->source.text; rest.size;) {
       vv_suggestion_offer(&suggestion, vv_module_take_definition(&rest));
     }
   }
+  if (!suggestion.distance) *suggestion.hint = '\0';
   return suggestion;
+}
+
+bool vv_script_fail_for_macro(const vv_script *script, vv_piece name, vv_error *error) {
+  vv_fail(error, "no such macro: %.*s!", VV_TEXT_ARGS(name.text));
+  vv_suggestion suggestion = suggest(script->sql, name.text);
+  return vv_script_fail_in(script, name, *suggestion.hint ? suggestion.hint : NULL, error);
+}
+
+// `place` is where SQLite saw the fault, or the start of the statement.
+static bool explain(const vv_script *script, vv_text statement, const char *place,
+                    vv_error *error) {
+  vv_text cause = vv_text_of(error->message);
+  bool is_table = vv_text_consume(&cause, "no such table: ");
+  bool is_function = vv_text_consume(&cause, "no such function: ");
+  bool is_column = vv_text_consume(&cause, "no such column: ");
+  if (is_table) vv_text_consume(&cause, "main.");
+  if (vv_text_is(cause, "incomplete input")) place = vv_text_end(statement);
+  if (is_table || is_function || is_column) {
+    vv_text name = vv_sql_peek_token(cause);
+    if (place == statement.data || !vv_sql_names(vv_sql_peek_token(vv_text_of(place)), name)) {
+      place = find_name(statement, name, is_table);
+    }
+  }
+  vv_suggestion suggestion = {0};
+  if (is_table || is_function) suggestion = suggest(script->sql, cause);
+  if (is_function && vv_strings_find(&script->sql->macro_names, cause)) {
+    return vv_script_fail_at(script, place, "it is a macro, so put ! after its name", error);
+  }
+  return vv_script_fail_at(script, place, *suggestion.hint ? suggestion.hint : NULL, error);
+}
+
+bool vv_script_fail_with_cause(const vv_script *script, const char *start, vv_error *error) {
+  return explain(script, vv_text_of(start), start, error);
 }
 
 static int error_offset(__attribute__((unused)) sqlite3 *db) {
@@ -90,31 +124,13 @@ static int error_offset(__attribute__((unused)) sqlite3 *db) {
 
 bool vv_script_fail_in_sqlite(const vv_script *script, const char *start, vv_error *error) {
   sqlite3 *db = script->sql->db;
-  vv_text rest = vv_text_between(start, vv_text_end(script->whole));
-  vv_text statement = vv_sql_take_to_semicolon(&rest);
   if (sqlite3_errcode(db) == SQLITE_AUTH) {
     vv_fail(error, "SQL may not read or write files");
-    return vv_script_fail_at(script, start, NULL, error);
+    return vv_script_fail_at(script, start, "--allow-sql-file-access lets it", error);
   }
-  vv_text cause = vv_text_of(sqlite3_errmsg(db));
-  vv_fail(error, "%s", cause.data);
-  bool is_table = vv_text_consume(&cause, "no such table: ");
-  bool is_function = vv_text_consume(&cause, "no such function: ");
-  bool is_column = vv_text_consume(&cause, "no such column: ");
-  if (is_table) vv_text_consume(&cause, "main.");
-
+  vv_fail(error, "%s", sqlite3_errmsg(db));
   // The offset of an error inside a view is not one in this statement.
-  const char *place = start;
-  int offset = error_offset(db);
-  if (offset >= 0 && (size_t)offset <= statement.size) place += offset;
-  if (vv_text_is(cause, "incomplete input")) place = vv_text_end(statement);
-  if (is_table || is_function || is_column) {
-    vv_text name = vv_sql_peek_token(cause);
-    if (place == start || !vv_sql_names(vv_sql_peek_token(vv_text_of(place)), name)) {
-      place = find_name(statement, name, is_table);
-    }
-  }
-  vv_suggestion suggestion = {0};
-  if (is_table || is_function) suggestion = suggest(script->sql, cause);
-  return vv_script_fail_at(script, place, *suggestion.hint ? suggestion.hint : NULL, error);
+  vv_text statement = vv_text_of(start);
+  size_t offset = error_offset(db);
+  return explain(script, statement, offset <= statement.size ? start + offset : start, error);
 }

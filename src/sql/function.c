@@ -1,8 +1,7 @@
 #include "sql/function.h"
 
 #include "sql/engine/declare.h"
-
-enum { MAX_CALL_DEPTH = 64 };
+#include "sql/rewrites.h"
 
 // One run of a function's body.
 typedef struct {
@@ -21,11 +20,11 @@ typedef struct {
 static int advance(call *run) {
   vv_sql *sql = run->function->sql;
   run->has_row = false;
-  run->too_deep = sql->function_depth == MAX_CALL_DEPTH;
+  run->too_deep = sql->call_depth == VV_MAX_NESTING;
   if (run->too_deep) return SQLITE_ERROR;
-  sql->function_depth++;
+  sql->call_depth++;
   int status = sqlite3_step(run->statement);
-  sql->function_depth--;
+  sql->call_depth--;
   run->row++;
   run->has_row = status == SQLITE_ROW;
   return run->has_row || status == SQLITE_DONE ? SQLITE_OK : status;
@@ -42,6 +41,7 @@ static int begin(call *run, sqlite3_value **arguments) {
     sqlite3_reset(run->statement);
   } else {
     status = sqlite3_prepare_v2(function->sql->db, function->body, -1, &run->statement, NULL);
+    if (status == SQLITE_OK) run->statement = vv_sql_name_ends(run->statement);
   }
   for (size_t i = 0; status == SQLITE_OK && i < function->parameters.count; i++) {
     int slot = sqlite3_bind_parameter_index(run->statement, function->parameters.items[i]);
@@ -101,18 +101,10 @@ static int connect_table(sqlite3 *db, void *context, __attribute__((unused)) int
 static int best_index(sqlite3_vtab *table, sqlite3_index_info *request) {
   const vv_sql_function *function = ((table_function *)table)->function;
   for (size_t parameter = 0; parameter < function->parameters.count; parameter++) {
-    int given = -1;
-    for (int term = 0; term < request->nConstraint; term++) {
-      if (request->aConstraint[term].iColumn == (int)(function->columns.count + parameter) &&
-          request->aConstraint[term].op == SQLITE_INDEX_CONSTRAINT_EQ) {
-        given = term;
-      }
-    }
+    int given = vv_find_argument(request, (int)(function->column_count + parameter));
     if (given < 0) {
-      sqlite3_free(table->zErrMsg);
-      table->zErrMsg = sqlite3_mprintf("%s() lacks the argument %s", function->name,
-                                       function->parameters.items[parameter] + 1);
-      return SQLITE_ERROR;
+      vv_discourage_plan(request);
+      return SQLITE_OK;
     }
     if (!request->aConstraint[given].usable) return SQLITE_CONSTRAINT;
     request->aConstraintUsage[given].argvIndex = (int)parameter + 1;
@@ -139,16 +131,19 @@ static int close_cursor(sqlite3_vtab_cursor *cursor) {
 }
 
 static int reported(call *run, int status) {
-  if (status != SQLITE_OK) {
-    sqlite3_free(run->base.pVtab->zErrMsg);
-    run->base.pVtab->zErrMsg = sqlite3_mprintf("%s", failure_of(run));
-  }
-  return status;
+  return status == SQLITE_OK ? status : vv_fail_in_table(run->base.pVtab, status, failure_of(run));
 }
 
 static int filter(sqlite3_vtab_cursor *cursor, __attribute__((unused)) int plan,
-                  __attribute__((unused)) const char *description,
-                  __attribute__((unused)) int count, sqlite3_value **arguments) {
+                  __attribute__((unused)) const char *description, int count,
+                  sqlite3_value **arguments) {
+  const vv_sql_function *function = ((call *)cursor)->function;
+  if ((size_t)count < function->parameters.count) {
+    vv_error error;
+    vv_fail(&error, "%s() lacks the argument %s", function->name,
+            function->parameters.items[count] + 1);
+    return vv_fail_in_table(cursor->pVtab, SQLITE_ERROR, error.message);
+  }
   return reported((call *)cursor, begin((call *)cursor, arguments));
 }
 
@@ -196,10 +191,21 @@ int vv_sql_function_register(vv_sql_function *function) {
   sqlite3 *db = function->sql->db;
   // A prepared body would go on calling the table function that this one replaces.
   VV_EACH (other, &function->sql->functions) vv_sql_function_finalize(*other);
-  if (function->columns.count) return sqlite3_create_module(db, function->name, &MODULE, function);
+  if (function->column_count) return sqlite3_create_module(db, function->name, &MODULE, function);
   return sqlite3_create_function(db, function->name, (int)function->parameters.count,
                                  SQLITE_UTF8 | SQLITE_DETERMINISTIC, function, call_scalar, NULL,
                                  NULL);
+}
+
+void vv_sql_function_withdraw(vv_sql_function *function) {
+  sqlite3 *db = function->sql->db;
+  if (function->column_count) {
+    sqlite3_create_module(db, function->name, NULL, NULL);
+  } else {
+    sqlite3_create_function(db, function->name, (int)function->parameters.count, SQLITE_UTF8, NULL,
+                            NULL, NULL, NULL);
+  }
+  function->name = NULL;
 }
 
 void vv_sql_function_finalize(vv_sql_function *function) {
@@ -209,8 +215,6 @@ void vv_sql_function_finalize(vv_sql_function *function) {
 
 void vv_sql_function_free(vv_sql_function *function) {
   vv_vec_free(&function->parameters);
-  vv_vec_free(&function->columns);
   vv_vec_free(&function->column_definitions);
-  vv_arena_free(&function->texts);
   free(function);
 }

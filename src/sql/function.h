@@ -4,22 +4,22 @@
 #include "base/buffer.h"
 #include "sql/connection.h"
 
-typedef VV_VEC(const char *) vv_name_list;
-
 typedef struct vv_sql_function {
   vv_sql *sql;
   const char *name, *body;
-  vv_name_list parameters;  // each with its dollar sign
-  vv_name_list columns;     // none for a scalar function
+  VV_VEC(const char *) parameters;  // each with its dollar sign
+  size_t column_count;              // 0 for a scalar function
   vv_buffer column_definitions;
   sqlite3_stmt *idle;  // the body, prepared and not in use
-  vv_arena texts;
+  bool is_built_in;
 } vv_sql_function;
 
 // The connection owns it.
 vv_sql_function *vv_sql_function_new(vv_sql *sql);
 // Returns SQLite's status.
 int vv_sql_function_register(vv_sql_function *function);
+// Undoes that, and takes its name away.
+void vv_sql_function_withdraw(vv_sql_function *function);
 // Must come before the connection is closed, and the release after.
 void vv_sql_function_finalize(vv_sql_function *function);
 void vv_sql_function_free(vv_sql_function *function);

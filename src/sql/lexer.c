@@ -43,14 +43,14 @@ vv_text vv_sql_take_token(vv_text *rest) {
   return vv_text_between(start, rest->data);
 }
 
-static bool equal_in_any_case(vv_text a, vv_text b) {
+bool vv_sql_same_name(vv_text a, vv_text b) {
   return a.size == b.size && !sqlite3_strnicmp(a.data, b.data, (int)a.size);
 }
 
 bool vv_sql_take(vv_text *rest, const char *phrase) {
   vv_text after = *rest;
   for (vv_text wanted = vv_text_of(phrase); wanted.size;) {
-    if (!equal_in_any_case(vv_sql_take_token(&after), vv_sql_take_token(&wanted))) return false;
+    if (!vv_sql_same_name(vv_sql_take_token(&after), vv_sql_take_token(&wanted))) return false;
   }
   *rest = after;
   return true;
@@ -67,9 +67,53 @@ vv_text vv_sql_take_to_semicolon(vv_text *rest) {
 
 bool vv_sql_is_word(vv_text token) { return token.size && is_word_byte(*token.data); }
 
+vv_text vv_sql_unquoted(vv_text token) {
+  bool is_quoted = token.size >= 2 && closing_quote(*token.data) &&
+                   closing_quote(*token.data) == vv_text_end(token)[-1];
+  return is_quoted ? (vv_text){token.data + 1, token.size - 2} : token;
+}
+
 bool vv_sql_names(vv_text token, vv_text name) {
-  if (token.size >= 2 && closing_quote(*token.data)) {
-    token = (vv_text){token.data + 1, token.size - 2};
+  return vv_sql_same_name(vv_sql_unquoted(token), name);
+}
+
+bool vv_sql_is_among(vv_text token, const char *words) {
+  for (vv_text rest = vv_text_of(words); rest.data;) {
+    if (vv_sql_same_name(token, vv_text_split(&rest, ' '))) return true;
   }
-  return equal_in_any_case(token, name);
+  return false;
+}
+
+bool vv_sql_is_balanced(vv_text text) {
+  int64_t depth = 0;
+  for (vv_text token; (token = vv_sql_take_token(&text)).size;) {
+    depth += vv_text_is(token, "(") - vv_text_is(token, ")");
+  }
+  return !depth;
+}
+
+vv_text vv_sql_take_unit(vv_text *rest) {
+  vv_text first = vv_sql_take_token(rest);
+  for (size_t depth = vv_text_is(first, "("); depth && rest->size;) {
+    vv_text token = vv_sql_take_token(rest);
+    depth += vv_text_is(token, "(") - vv_text_is(token, ")");
+  }
+  return vv_text_between(first.data, rest->data);
+}
+
+vv_text vv_sql_take_item(vv_text *list) {
+  vv_text item = {vv_sql_peek_token(*list).data, 0};
+  for (vv_text unit; list->size && (unit = vv_sql_take_unit(list)).size && *unit.data != ',';) {
+    item = vv_text_between(item.data, vv_text_end(unit));
+  }
+  return item;
+}
+
+bool vv_sql_same(vv_text a, vv_text b) {
+  for (;;) {
+    vv_text left = vv_sql_take_token(&a), right = vv_sql_take_token(&b);
+    bool are_words = vv_sql_is_word(left) && vv_sql_is_word(right);
+    if (!(are_words ? vv_sql_names(left, right) : vv_text_equal(left, right))) return false;
+    if (!left.size) return true;
+  }
 }

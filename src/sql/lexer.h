@@ -18,3 +18,19 @@ vv_text vv_sql_take_to_semicolon(vv_text *rest);
 bool vv_sql_is_word(vv_text token);
 // Whether the token is this name, in any case and quoted or not.
 bool vv_sql_names(vv_text token, vv_text name);
+vv_text vv_sql_unquoted(vv_text token);
+// Whether they differ at most in case.
+bool vv_sql_same_name(vv_text a, vv_text b);
+// Whether the token is one of the words, in any case. They are separated by single spaces.
+bool vv_sql_is_among(vv_text token, const char *words);
+// Whether as many parentheses close as open.
+bool vv_sql_is_balanced(vv_text text);
+
+// Removes the next token, or a whole parenthesis.
+vv_text vv_sql_take_unit(vv_text *rest);
+
+// Removes the next item of a list and its comma. Returns it without blanks, or empty at the end.
+vv_text vv_sql_take_item(vv_text *list);
+
+// Whether they have the same tokens.
+bool vv_sql_same(vv_text a, vv_text b);

@@ -1,67 +1,106 @@
 #include "sql/modules.h"
 
-#include <stdio.h>
-
-#include "sql/lexer.h"
-#include "sql/script.h"
+#include "base/embedded.h"
+#include "sql/dialect/parts.h"
+#include "sql/dialect/statements.h"
 #include "sql/suggestion.h"
 
-vv_module_name vv_module_name_of(const vv_embedded_file *module) {
-  vv_module_name name;
-  snprintf(name.text, sizeof name.text, "%.*s", (int)(strlen(module->name) - strlen(".sql")),
-           module->name);
-  for (char *slash; (slash = strchr(name.text, '/'));) *slash = '.';
-  return name;
+extern const vv_embedded_file VV_SQL_MODULES[];
+
+vv_module *vv_module_add(vv_sql *sql, vv_text package, const char *file, vv_source source) {
+  size_t stem = strlen(file) - strlen(".sql");
+  char *name = vv_arena_alloc(&sql->memory, package.size + stem + sizeof "."), *end = name;
+  if (package.size) end = stpcpy(mempcpy(name, package.data, package.size), ".");
+  memcpy(end, file, stem);
+  for (char *slash; (slash = strchr(name, '/'));) *slash = '.';
+
+  vv_module *module = vv_arena_alloc(&sql->memory, sizeof *module);
+  *module = (vv_module){.name = name, .source = source};
+  VV_EACH (other, &sql->modules) {
+    if (!strcmp((*other)->name, name)) return *other = module;
+  }
+  vv_vec_push(&sql->modules, module);
+  return module;
+}
+
+void vv_modules_set_up(vv_sql *sql) {
+  for (const vv_embedded_file *file = VV_SQL_MODULES; file->name; file++) {
+    vv_module_add(sql, (vv_text){0}, file->name, (vv_source){file->name, file->text})->is_built_in =
+        true;
+  }
 }
 
 vv_text vv_module_take_definition(vv_text *rest) {
-  while (rest->size && !vv_sql_take(rest, "CREATE NATIVE TABLE") &&
-         !vv_sql_take(rest, "CREATE VIEW") && !vv_sql_take(rest, "CREATE PERFETTO FUNCTION")) {
-    vv_sql_take_token(rest);
+  while (rest->size) {
+    if (!vv_sql_is_among(vv_sql_take_token(rest), "CREATE")) continue;
+    vv_text word;
+    do {
+      word = vv_sql_take_token(rest);
+    } while (vv_sql_is_among(word, "OR REPLACE PERFETTO NATIVE VIRTUAL"));
+    if (vv_sql_is_among(word, "TABLE VIEW FUNCTION MACRO")) break;
   }
   return vv_sql_take_token(rest);
 }
 
-const vv_embedded_file *vv_module_defining(vv_text name) {
-  for (const vv_embedded_file *module = VV_SQL_MODULES; module->name; module++) {
-    for (vv_text rest = module->text; rest.size;) {
-      if (vv_sql_names(vv_module_take_definition(&rest), name)) return module;
+const vv_module *vv_module_defining(const vv_sql *sql, vv_text name) {
+  VV_EACH (module, &sql->modules) {
+    for (vv_text rest = (*module)->source.text; rest.size;) {
+      if (vv_sql_names(vv_module_take_definition(&rest), name)) return *module;
     }
   }
   return NULL;
 }
 
-static bool include(vv_sql *sql, const vv_embedded_file *module, vv_error *error) {
-  VV_EACH (included, &sql->modules) {
-    if (*included == module) return true;
+static bool run_module(vv_sql *sql, vv_module *module, vv_error *error) {
+  vv_source source = module->source;
+  if (!module->is_built_in) {
+    if (!vv_source_check(source, error)) return false;
+    source.text = vv_source_copy(vv_arena_alloc(&sql->memory, source.text.size + 1), source.text);
   }
-  vv_script script = {sql, module->name, module->text, module->text, NULL, true};
-  sqlite3_stmt *result;  // no module prints anything
-  if (!vv_script_next(&script, &result, error)) return false;
-  vv_vec_push(&sql->modules, module);
-  return true;
+  vv_script script = vv_script_of(sql, source);
+  script.is_built_in = module->is_built_in;
+  script.kept = source;
+  sql->include_depth++;
+  module->is_being_included = true;
+  module->is_included = vv_script_run_all(&script, error);
+  module->is_being_included = false;
+  sql->include_depth--;
+  return module->is_included;
 }
 
-// A final star stands for any ending.
-static bool matches(vv_text wanted, const char *name) {
-  if (!vv_text_ends(wanted, "*")) return vv_text_is(wanted, name);
-  return !strncmp(name, wanted.data, wanted.size - 1);
+// `place` is in the statement that asks for it.
+static bool include(vv_script *script, vv_module *module, const char *place, vv_error *error) {
+  if (module->is_included) return true;
+  if (module->is_being_included) {
+    vv_fail(error, "the module %s includes itself", module->name);
+  } else if (script->sql->include_depth == VV_MAX_NESTING) {
+    vv_fail(error, "modules include each other more than %d deep", VV_MAX_NESTING);
+  } else if (run_module(script->sql, module, error)) {
+    return true;
+  } else {
+    return vv_fail(error, "%s\nincluded at %s", error->message,
+                   vv_script_place(script, place).name);
+  }
+  return vv_script_fail_at(script, place, NULL, error);
+}
+
+// A final star stands for any ending, but for that of a module which is asking.
+static bool matches(vv_text wanted, const vv_module *module) {
+  if (!vv_text_ends(wanted, "*")) return vv_text_is(wanted, module->name);
+  return !strncmp(module->name, wanted.data, wanted.size - 1) && !module->is_being_included;
 }
 
 static bool fail_unknown(const vv_script *script, vv_text wanted, vv_error *error) {
   vv_suggestion nearest = vv_suggestion_for(wanted);
-  for (const vv_embedded_file *module = VV_SQL_MODULES; module->name; module++) {
-    vv_suggestion_offer(&nearest, vv_text_of(vv_module_name_of(module).text));
-  }
+  VV_EACH (module, &script->sql->modules)
+    vv_suggestion_offer(&nearest, vv_text_of((*module)->name));
   vv_fail(error, "no such module: %.*s", VV_TEXT_ARGS(wanted));
   const char *hint = *nearest.hint ? nearest.hint : "'.modules' in 'vivace shell' lists them";
   return vv_script_fail_at(script, wanted.data, hint, error);
 }
 
 bool vv_script_include(vv_script *script, vv_error *error) {
-  if (!vv_sql_take(&script->rest, "PERFETTO MODULE")) {
-    return vv_script_expected(script, "PERFETTO MODULE", error);
-  }
+  if (!vv_take_phrase(script, "PERFETTO MODULE", error)) return false;
   vv_text wanted = vv_sql_peek_token(script->rest);
   do {
     vv_text part = vv_sql_peek_token(script->rest);
@@ -69,14 +108,12 @@ bool vv_script_include(vv_script *script, vv_error *error) {
       return vv_script_expected(script, "the name of a module", error);
     }
     wanted = vv_text_between(wanted.data, vv_text_end(vv_sql_take_token(&script->rest)));
-  } while (vv_sql_take(&script->rest, "."));
-  if (vv_sql_peek_token(script->rest).size && !vv_sql_take(&script->rest, ";")) {
-    return vv_script_expected(script, "a semicolon", error);
-  }
+  } while (vv_sql_take(&script->rest, ".") || vv_sql_take(&script->rest, "-"));
+  if (!vv_take_end(script, error)) return false;
   bool found = false;
-  for (const vv_embedded_file *module = VV_SQL_MODULES; module->name; module++) {
-    if (!matches(wanted, vv_module_name_of(module).text)) continue;
-    if (!include(script->sql, module, error)) return false;
+  VV_EACH (module, &script->sql->modules) {
+    if (!matches(wanted, *module)) continue;
+    if (!include(script, *module, wanted.data, error)) return false;
     found = true;
   }
   return found || fail_unknown(script, wanted, error);

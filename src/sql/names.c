@@ -2,6 +2,7 @@
 
 #include "sql/function.h"
 #include "sql/modules.h"
+#include "sql/operators/created.h"
 
 // Appends the first column of a statement that has at most one parameter.
 static void append_rows(vv_sql *sql, const char *select, vv_text parameter, vv_buffer *names) {
@@ -17,6 +18,7 @@ static void append_rows(vv_sql *sql, const char *select, vv_text parameter, vv_b
 void vv_sql_list_tables(vv_sql *sql, vv_buffer *names) {
   vv_buffer native = {0};
   VV_EACH (table, &sql->tables) vv_buffer_printf(&native, " %s ", (*table)->name);
+  VV_EACH (table, &sql->created->tables) vv_buffer_printf(&native, " %s ", (*table)->name);
   VV_EACH (function, &sql->functions) {
     if ((*function)->name) vv_buffer_printf(&native, " %s ", (*function)->name);
   }
@@ -29,10 +31,9 @@ void vv_sql_list_tables(vv_sql *sql, vv_buffer *names) {
   vv_vec_free(&native);
 }
 
-void vv_sql_list_modules(vv_buffer *names) {
-  for (const vv_embedded_file *module = VV_SQL_MODULES; module->name; module++) {
-    if (!strstr(module->name, "/_"))
-      vv_buffer_printf(names, "%s\n", vv_module_name_of(module).text);
+void vv_sql_list_modules(const vv_sql *sql, vv_buffer *names) {
+  VV_EACH (module, &sql->modules) {
+    if (!strstr((*module)->name, "._")) vv_buffer_printf(names, "%s\n", (*module)->name);
   }
 }
 
@@ -46,7 +47,8 @@ void vv_sql_list_columns(vv_sql *sql, vv_text table, bool typed, vv_buffer *name
 void vv_sql_list_words(vv_sql *sql, vv_buffer *names) {
   append_rows(sql, "SELECT DISTINCT name FROM pragma_function_list WHERE name GLOB '[a-z]*'",
               (vv_text){0}, names);
-  vv_buffer_printf(names, "INCLUDE\nPERFETTO\nMODULE\nFUNCTION\nRETURNS\n");
+  vv_buffer_printf(names,
+                   "INCLUDE\nPERFETTO\nMODULE\nFUNCTION\nMACRO\nRETURNS\nSPAN_JOIN\nPARTITIONED\n");
   for (int i = 0; i < sqlite3_keyword_count(); i++) {
     const char *keyword;
     int size;

@@ -30,12 +30,13 @@ typedef struct {
   size_t stride;  // 0 if all rows share one cell
 } vv_cells;
 
-enum { VV_MAX_HOPS = 5 };
+enum { VV_MAX_HOPS = 6 };
 
 typedef struct vv_column vv_column;
 struct vv_column {
   vv_cell_kind kind;
   vv_sql_type type;
+  bool lacks_affinity;  // it is declared without a type, so SQLite converts nothing to match it
   // For a column of another table: row numbers that lead there, one table at a time.
   unsigned hop_count;
   vv_cells cells, hops[VV_MAX_HOPS];
@@ -116,6 +117,10 @@ VV_INLINE bool vv_column_read(const vv_column *column, uint32_t row, int64_t *ke
 
 VV_INLINE bool vv_column_is_row_number(const vv_column *column) {
   return column->kind == VV_CELL_ROW && !column->hop_count;
+}
+
+VV_INLINE bool vv_column_holds_integers(const vv_column *column) {
+  return column->type == VV_SQL_INTEGER && column->kind != VV_CELL_OPAQUE;
 }
 
 // Absent for NULL.

@@ -2,7 +2,8 @@
 //
 // On a numeric column the test is exact. On a text column the result can depend on the affinity of
 // the other side, which SQLite does not tell; so unless that side is text, the test lets through
-// every row that might match, and SQLite must check again.
+// every row that might match, and SQLite must check again. So it is with text against a numeric
+// column that lacks an affinity.
 #pragma once
 
 #include "base/buffer.h"

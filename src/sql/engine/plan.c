@@ -1,11 +1,13 @@
 #include "sql/engine/plan.h"
 
+#include "sql/engine/declare.h"
 #include "sql/engine/study.h"
 
 // Costs are in units of one row handed to SQLite.
 static const double START_COST = 2, SEARCH_COST = 3, TEST_COST = 0.1, SORT_COST = 0.3;
 // Guesses for what cannot be sampled.
 static const double LIST_LENGTH = 10, BOUND_SHARE = 0.3, WINDOW_SHARE = 0.001, PATTERN_SHARE = 0.1;
+static const double ROWS_PER_CALL = 20;
 
 typedef struct {
   vv_table *table;
@@ -33,10 +35,6 @@ static bool tests_for_null(unsigned op) {
 }
 
 #if VV_SQLITE_SHOWS_VALUES
-static sqlite3_value *literal_of(sqlite3_index_info *request, int term) {
-  sqlite3_value *value;
-  return sqlite3_vtab_rhs_value(request, term, &value) == SQLITE_OK ? value : NULL;
-}
 static bool is_list(sqlite3_index_info *request, int term, int take) {
   return sqlite3_vtab_in(request, term, take);
 }
@@ -46,7 +44,6 @@ static bool wants_only_distinct(sqlite3_index_info *request) {
 }
 #else
 #define wants_only_distinct(request) false
-#define literal_of(request, term) ((sqlite3_value *)NULL)
 #define is_list(request, term, take) false
 #endif
 
@@ -57,7 +54,9 @@ static unsigned op_of(const planner *p, int term) {
 static bool can_take(const planner *p, int term) {
   const struct sqlite3_index_constraint *constraint = &p->request->aConstraint[term];
   if (!constraint->usable || constraint->iColumn < 0) return false;
+  if (p->table->rows_for && constraint->iColumn == (int)p->table->visible_count) return false;
   const vv_column *column = &p->table->columns[constraint->iColumn];
+  if (column->lacks_affinity && op_of(p, term) == VV_CONSTRAINT_IN) return false;
   return vv_filter_supports(column, constraint->op) &&
          (column->type != VV_SQL_TEXT ||
           !sqlite3_stricmp(sqlite3_vtab_collation(p->request, term), "BINARY"));
@@ -66,17 +65,19 @@ static bool can_take(const planner *p, int term) {
 // Whether the other side may change from one scan to the next, as it does in a join.
 static bool may_vary(const planner *p, int term) {
   unsigned op = op_of(p, term);
-  return op != VV_CONSTRAINT_IN && !tests_for_null(op) && !literal_of(p->request, term);
+  return op != VV_CONSTRAINT_IN && !tests_for_null(op) && !vv_constraint_literal(p->request, term);
 }
 
 // LIKE depends on a pragma, and SQLite does not tell the collation of !=.
 static bool is_exact(const planner *p, int term) {
   unsigned op = op_of(p, term);
-  if (p->table->columns[p->request->aConstraint[term].iColumn].type != VV_SQL_TEXT) return true;
-  if (tests_for_null(op)) return true;
-  sqlite3_value *literal = literal_of(p->request, term);
-  return literal && sqlite3_value_type(literal) == SQLITE_TEXT &&
-         op != SQLITE_INDEX_CONSTRAINT_LIKE && op != SQLITE_INDEX_CONSTRAINT_NE;
+  const vv_column *column = &p->table->columns[p->request->aConstraint[term].iColumn];
+  if (tests_for_null(op) || (column->type != VV_SQL_TEXT && !column->lacks_affinity)) return true;
+  sqlite3_value *literal = vv_constraint_literal(p->request, term);
+  if (!literal) return false;
+  bool is_text = sqlite3_value_type(literal) == SQLITE_TEXT;
+  if (column->type != VV_SQL_TEXT) return !is_text;
+  return is_text && op != SQLITE_INDEX_CONSTRAINT_LIKE && op != SQLITE_INDEX_CONSTRAINT_NE;
 }
 
 static double sampled_share(planner *p, unsigned column, unsigned op, sqlite3_value *literal) {
@@ -86,9 +87,15 @@ static double sampled_share(planner *p, unsigned column, unsigned op, sqlite3_va
   return (accepted + 0.1) / (count + 0.1);
 }
 
+// A bound on the end of a row closes the span that a bound on its start opens.
+static unsigned bounded_column(const vv_table *table, unsigned column) {
+  if (column < table->visible_count) return column;
+  return (unsigned)(vv_table_column(table, "ts") - table->columns);
+}
+
 static double share_of(planner *p, int term) {
   unsigned column = p->request->aConstraint[term].iColumn, op = op_of(p, term);
-  sqlite3_value *literal = op == VV_CONSTRAINT_IN ? NULL : literal_of(p->request, term);
+  sqlite3_value *literal = op == VV_CONSTRAINT_IN ? NULL : vv_constraint_literal(p->request, term);
   if (literal || tests_for_null(op)) return sampled_share(p, column, op, literal);
   if (is_equality(op)) {
     double share = vv_column_rows_per_key(p->table, column) / VV_MAX(p->table->rows.end, 1);
@@ -96,8 +103,9 @@ static double share_of(planner *p, int term) {
   }
   if (is_bound(op)) {
     // Two bounds on one column are mostly the ends of a short span of time.
-    bool second = p->bounded_columns >> column & 1;
-    p->bounded_columns |= UINT64_C(1) << column;
+    uint64_t bit = vv_column_bit(bounded_column(p->table, column));
+    bool second = p->bounded_columns & bit;
+    p->bounded_columns |= bit;
     return second ? WINDOW_SHARE : BOUND_SHARE;
   }
   return op == SQLITE_INDEX_CONSTRAINT_NE ? 1 : PATTERN_SHARE;
@@ -107,7 +115,7 @@ static void take_term(planner *p, int term) {
   unsigned column = p->request->aConstraint[term].iColumn, op = op_of(p, term);
   p->plan.terms[p->plan.term_count].column = column;
   p->plan.terms[p->plan.term_count].op = op;
-  p->request->aConstraintUsage[term].argvIndex = ++p->plan.term_count;
+  p->request->aConstraintUsage[term].argvIndex = ++p->plan.term_count + p->plan.has_argument;
   p->request->aConstraintUsage[term].omit = is_exact(p, term);
   if (op == VV_CONSTRAINT_IN) (void)is_list(p->request, term, true);
 }
@@ -139,7 +147,9 @@ static void take_terms(planner *p, bool inner_loop) {
     double share = share_of(p, term);
     p->result_share *= share;
     if (is_equality(op)) p->key_share = fmin(p->key_share, share);
-    if (is_bound(op) && vv_column_rises(p->table, column)) p->range_share *= share;
+    if (is_bound(op) && vv_column_rises(p->table, bounded_column(p->table, column))) {
+      p->range_share *= share;
+    }
   }
 }
 
@@ -170,27 +180,74 @@ static void take_order(planner *p, bool may_sort) {
   p->request->orderByConsumed = true;
 }
 
-vv_plan vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scratch) {
-  planner p = {table, request, scratch, {.used_columns = request->colUsed}, 1, 1, 1, 0};
-  if (take_row_number(&p)) {
-    request->estimatedRows = 1;
-    request->estimatedCost = START_COST;
-    return p.plan;
+// SQLite lets a table leave out a row only if it repeats another in every column that the statement
+// uses. That is worth trying if those that DISTINCT does not name have few values.
+static void take_distinct(planner *p) {
+  uint64_t used = p->plan.used_columns, named = 0, fixed = 0;
+  if (p->table->catalog->reads_rowid || used & vv_column_bit(VV_LAST_COLUMN_BIT)) return;
+  for (unsigned i = 0; i < p->table->column_count; i++) {
+    const vv_column *column = &p->table->columns[i];
+    bool is_unfit = column->kind == VV_CELL_OPAQUE || vv_column_is_row_number(column);
+    if (used & vv_column_bit(i) && is_unfit) return;
   }
-  bool inner_loop = is_inner_loop(&p);
-  take_terms(&p, inner_loop);
-  // SQLite has no use for the order of an inner loop, but does not say that a loop is one.
-  take_order(&p, !inner_loop && !wants_only_distinct(request));
-
-  double rows = fmax(table->rows.end * p.result_share, 1);
-  double tested = p.plan.term_count ? table->rows.end * p.key_share * p.range_share : 0;
-  request->estimatedRows = (int64_t)rows;
-  request->estimatedCost = START_COST + SEARCH_COST * (p.plan.term_count > 0) + tested * TEST_COST +
-                           rows * (1 + p.plan.key_count * SORT_COST);
-  return p.plan;
+  for (int i = 0; i < p->request->nOrderBy; i++) {
+    named |= vv_column_bit(p->request->aOrderBy[i].iColumn);
+  }
+  for (unsigned i = 0; i < p->plan.term_count; i++) {
+    if (!is_bound(p->plan.terms[i].op)) fixed |= vv_column_bit(p->plan.terms[i].column);
+  }
+  p->plan.is_distinct = !(used & ~(named | fixed));
+  p->request->orderByConsumed |= used == named;
 }
 
-static const char *op_text(unsigned op) {
+static void plan_scan(planner *p) {
+  bool inner_loop = is_inner_loop(p), is_distinct = wants_only_distinct(p->request);
+  take_terms(p, inner_loop);
+  // SQLite has no use for the order of an inner loop, but does not say that a loop is one.
+  take_order(p, !inner_loop && !is_distinct);
+  if (!inner_loop && is_distinct) take_distinct(p);
+
+  double total = p->table->rows.end, rows = fmax(total * p->result_share, 1);
+  double tested = p->plan.term_count ? total * p->key_share * p->range_share : 0;
+  p->request->estimatedRows = (int64_t)rows;
+  p->request->estimatedCost = START_COST + SEARCH_COST * (p->plan.term_count > 0) +
+                              tested * TEST_COST + rows * (1 + p->plan.key_count * SORT_COST);
+}
+
+static bool plan_call(planner *p) {
+  int term = vv_find_argument(p->request, (int)p->table->visible_count);
+  if (term < 0) {
+    vv_discourage_plan(p->request);
+    return true;
+  }
+  if (!p->request->aConstraint[term].usable) return false;
+  p->plan.has_argument = true;
+  p->request->aConstraintUsage[term].omit = true;
+  p->request->aConstraintUsage[term].argvIndex = 1;
+  take_terms(p, true);
+  take_order(p, false);
+  p->request->estimatedRows = (int64_t)ROWS_PER_CALL;
+  p->request->estimatedCost = START_COST + ROWS_PER_CALL;
+  return true;
+}
+
+bool vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scratch,
+                    vv_plan *plan) {
+  planner p = {table, request, scratch, {.table = table, .used_columns = request->colUsed},
+               1,     1,       1,       0};
+  if (table->rows_for) {
+    if (!plan_call(&p)) return false;
+  } else if (take_row_number(&p)) {
+    request->estimatedRows = 1;
+    request->estimatedCost = START_COST;
+  } else {
+    plan_scan(&p);
+  }
+  *plan = p.plan;
+  return true;
+}
+
+const char *vv_constraint_text(unsigned op) {
   static const char *const TEXTS[] = {
       [SQLITE_INDEX_CONSTRAINT_EQ] = "=",
       [SQLITE_INDEX_CONSTRAINT_NE] = "!=",
@@ -204,14 +261,16 @@ static const char *op_text(unsigned op) {
       [SQLITE_INDEX_CONSTRAINT_GLOB] = "GLOB",
       [SQLITE_INDEX_CONSTRAINT_LIKE] = "LIKE",
   };
-  return op == VV_CONSTRAINT_IN ? "IN" : TEXTS[op];
+  return op == VV_CONSTRAINT_IN ? "IN" : op < VV_LENGTH(TEXTS) ? TEXTS[op] : NULL;
 }
 
-char *vv_plan_describe(const vv_plan *plan, const vv_table *table) {
+char *vv_plan_describe(const vv_plan *plan) {
+  const vv_table *table = plan->table;
   sqlite3_str *text = sqlite3_str_new(NULL);
   for (unsigned i = 0; i < plan->term_count; i++) {
     sqlite3_str_appendf(text, "%s %s %s", i ? "," : " where",
-                        table->columns[plan->terms[i].column].name, op_text(plan->terms[i].op));
+                        table->columns[plan->terms[i].column].name,
+                        vv_constraint_text(plan->terms[i].op));
   }
   for (unsigned i = 0; i < plan->key_count; i++) {
     sqlite3_str_appendf(text, "%s %s%s", i ? "," : " sorted by",
@@ -219,5 +278,6 @@ char *vv_plan_describe(const vv_plan *plan, const vv_table *table) {
                         plan->keys[i].descending ? " DESC" : "");
   }
   if (plan->backwards) sqlite3_str_appendall(text, " backwards");
+  if (plan->is_distinct) sqlite3_str_appendall(text, " distinct");
   return sqlite3_str_finish(text);
 }

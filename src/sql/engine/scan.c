@@ -1,5 +1,7 @@
 #include "sql/engine/scan.h"
 
+#include <inttypes.h>
+
 #include "sql/engine/index.h"
 
 // An index costs about as much as this many passes over the table, so it is built once lookups
@@ -59,17 +61,20 @@ static vv_span look_up(vv_scan *scan, const vv_filter *filter, uint32_t size) {
   return (vv_span){list->rows, 0, list->count};
 }
 
-// Starts from the test that leaves the fewest rows.
-static void narrow_by_key(vv_scan *scan) {
+// Starts from the test that leaves the fewest rows. Returns the lasting list that those are a part
+// of, which is empty if there is none.
+static vv_span narrow_by_key(vv_scan *scan) {
   unsigned best = 0;
   uint32_t best_size = VV_NONE;
   for (unsigned i = 0; i < scan->test_count; i++) {
     uint32_t size = lookup_size(scan, scan->tests[i]);
     if (size < best_size) best = i, best_size = size;
   }
-  if (best_size == VV_NONE) return;
+  if (best_size == VV_NONE) return scan->rest;
+  const vv_column_index *index = &scan->table->studies[column_of(scan, scan->tests[best])].index;
   scan->rest = look_up(scan, scan->tests[best], best_size);
   drop_test(scan, best);
+  return scan->rest.list == index->rows ? (vv_span){index->rows, 0, index->count} : (vv_span){0};
 }
 
 static void narrow_by_search(vv_scan *scan) {
@@ -89,6 +94,34 @@ static void count_unindexed_work(vv_scan *scan) {
     if (is_one_key(filter) || filter->kind == VV_FILTER_SET) {
       scan->table->studies[column_of(scan, filter)].unindexed_work += vv_span_count(scan->rest);
     }
+  }
+}
+
+static vv_zones *zones_along(vv_column_study *study, vv_span whole) {
+  VV_EACH (zones, &study->zones) {
+    if ((*zones)->rows.list == whole.list) return *zones;
+  }
+  vv_vec_reserve(&study->zones, 1);
+  vv_zones *zones = vv_alloc(1, sizeof *zones);
+  zones->rows = whole;
+  vv_vec_push(&study->zones, zones);
+  return zones;
+}
+
+// Like an index, zones are built once scans have spent as much without them.
+static void choose_zones(vv_scan *scan, vv_span whole) {
+  if (!whole.end || scan->backwards || vv_span_count(scan->rest) < 2 * VV_ZONE_SIZE) return;
+  for (unsigned i = 0; i < scan->test_count && scan->zone_test_count < VV_MAX_ZONE_TESTS; i++) {
+    const vv_filter *filter = scan->tests[i];
+    if (!vv_filter_is_interval(filter) || is_one_key(filter)) continue;
+    vv_zones *zones = zones_along(&scan->table->studies[column_of(scan, filter)], whole);
+    if (zones->work < INDEX_PASSES * (uint64_t)whole.end) {
+      zones->work += vv_span_count(scan->rest);
+      continue;
+    }
+    if (!zones->level_count) vv_zones_build(zones, filter->column);
+    scan->zone_tests[scan->zone_test_count++] =
+        (vv_zone_test){zones, filter->lowest, filter->highest};
   }
 }
 
@@ -112,7 +145,7 @@ static void sort_rest(vv_scan *scan, const vv_plan *plan) {
   // The candidates may be this same list, which is then large enough and is filtered in place.
   vv_row_list_reserve(list, vv_span_count(scan->rest));
   uint32_t count = 0;
-  for (vv_span rest = scan->rest; rest.begin < rest.end; rest.begin++) {
+  for (vv_span rest = scan->rest; vv_scan_has_candidate(scan, &rest); rest.begin++) {
     uint32_t row = list->rows[count] = vv_span_at(rest, rest.begin);
     count += vv_scan_accepts(scan, row);
   }
@@ -125,7 +158,7 @@ static void sort_rest(vv_scan *scan, const vv_plan *plan) {
                      plan->keys[i].descending);
   }
   scan->rest = (vv_span){list->rows, 0, count};
-  scan->test_count = 0;
+  scan->test_count = scan->zone_test_count = 0;
 }
 
 // Adds a test that passes about the first hundredth of the result, and at least one row.
@@ -133,7 +166,7 @@ static void defer_most_rows(vv_scan *scan, const vv_plan *plan) {
   const vv_column *column = &scan->table->columns[plan->keys[0].column];
   bool descending = plan->keys[0].descending;
   bool is_overwritten = scan->rest.list && scan->rest.list == scan->list.rows;
-  if (column->type == VV_SQL_TEXT || is_overwritten) return;
+  if (column->type == VV_SQL_TEXT || is_overwritten || scan->zone_test_count) return;
   uint32_t rows[VV_SAMPLE_SIZE], sampled = vv_span_sample(scan->rest, rows), count = 0;
   int64_t keys[VV_SAMPLE_SIZE];
   for (uint32_t i = 0; i < sampled; i++) {
@@ -158,35 +191,66 @@ static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
   for (unsigned i = 0; i < table->column_count && scan->prefetch_count < VV_MAX_PREFETCHED; i++) {
     const vv_column *column = &table->columns[i];
     vv_cells cells = column->hop_count ? column->hops[0] : column->cells;
-    if (plan->used_columns >> i & 1 && cells.stride) {
+    if (plan->used_columns & vv_column_bit(i) && cells.stride) {
       scan->prefetched[scan->prefetch_count++] = cells;
     }
   }
 }
 
-void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values) {
-  scan->test_count = scan->prefetch_count = 0;
+static void find_candidates(vv_scan *scan) {
+  scan->rest = scan->table->rows;
+  vv_span whole = narrow_by_key(scan);
+  narrow_by_search(scan);
+  count_unindexed_work(scan);
+  choose_zones(scan, whole);
+}
+
+static bool call_function(vv_scan *scan, sqlite3_value *argument, vv_error *error) {
+  vv_table *table = scan->table;
+  if (sqlite3_value_type(argument) == SQLITE_NULL) return true;
+  if (sqlite3_value_type(argument) != SQLITE_INTEGER) {
+    return vv_fail(error, "%s() takes the id of a slice", table->name);
+  }
+  int64_t slice = sqlite3_value_int64(argument);
+  if ((uint64_t)slice >= table->trace->slices.count) {
+    return vv_fail(error, "%s(): no slice has the id %" PRId64, table->name, slice);
+  }
+  scan->rest = table->rows_for(table, (uint32_t)slice, &scan->list);
+  narrow_by_search(scan);
+  return !table->catalog->is_interrupted || vv_fail(error, "%s", sqlite3_errstr(SQLITE_INTERRUPT));
+}
+
+bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error) {
+  scan->test_count = scan->prefetch_count = scan->zone_test_count = 0;
   scan->backwards = plan->backwards;
   vv_scan_start_at(scan, -1);
   for (unsigned i = 0; i < plan->term_count; i++) {
     vv_filter *filter = &scan->filters[i];
-    vv_filter_set(filter, scan->table, plan->terms[i].column, plan->terms[i].op, values[i]);
-    if (!add_test(scan, filter)) return;
+    vv_filter_set(filter, scan->table, plan->terms[i].column, plan->terms[i].op,
+                  values[i + plan->has_argument]);
+    if (!add_test(scan, filter)) return true;
   }
-  scan->rest = scan->table->rows;
-  narrow_by_key(scan);
-  narrow_by_search(scan);
-  count_unindexed_work(scan);
+  if (!scan->table->rows_for) {
+    find_candidates(scan);
+  } else if (!plan->has_argument) {
+    return vv_fail(error, "%s() lacks its argument, the id of a slice", scan->table->name);
+  } else if (!call_function(scan, values[0], error)) {
+    return false;
+  }
   if (plan->key_count && vv_span_count(scan->rest) > VV_SAMPLE_SIZE) defer_most_rows(scan, plan);
   if (plan->key_count) sort_rest(scan, plan);
   if (scan->rest.list && scan->rest.list != scan->table->rows.list && !plan->backwards &&
       vv_span_count(scan->rest) > VV_PREFETCH_DISTANCE) {
     choose_prefetches(scan, plan);
   }
+  scan->is_distinct = plan->is_distinct;
+  if (scan->is_distinct) vv_distinct_start(&scan->seen, scan->table, plan->used_columns);
   vv_scan_next(scan);
+  vv_scan_settle(scan);
+  return true;
 }
 
-void vv_scan_resume(vv_scan *scan) {
+static void resume(vv_scan *scan) {
   scan->boundary.outside = true;
   scan->boundary.accepts_null = !scan->boundary.accepts_null;
   scan->rest = scan->deferred;
@@ -197,11 +261,19 @@ void vv_scan_resume(vv_scan *scan) {
   vv_scan_next(scan);
 }
 
+void vv_scan_settle(vv_scan *scan) {
+  if (scan->row == VV_NONE && scan->deferred_test_count) resume(scan);
+  while (scan->is_distinct && scan->row != VV_NONE && !vv_distinct_add(&scan->seen, scan->row)) {
+    vv_scan_next(scan);
+  }
+}
+
 void vv_scan_stop(vv_scan *scan) {
+  vv_distinct_free(&scan->seen);
   if (scan->list.capacity) vv_row_list_free(&scan->list);
 }
 
 void vv_scan_free(vv_scan *scan) {
-  vv_row_list_free(&scan->list);
+  vv_scan_stop(scan);
   for (unsigned i = 0; i < VV_MAX_TERMS; i++) vv_filter_free(&scan->filters[i]);
 }

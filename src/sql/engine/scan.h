@@ -1,20 +1,24 @@
 // Carries out a plan: walks the rows that pass its terms, in its order.
 #pragma once
 
+#include "sql/engine/distinct.h"
 #include "sql/engine/plan.h"
 #include "sql/engine/sort.h"
+#include "sql/engine/zones.h"
 
-enum { VV_MAX_PREFETCHED = 8, VV_PREFETCH_DISTANCE = 12 };
+enum { VV_MAX_PREFETCHED = 8, VV_PREFETCH_DISTANCE = 12, VV_MAX_ZONE_TESTS = 2 };
 
-// All zeros but for `table` is ready to start, and a scan can start any number of times.
+// All zeros is ready to start, and a scan can start any number of times.
 typedef struct {
   vv_table *table;
   uint32_t row;  // the current one, or VV_NONE at the end
   vv_span rest;  // the candidates after it
-  bool backwards;
-  unsigned test_count, prefetch_count;
+  bool backwards, is_distinct;
+  unsigned test_count, prefetch_count, zone_test_count;
   vv_filter *tests[VV_MAX_TERMS + 1];  // what a candidate has yet to pass
   vv_cells prefetched[VV_MAX_PREFETCHED];
+  vv_zone_test zone_tests[VV_MAX_ZONE_TESTS];
+  vv_distinct seen;
   vv_row_list list;
   vv_filter filters[VV_MAX_TERMS];
   // A large sort begins with the rows on one side of a boundary, as most have a LIMIT.
@@ -24,9 +28,10 @@ typedef struct {
   vv_plan plan;
 } vv_scan;
 
-void vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values);
-// For a scan that has come to its end, but has `deferred_test_count`.
-void vv_scan_resume(vv_scan *scan);
+// Fails only for a bad argument of a table function.
+bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error);
+// Must follow vv_scan_next where vv_scan_is_unsettled. It may allocate.
+void vv_scan_settle(vv_scan *scan);
 // Releases the memory of sorts, which may be large.
 void vv_scan_stop(vv_scan *scan);
 void vv_scan_free(vv_scan *scan);
@@ -37,6 +42,19 @@ VV_INLINE void vv_scan_start_at(vv_scan *scan, int64_t row) {
   scan->row = exists ? (uint32_t)row : VV_NONE;
   scan->rest = (vv_span){0};
   scan->deferred_test_count = 0;
+  scan->is_distinct = false;
+}
+
+VV_INLINE bool vv_scan_is_unsettled(const vv_scan *scan) {
+  return scan->row == VV_NONE ? scan->deferred_test_count : scan->is_distinct;
+}
+
+// Passes over candidates that the zones rule out, and tells whether any is left.
+VV_INLINE bool vv_scan_has_candidate(const vv_scan *scan, vv_span *rest) {
+  if (VV_UNLIKELY(scan->zone_test_count) && rest->begin % VV_ZONE_SIZE == 0) {
+    rest->begin = vv_zones_skip(scan->zone_tests, scan->zone_test_count, *rest);
+  }
+  return rest->begin < rest->end;
 }
 
 VV_INLINE bool vv_scan_accepts(vv_scan *scan, uint32_t row) {
@@ -49,7 +67,7 @@ VV_INLINE bool vv_scan_accepts(vv_scan *scan, uint32_t row) {
 VV_INLINE void vv_scan_next(vv_scan *scan) {
   vv_span rest = scan->rest;
   uint32_t found = VV_NONE;
-  while (rest.begin < rest.end && found == VV_NONE) {
+  while (found == VV_NONE && vv_scan_has_candidate(scan, &rest)) {
     if (scan->prefetch_count && vv_span_count(rest) > VV_PREFETCH_DISTANCE) {
       uint32_t ahead = rest.list[rest.begin + VV_PREFETCH_DISTANCE];
       for (unsigned i = 0; i < scan->prefetch_count; i++) {

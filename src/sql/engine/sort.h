@@ -4,7 +4,7 @@
 #include "sql/engine/table.h"
 
 // Row numbers, with the room that sorting them takes. All zeros is an empty list.
-typedef struct {
+typedef struct vv_row_list {
   uint32_t *rows;
   uint32_t count, capacity;
   uint32_t *spare, *buckets;

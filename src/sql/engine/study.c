@@ -1,7 +1,7 @@
 #include "sql/engine/study.h"
 
 static bool check_rising(const vv_table *table, const vv_column *column) {
-  if (column->type == VV_SQL_TEXT) return false;
+  if (column->type == VV_SQL_TEXT || table->is_unordered) return false;
   if (vv_column_is_row_number(column)) return true;
   int64_t previous = INT64_MIN, key;
   for (uint32_t at = 0; at < table->rows.end; at++, previous = key) {
@@ -108,6 +108,8 @@ const vv_column_study *vv_column_numeric_strings(vv_table *table, unsigned colum
 void vv_column_study_free(vv_column_study *study) {
   vv_pages_free(study->index.rows);
   vv_pages_free(study->index.starts);
+  VV_EACH (zones, &study->zones) vv_zones_free(*zones);
+  vv_vec_free(&study->zones);
   vv_pages_free(study->ranks);
   vv_vec_free(&study->strings);
   vv_vec_free(&study->numeric_strings);

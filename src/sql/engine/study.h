@@ -1,7 +1,7 @@
 // What is worked out about a column when a query first needs it, and kept.
 #pragma once
 
-#include "sql/engine/table.h"
+#include "sql/engine/zones.h"
 
 typedef struct {
   bool ready;
@@ -21,7 +21,8 @@ typedef struct vv_column_study {
   vv_tristate rises;
   double rows_per_key;  // 0 until it is estimated
   vv_column_index index;
-  uint64_t unindexed_work;  // rows that lookups visited for want of the index
+  uint64_t unindexed_work;   // rows that lookups visited for want of the index
+  VV_VEC(vv_zones *) zones;  // for each list of rows that scans have tested it on
   VV_VEC(vv_string) strings;
   uint32_t *ranks;
   bool has_strings, has_ranks, has_numeric_strings;

@@ -26,17 +26,26 @@ void vv_table_keep(vv_table *table, bool (*belongs)(const vv_table *table, uint3
 }
 
 void vv_table_add(vv_table *table, const char *name, vv_column column) {
-  if (table->column_count == VV_MAX_COLUMNS) abort();
+  if (table->column_count == table->column_capacity) abort();
   column.name = name;
   column.trace = table->trace;
   table->columns[table->column_count++] = column;
 }
 
-static const vv_column *find_column(const vv_table *table, vv_text name) {
+const vv_column *vv_table_find(const vv_table *table, vv_text name) {
   for (unsigned i = 0; i < table->column_count; i++) {
-    if (vv_text_is(name, table->columns[i].name)) return &table->columns[i];
+    const char *other = table->columns[i].name;
+    if (!sqlite3_strnicmp(other, name.data, (int)name.size) && !other[name.size]) {
+      return &table->columns[i];
+    }
   }
-  abort();  // a misspelt description
+  return NULL;
+}
+
+static const vv_column *find_column(const vv_table *table, vv_text name) {
+  const vv_column *column = vv_table_find(table, name);
+  if (!column) abort();  // a misspelt description
+  return column;
 }
 
 const vv_column *vv_table_column(const vv_table *table, const char *name) {
@@ -48,7 +57,7 @@ static void add_hop(vv_column *column, vv_cells hop) {
   column->hops[column->hop_count++] = hop;
 }
 
-static vv_column reached_through(const vv_column *link, const vv_column *target) {
+vv_column vv_column_through(const vv_column *link, const vv_column *target) {
   if (vv_column_is_row_number(target)) return *link;
   vv_column column = *target;
   column.hop_count = 0;
@@ -67,7 +76,7 @@ void vv_table_borrow(vv_table *table, vv_column link, const char *other, const c
     if (alias.data) {
       name = memcpy(vv_arena_alloc(&table->memory, alias.size + 1), alias.data, alias.size);
     }
-    vv_table_add(table, name, reached_through(&link, target));
+    vv_table_add(table, name, vv_column_through(&link, target));
   }
 }
 
@@ -79,6 +88,67 @@ vv_column vv_null_column(vv_sql_type type) {
 vv_column vv_zero_column(void) {
   static const uint32_t ZERO = 0;
   return (vv_column){.kind = VV_CELL_ID, .cells = {(const char *)&ZERO, 0}};
+}
+
+void vv_table_init(vv_table *table, vv_catalog *catalog, unsigned column_count) {
+  enum { HIDDEN_COLUMNS = 2 };
+  table->trace = catalog->trace;
+  table->catalog = catalog;
+  table->column_capacity = column_count + HIDDEN_COLUMNS;
+  table->columns = vv_alloc(table->column_capacity, sizeof *table->columns);
+}
+
+void *vv_table_adopt(vv_table *table, void *pointer_to_pages) {
+  void *pages;
+  memcpy(&pages, pointer_to_pages, sizeof pages);
+  vv_vec_push(&table->pages, pages);
+  memset(pointer_to_pages, 0, sizeof pages);
+  return pages;
+}
+
+// The cells are the two columns to add.
+static bool read_end(const vv_column *column, uint32_t row, int64_t *key) {
+  const vv_column *const *parts = (const vv_column *const *)column->cells.first;
+  int64_t ts, dur;
+  if (!vv_column_read(parts[0], row, &ts) || !vv_column_read(parts[1], row, &dur)) return false;
+  if (__builtin_add_overflow(ts, dur, key)) *key = dur < 0 ? INT64_MIN : INT64_MAX;
+  return true;
+}
+
+static void add_end(vv_table *table) {
+  const vv_column **parts = vv_arena_alloc(&table->memory, 2 * sizeof(const vv_column *));
+  parts[0] = vv_table_find(table, vv_text_of("ts"));
+  parts[1] = vv_table_find(table, vv_text_of("dur"));
+  for (int i = 0; i < 2; i++) {
+    if (!parts[i] || !vv_column_holds_integers(parts[i])) return;
+  }
+  vv_column end = VV_COMPUTED(INTEGER, read_end);
+  end.cells.first = (const char *)parts;
+  end.lacks_affinity = true;
+  vv_table_add(table, VV_END_COLUMN, end);
+}
+
+void vv_table_finish(vv_table *table) {
+  table->visible_count = table->column_count;
+  // SQLite gives the argument to the first hidden column.
+  if (table->rows_for) vv_table_add(table, VV_ARGUMENT_COLUMN, vv_null_column(VV_SQL_INTEGER));
+  add_end(table);
+  table->studies = vv_alloc(table->column_count, sizeof *table->studies);
+}
+
+void vv_table_free(vv_table *table) {
+  if (!table) return;
+  for (unsigned i = 0; table->studies && i < table->column_count; i++) {
+    vv_column_study_free(&table->studies[i]);
+  }
+  for (size_t i = 0; i < VV_LENGTH(table->inputs); i++) vv_table_free(table->inputs[i]);
+  VV_EACH (pages, &table->pages) vv_pages_free(*pages);
+  vv_vec_free(&table->pages);
+  free(table->studies);
+  free(table->columns);
+  vv_pages_free((void *)table->rows.list);
+  vv_arena_free(&table->memory);
+  free(table);
 }
 
 const vv_table_kind *vv_catalog_kind(const vv_catalog *catalog, vv_text name) {
@@ -99,25 +169,14 @@ vv_table *vv_catalog_table(vv_catalog *catalog, const char *name) {
   vv_vec_reserve(&catalog->tables, 1);
   vv_table *table = vv_alloc(1, sizeof *table);
   vv_vec_push(&catalog->tables, table);
-  table->trace = catalog->trace;
-  table->catalog = catalog;
+  vv_table_init(table, catalog, VV_MAX_COLUMNS);
   kind->describe(table);
-  table->studies = vv_alloc(table->column_count, sizeof *table->studies);
+  vv_table_finish(table);
   table->name = kind->name;
   return table;
 }
 
-static void free_table(vv_table *table) {
-  for (unsigned i = 0; table->studies && i < table->column_count; i++) {
-    vv_column_study_free(&table->studies[i]);
-  }
-  free(table->studies);
-  vv_pages_free((void *)table->rows.list);
-  vv_arena_free(&table->memory);
-  free(table);
-}
-
 void vv_catalog_free(vv_catalog *catalog) {
-  VV_EACH (table, &catalog->tables) free_table(*table);
+  VV_EACH (table, &catalog->tables) vv_table_free(*table);
   vv_vec_free(&catalog->tables);
 }

@@ -2,9 +2,17 @@
 // src/sql/tables describes each one when a statement first names it.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "sql/engine/column.h"
 
-enum { VV_MAX_COLUMNS = 48 };
+// For a description. A table that a statement creates has as many as SQLite allows.
+enum { VV_MAX_COLUMNS = 64 };
+
+// A hidden column of each table with `ts` and `dur`, so that their sum can be a constraint.
+#define VV_END_COLUMN "_ts_plus_dur"
+// The hidden column that takes a table function's argument.
+#define VV_ARGUMENT_COLUMN "_slice_id"
 
 // Rows `begin` up to `end` of `list`; with no list, the rows with those numbers.
 typedef struct {
@@ -15,17 +23,25 @@ typedef struct {
 VV_INLINE uint32_t vv_span_at(vv_span rows, uint32_t at) { return rows.list ? rows.list[at] : at; }
 VV_INLINE uint32_t vv_span_count(vv_span rows) { return rows.end - rows.begin; }
 
+struct vv_row_list;
+
 typedef struct vv_table {
-  const char *name;
+  const char *name;  // NULL unless it is one of the catalog's, which last as long as that
   vv_trace *trace;
   struct vv_catalog *catalog;
   uint32_t row_limit;  // rows are numbered below this
   vv_span rows;        // those that belong to the table, in rising order
   uint8_t *members;    // the same as bits, or NULL if all belong
-  unsigned column_count;
-  vv_column columns[VV_MAX_COLUMNS];
+  unsigned column_count, column_capacity;
+  unsigned visible_count;  // the columns after these are hidden
+  vv_column *columns;
   struct vv_column_study *studies;  // by column
   vv_arena memory;                  // for cells that the trace does not store
+  VV_VEC(void *) pages;             // more of them, from vv_pages_alloc
+  struct vv_table *inputs[2];       // tables that it owns and borrows from
+  // Makes it a function of a slice: returns the rows for one, which it may put in `list`.
+  vv_span (*rows_for)(struct vv_table *table, uint32_t slice, struct vv_row_list *list);
+  bool is_unordered;  // those rows need not rise
 } vv_table;
 
 VV_INLINE bool vv_table_has(const vv_table *table, uint32_t row) {
@@ -60,6 +76,21 @@ const vv_column *vv_table_column(const vv_table *table, const char *name);
 vv_column vv_null_column(vv_sql_type type);
 vv_column vv_zero_column(void);
 
+// For tables that statements create.
+
+// Makes room for so many columns, in a table that is all zeros.
+void vv_table_init(vv_table *table, struct vv_catalog *catalog, unsigned column_count);
+// NULL if there is none. Case does not matter.
+const vv_column *vv_table_find(const vv_table *table, vv_text name);
+// `target` as seen from a table whose `link` holds rows of the target's table.
+vv_column vv_column_through(const vv_column *link, const vv_column *target);
+// Takes over the memory, and sets the pointer to NULL.
+void *vv_table_adopt(vv_table *table, void *pointer_to_pages);
+// Ends the adding of columns.
+void vv_table_finish(vv_table *table);
+// Accepts NULL, and a table that is not finished.
+void vv_table_free(vv_table *table);
+
 // The tables of one connection.
 
 typedef struct {
@@ -72,6 +103,9 @@ typedef struct vv_catalog {
   vv_trace *trace;
   const vv_table_kind *const *kinds;  // lists that end in an entry with no name; NULL ends this one
   VV_VEC(vv_table *) tables;
+  atomic_bool is_interrupted;
+  struct vv_cursor *latest_cursor;  // the open one that last began a scan, or NULL
+  bool reads_rowid;                 // a statement has asked for one
 } vv_catalog;
 
 // NULL if there is no such table.

@@ -1,24 +1,10 @@
 #include "sql/engine/virtual_table.h"
 
 #include "sql/engine/declare.h"
-#include "sql/engine/scan.h"
-
-typedef struct {
-  sqlite3_vtab_cursor base;
-  vv_scan scan;
-} cursor;
-
-typedef struct {
-  sqlite3_vtab base;
-  vv_table *table;
-  VV_VEC(vv_plan) plans;  // by idxNum
-  vv_filter scratch;
-  cursor *idle;  // a correlated subquery opens a cursor for each outer row
-} virtual_table;
 
 // The arguments of a callback that allocates, on their way through vv_guard.
 typedef struct {
-  virtual_table *self;
+  vv_virtual_table *self;
   vv_catalog *catalog;
   const char *name;
   vv_table *table;
@@ -26,14 +12,17 @@ typedef struct {
   vv_scan *scan;
   const vv_plan *plan;
   sqlite3_value **values;
+  int status;
 } call;
 
 VV_NOINLINE static int guarded(bool (*work)(void *context, vv_error *error), call *arguments) {
   vv_error error;
-  return vv_guard(work, arguments, &error) ? SQLITE_OK : SQLITE_NOMEM;
+  if (vv_guard(work, arguments, &error)) return arguments->status;
+  return arguments->self ? vv_fail_in_table(&arguments->self->base, SQLITE_ERROR, error.message)
+                         : SQLITE_NOMEM;
 }
 
-static sqlite3_str *schema_of(sqlite3 *db, const vv_table *table) {
+sqlite3_str *vv_table_schema(sqlite3 *db, const vv_table *table) {
   static const char *const TYPES[] = {"INTEGER", "REAL", "TEXT"};
   sqlite3_str *text = sqlite3_str_new(db);
   for (unsigned i = 0; i < table->column_count; i++) {
@@ -41,8 +30,10 @@ static sqlite3_str *schema_of(sqlite3 *db, const vv_table *table) {
     // Only then does SQLite take the first row of an ordered scan for min().
     bool is_never_null =
         !column->hop_count && (column->kind == VV_CELL_ROW || column->kind == VV_CELL_TIME);
-    sqlite3_str_appendf(text, "%s\"%s\" %s%s", i ? "," : "CREATE TABLE x(", column->name,
-                        TYPES[column->type], is_never_null ? " NOT NULL" : "");
+    sqlite3_str_appendf(text, "%s\"%w\" %s%s%s", i ? "," : "CREATE TABLE x(", column->name,
+                        i < table->visible_count ? "" : "HIDDEN ",
+                        column->lacks_affinity ? "BLOB" : TYPES[column->type],
+                        is_never_null ? " NOT NULL" : "");
   }
   sqlite3_str_appendall(text, ")");
   return text;
@@ -60,18 +51,19 @@ static int connect_table(sqlite3 *db, void *catalog, __attribute__((unused)) int
   call search = {.catalog = catalog, .name = words[0]};
   int status = guarded(find_table, &search);
   if (status != SQLITE_OK) return status;
-  status = vv_declare_table(db, schema_of(db, search.table), sizeof(virtual_table), result);
-  if (status == SQLITE_OK) ((virtual_table *)*result)->table = search.table;
+  status =
+      vv_declare_table(db, vv_table_schema(db, search.table), sizeof(vv_virtual_table), result);
+  if (status == SQLITE_OK) ((vv_virtual_table *)*result)->table = search.table;
   return status;
 }
 
-static void free_cursor(cursor *closed) {
+static void free_cursor(vv_cursor *closed) {
   if (closed) vv_scan_free(&closed->scan);
   free(closed);
 }
 
 static int disconnect_table(sqlite3_vtab *base) {
-  virtual_table *self = (virtual_table *)base;
+  vv_virtual_table *self = (vv_virtual_table *)base;
   free_cursor(self->idle);
   vv_filter_free(&self->scratch);
   vv_vec_free(&self->plans);
@@ -80,9 +72,13 @@ static int disconnect_table(sqlite3_vtab *base) {
 }
 
 static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) {
-  virtual_table *self = ((call *)context)->self;
+  vv_virtual_table *self = ((call *)context)->self;
   sqlite3_index_info *request = ((call *)context)->request;
-  vv_plan plan = vv_plan_choose(self->table, request, &self->scratch);
+  vv_plan plan;
+  if (!vv_plan_choose(self->table, request, &self->scratch, &plan)) {
+    ((call *)context)->status = SQLITE_CONSTRAINT;
+    return true;
+  }
   size_t number = 0;
   while (number < self->plans.count &&
          memcmp(&self->plans.items[number], &plan, sizeof plan) != 0) {
@@ -90,67 +86,76 @@ static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) 
   }
   *vv_vec_ensure(&self->plans, number) = plan;
   request->idxNum = (int)number;
-  request->idxStr = vv_plan_describe(&plan, self->table);
+  request->idxStr = vv_plan_describe(&plan);
   request->needToFreeIdxStr = true;
   return true;
 }
 
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
-  return guarded(choose_plan, &(call){.self = (virtual_table *)base, .request = request});
+  return guarded(choose_plan, &(call){.self = (vv_virtual_table *)base, .request = request});
 }
 
 static int open_cursor(sqlite3_vtab *base, sqlite3_vtab_cursor **result) {
-  virtual_table *self = (virtual_table *)base;
-  cursor *opened = self->idle ? self->idle : calloc(1, sizeof *opened);
+  vv_virtual_table *self = (vv_virtual_table *)base;
+  vv_cursor *opened = self->idle ? self->idle : calloc(1, sizeof *opened);
   if (!opened) return SQLITE_NOMEM;
   self->idle = NULL;
-  opened->scan.table = self->table;
   *result = &opened->base;
   return SQLITE_OK;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base) {
-  virtual_table *self = (virtual_table *)base->pVtab;
+  vv_virtual_table *self = (vv_virtual_table *)base->pVtab;
   free_cursor(self->idle);
-  self->idle = (cursor *)base;
-  vv_scan_stop(&self->idle->scan);
+  self->idle = (vv_cursor *)base;
+  vv_scan *scan = &self->idle->scan;
+  if (scan->table && scan->table->catalog->latest_cursor == self->idle) {
+    scan->table->catalog->latest_cursor = NULL;
+  }
+  scan->table = NULL;
+  vv_scan_stop(scan);
   return SQLITE_OK;
 }
 
-static bool start_scan(void *context, __attribute__((unused)) vv_error *error) {
+static bool start_scan(void *context, vv_error *error) {
   call *arguments = context;
-  vv_scan_start(arguments->scan, arguments->plan, arguments->values);
-  return true;
+  return vv_scan_start(arguments->scan, arguments->plan, arguments->values, error);
 }
 
 static int filter(sqlite3_vtab_cursor *base, int plan_number,
                   __attribute__((unused)) const char *description,
                   __attribute__((unused)) int count, sqlite3_value **values) {
-  vv_scan *scan = &((cursor *)base)->scan;
-  const vv_plan *plan = &((virtual_table *)base->pVtab)->plans.items[plan_number];
+  vv_scan *scan = &((vv_cursor *)base)->scan;
+  vv_virtual_table *self = (vv_virtual_table *)base->pVtab;
+  const vv_plan *plan = &self->plans.items[plan_number];
+  vv_catalog *catalog = plan->table->catalog;
+  // A scan that finds nothing can be long, and is one step to SQLite.
+  if (catalog->is_interrupted) return SQLITE_INTERRUPT;
+  scan->table = plan->table;
+  catalog->latest_cursor = (vv_cursor *)base;
   if (plan->by_row_number && sqlite3_value_type(values[0]) == SQLITE_INTEGER) {
     vv_scan_start_at(scan, sqlite3_value_int64(values[0]));
     return SQLITE_OK;
   }
-  return guarded(start_scan, &(call){.scan = scan, .plan = plan, .values = values});
+  return guarded(start_scan, &(call){.self = self, .scan = scan, .plan = plan, .values = values});
 }
 
-static bool resume_scan(void *context, __attribute__((unused)) vv_error *error) {
-  vv_scan_resume(((call *)context)->scan);
+static bool settle_scan(void *context, __attribute__((unused)) vv_error *error) {
+  vv_scan_settle(((call *)context)->scan);
   return true;
 }
 
-static int next(sqlite3_vtab_cursor *base) {
-  vv_scan *scan = &((cursor *)base)->scan;
+int vv_cursor_next(sqlite3_vtab_cursor *base) {
+  vv_scan *scan = &((vv_cursor *)base)->scan;
   vv_scan_next(scan);
-  if (VV_LIKELY(scan->row != VV_NONE || !scan->deferred_test_count)) return SQLITE_OK;
-  return guarded(resume_scan, &(call){.scan = scan});
+  if (VV_LIKELY(!vv_scan_is_unsettled(scan))) return SQLITE_OK;
+  return guarded(settle_scan, &(call){.scan = scan});
 }
 
-static int at_end(sqlite3_vtab_cursor *base) { return ((cursor *)base)->scan.row == VV_NONE; }
+static int at_end(sqlite3_vtab_cursor *base) { return ((vv_cursor *)base)->scan.row == VV_NONE; }
 
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number) {
-  const vv_scan *scan = &((cursor *)base)->scan;
+  const vv_scan *scan = &((vv_cursor *)base)->scan;
   const vv_column *column = &scan->table->columns[number];
   int64_t key;
   if (!vv_column_read(column, scan->row, &key)) {
@@ -167,24 +172,25 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int n
 }
 
 static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((cursor *)base)->scan.row;
+  *rowid = ((vv_cursor *)base)->scan.row;
   return SQLITE_OK;
 }
 
 // With no xCreate, the module's name is itself a table.
-static const sqlite3_module MODULE = {
+const sqlite3_module VV_TABLE_MODULE = {
     .xConnect = connect_table,
     .xBestIndex = best_index,
     .xDisconnect = disconnect_table,
     .xOpen = open_cursor,
     .xClose = close_cursor,
     .xFilter = filter,
-    .xNext = next,
+    .xNext = vv_cursor_next,
     .xEof = at_end,
     .xColumn = read_column,
     .xRowid = read_rowid,
 };
 
 void vv_virtual_table_register(sqlite3 *db, vv_catalog *catalog, const vv_table_kind *kind) {
-  if (sqlite3_create_module(db, kind->name, &MODULE, catalog) != SQLITE_OK) vv_out_of_memory();
+  if (sqlite3_create_module(db, kind->name, &VV_TABLE_MODULE, catalog) != SQLITE_OK)
+    vv_out_of_memory();
 }

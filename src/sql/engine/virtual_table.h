@@ -1,7 +1,29 @@
-// Shows the catalog's tables to SQLite.
+// Shows tables to SQLite.
 #pragma once
 
-#include "sql/engine/table.h"
+#include "sql/engine/scan.h"
+
+typedef struct vv_cursor {
+  sqlite3_vtab_cursor base;
+  vv_scan scan;
+} vv_cursor;
+
+typedef struct {
+  sqlite3_vtab base;
+  vv_table *table;        // the one that the next plan is for
+  VV_VEC(vv_plan) plans;  // by idxNum
+  vv_filter scratch;
+  vv_cursor *idle;  // a correlated subquery opens a cursor for each outer row
+} vv_virtual_table;
+
+// Serves the catalog's tables by name. A copy with another xConnect serves any other table.
+extern const sqlite3_module VV_TABLE_MODULE;
+
+// The statement that declares the table's columns.
+sqlite3_str *vv_table_schema(sqlite3 *db, const vv_table *table);
 
 // Makes the name known. Nothing is built until a statement uses it.
 void vv_virtual_table_register(sqlite3 *db, vv_catalog *catalog, const vv_table_kind *kind);
+
+// Moves to the next row, and returns SQLite's status.
+int vv_cursor_next(sqlite3_vtab_cursor *base);

@@ -186,9 +186,8 @@ static int next(sqlite3_vtab_cursor *base) {
   cursor *self = (cursor *)base;
   vv_error error;
   if (vv_guard(advance, self, &error)) return SQLITE_OK;
-  sqlite3_free(base->pVtab->zErrMsg);
-  base->pVtab->zErrMsg = sqlite3_mprintf("%s", error.message);
-  return self->status == SQLITE_INTERRUPT ? SQLITE_INTERRUPT : SQLITE_ERROR;
+  int status = self->status == SQLITE_INTERRUPT ? SQLITE_INTERRUPT : SQLITE_ERROR;
+  return vv_fail_in_table(base->pVtab, status, error.message);
 }
 
 static int filter(sqlite3_vtab_cursor *base, __attribute__((unused)) int plan,

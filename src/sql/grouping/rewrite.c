@@ -29,13 +29,6 @@ typedef struct {
   vv_buffer outer, scratch;
 } rewriter;
 
-static bool is_among(vv_text token, const char *words) {
-  for (vv_text rest = vv_text_of(words); rest.size;) {
-    if (vv_sql_same(token, vv_sql_take_token(&rest))) return true;
-  }
-  return false;
-}
-
 static void append(vv_buffer *text, const char *string) {
   vv_buffer_append(text, vv_text_of(string));
 }
@@ -95,7 +88,7 @@ static result_column split_alias(vv_text item, const char *name) {
   if (!previous.size || *previous.data == '.' || !name || !vv_sql_names(last, vv_text_of(name))) {
     return (result_column){.expression = item};
   }
-  const char *end = is_among(previous, "AS") ? previous.data : last.data;
+  const char *end = vv_sql_is_among(previous, "AS") ? previous.data : last.data;
   vv_text expression = vv_text_between(item.data, end);
   return (result_column){vv_sql_take_item(&expression), vv_text_of(name)};
 }
@@ -184,24 +177,25 @@ static bool write_merge(rewriter *self, const char *function, vv_fold fold, vv_t
 }
 
 static bool write_aggregate(rewriter *self, vv_text name, vv_text argument) {
-  if (is_among(vv_sql_peek_token(argument), "DISTINCT ALL")) return false;
-  if (is_among(name, "count")) {
+  if (vv_sql_is_among(vv_sql_peek_token(argument), "DISTINCT ALL")) return false;
+  if (vv_sql_is_among(name, "count")) {
     bool counts_rows = !argument.size || vv_text_is(argument, "*");
     return write_merge(self, "sum", VV_FOLD_COUNT, counts_rows ? vv_text_of("1") : argument);
   }
-  if (is_among(name, "sum")) return write_merge(self, "sum", VV_FOLD_SUM, argument);
-  if (is_among(name, "total")) return write_merge(self, "total", VV_FOLD_TOTAL, argument);
-  if (is_among(name, "min")) return write_merge(self, "min", VV_FOLD_MIN, argument);
-  if (is_among(name, "max")) return write_merge(self, "max", VV_FOLD_MAX, argument);
-  bool fits = is_among(name, "avg") && write_merge(self, "(total", VV_FOLD_TOTAL, argument) &&
+  if (vv_sql_is_among(name, "sum")) return write_merge(self, "sum", VV_FOLD_SUM, argument);
+  if (vv_sql_is_among(name, "total")) return write_merge(self, "total", VV_FOLD_TOTAL, argument);
+  if (vv_sql_is_among(name, "min")) return write_merge(self, "min", VV_FOLD_MIN, argument);
+  if (vv_sql_is_among(name, "max")) return write_merge(self, "max", VV_FOLD_MAX, argument);
+  bool fits = vv_sql_is_among(name, "avg") &&
+              write_merge(self, "(total", VV_FOLD_TOTAL, argument) &&
               write_merge(self, "/ sum", VV_FOLD_COUNT, argument);
   append(&self->outer, ")");
   return fits;
 }
 
 static bool is_aggregate(const rewriter *self, vv_text name, bool has_one_argument) {
-  if (is_among(name, "min max")) return has_one_argument;
-  return is_among(name, "count sum") ||
+  if (vv_sql_is_among(name, "min max")) return has_one_argument;
+  return vv_sql_is_among(name, "count sum") ||
          finds_row(self, "SELECT 1 FROM pragma_function_list WHERE name = lower(?) AND type != 's'",
                    name);
 }
@@ -241,13 +235,14 @@ static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases) {
   bool names_type = false;
   for (vv_text token, before = rest; (token = vv_sql_take_token(&rest)).size; before = rest) {
     vv_buffer_append(&self->outer, vv_text_between(before.data, token.data));
-    if (is_among(token, UNSUPPORTED) || strchr("\"`[", *token.data)) return false;
-    if (is_among(token, SYNTAX) && with_alias(self, token)) return false;  // END can be a name
-    bool compares = is_among(token, COMPARISONS);
+    if (vv_sql_is_among(token, UNSUPPORTED) || strchr("\"`[", *token.data)) return false;
+    if (vv_sql_is_among(token, SYNTAX) && with_alias(self, token))
+      return false;  // END can be a name
+    bool compares = vv_sql_is_among(token, COMPARISONS);
     self->has_comparison |= compares;
-    names_type = is_among(token, "AS") || (names_type && vv_sql_is_word(token));
+    names_type = vv_sql_is_among(token, "AS") || (names_type && vv_sql_is_word(token));
     if (!vv_sql_is_word(token) || vv_is_digit(*token.data) || compares || names_type ||
-        is_among(token, SYNTAX)) {
+        vv_sql_is_among(token, SYNTAX)) {
       vv_buffer_append(&self->outer, token);
     } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
       if (!write_call(self, token, &rest)) return false;
@@ -283,7 +278,7 @@ static bool write_results(rewriter *self) {
 static bool write_order_term(rewriter *self, vv_text term) {
   vv_text expression = {term.data, 0};
   for (vv_text rest = term, unit; (unit = vv_sql_take_unit(&rest)).size;) {
-    if (is_among(unit, "ASC DESC NULLS")) break;
+    if (vv_sql_is_among(unit, "ASC DESC NULLS")) break;
     expression = vv_text_between(term.data, vv_text_end(unit));
   }
   if (!expression.size || *expression.data == '(') return false;

@@ -2,32 +2,6 @@
 
 #include "sql/lexer.h"
 
-vv_text vv_sql_take_unit(vv_text *rest) {
-  vv_text first = vv_sql_take_token(rest);
-  for (size_t depth = vv_text_is(first, "("); depth && rest->size;) {
-    vv_text token = vv_sql_take_token(rest);
-    depth += vv_text_is(token, "(") - vv_text_is(token, ")");
-  }
-  return vv_text_between(first.data, rest->data);
-}
-
-vv_text vv_sql_take_item(vv_text *list) {
-  vv_text item = {vv_sql_peek_token(*list).data, 0};
-  for (vv_text unit; list->size && (unit = vv_sql_take_unit(list)).size && *unit.data != ',';) {
-    item = vv_text_between(item.data, vv_text_end(unit));
-  }
-  return item;
-}
-
-bool vv_sql_same(vv_text a, vv_text b) {
-  for (;;) {
-    vv_text left = vv_sql_take_token(&a), right = vv_sql_take_token(&b);
-    bool are_words = vv_sql_is_word(left) && vv_sql_is_word(right);
-    if (!(are_words ? vv_sql_names(left, right) : vv_text_equal(left, right))) return false;
-    if (!left.size) return true;
-  }
-}
-
 // The clause that begins here, or NULL.
 static vv_text *take_keyword(vv_text *rest, vv_select *select) {
   if (vv_sql_take(rest, "SELECT")) {

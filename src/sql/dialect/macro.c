@@ -1,0 +1,191 @@
+#include "sql/dialect/macro.h"
+
+#include "sql/lexer.h"
+#include "sql/script.h"
+
+// The bytes that macros may add to a statement. Each piece and call counts as some, so that this
+// also bounds the time that empty ones take.
+enum { GROWTH_LIMIT_MB = 16, STEP_COST = 16 };
+
+typedef struct {
+  vv_script *script;
+  vv_expansion *out;
+  int64_t budget;
+  unsigned depth;
+} expander;
+
+// The text that is being expanded: the statement, or the body of a macro in one call.
+typedef struct {
+  const vv_macro *macro;
+  const char *call;
+  size_t first_bound;  // of the arguments
+} scope;
+
+static vv_piece piece_in(const scope *where, vv_text text) {
+  return (vv_piece){text, where->macro, where->call, 0};
+}
+
+static bool fail_at(const expander *self, const scope *where, vv_text token, vv_error *error) {
+  return vv_script_fail_in(self->script, piece_in(where, token), NULL, error);
+}
+
+static void add_piece(expander *self, vv_piece piece) {
+  vv_expansion *out = self->out;
+  if (!piece.text.size) return;
+  vv_vec_push(&out->pieces, piece);
+  self->budget -= (int64_t)piece.text.size + STEP_COST;
+}
+
+// The number of the parameter that the token names, or -1.
+static ptrdiff_t find_parameter(const scope *where, vv_text token) {
+  if (!where->macro || !vv_text_consume(&token, "$")) return -1;
+  for (size_t i = 0; i < where->macro->parameter_count; i++) {
+    if (vv_text_equal(token, where->macro->parameters[i])) return (ptrdiff_t)i;
+  }
+  return -1;
+}
+
+static void add_argument(expander *self, const scope *where, size_t number) {
+  const size_t *bounds = &self->out->bounds.items[where->first_bound + number];
+  for (size_t i = bounds[0]; i < bounds[1]; i++) add_piece(self, self->out->pieces.items[i]);
+}
+
+// SQLite reads 1_000_000 only since 3.46.
+static bool has_digit_separators(vv_text token) {
+  if (!vv_is_digit(*token.data) || !memchr(token.data, '_', token.size)) return false;
+  for (size_t i = 1; i < token.size; i++) {
+    bool separates = token.data[i] == '_' && token.data[i - 1] != '_' && i + 1 < token.size;
+    if (!separates && !vv_is_digit(token.data[i])) return false;
+  }
+  return true;
+}
+
+static bool expand(expander *self, vv_text text, const scope *where, vv_error *error);
+
+// Adds a bound before the first argument and after each.
+static bool expand_arguments(expander *self, vv_text list, const scope *where, vv_error *error) {
+  vv_vec_push(&self->out->bounds, self->out->pieces.count);
+  while (vv_sql_peek_token(list).size) {
+    if (!expand(self, vv_sql_take_item(&list), where, error)) return false;
+    vv_vec_push(&self->out->bounds, self->out->pieces.count);
+  }
+  return true;
+}
+
+// The pieces of the arguments give way to those of the body.
+static bool expand_body(expander *self, const scope *call, vv_error *error) {
+  vv_expansion *out = self->out;
+  size_t arguments = out->bounds.items[call->first_bound], body = out->pieces.count;
+  if (!expand(self, call->macro->body, call, error)) return false;
+  for (size_t i = body; i < out->pieces.count; i++) {
+    out->pieces.items[arguments++] = out->pieces.items[i];
+  }
+  out->pieces.count = arguments;
+  out->bounds.count = call->first_bound;
+  return true;
+}
+
+// `rest` is after the exclamation mark.
+static bool expand_call(expander *self, vv_text name, vv_text *rest, const scope *where,
+                        vv_error *error) {
+  vv_sql *sql = self->script->sql;
+  vv_string number = vv_strings_find(&sql->macro_names, name);
+  if (!number) return vv_script_fail_for_macro(self->script, piece_in(where, name), error);
+  scope call = {sql->macros.items[number], where->call ?: name.data, self->out->bounds.count};
+  vv_text list = vv_sql_take_unit(rest);
+  self->budget -= (int64_t)(list.size + call.macro->body.size) * (self->depth > 0) + STEP_COST;
+  if (list.size < 2 || !vv_sql_is_balanced(list)) {
+    vv_fail(error, "the call of %.*s! lacks its closing parenthesis", VV_TEXT_ARGS(name));
+  } else if (++self->depth > VV_MAX_NESTING) {
+    vv_fail(error, "macros nest more than %d deep", VV_MAX_NESTING);
+  } else if (!expand_arguments(self, (vv_text){list.data + 1, list.size - 2}, where, error)) {
+    return false;
+  } else if (self->out->bounds.count - call.first_bound - 1 != call.macro->parameter_count) {
+    vv_fail(error, "%.*s! takes %zu argument%s", VV_TEXT_ARGS(name), call.macro->parameter_count,
+            call.macro->parameter_count == 1 ? "" : "s");
+  } else {
+    bool succeeded = expand_body(self, &call, error);
+    self->depth--;
+    return succeeded;
+  }
+  return fail_at(self, where, name, error);
+}
+
+static bool begins_call(vv_text name, vv_text *rest) {
+  vv_text after = *rest;
+  if (!vv_sql_is_word(name) || !vv_text_is(vv_sql_take_token(&after), "!") ||
+      !vv_text_is(vv_sql_peek_token(after), "(")) {
+    return false;
+  }
+  *rest = after;
+  return true;
+}
+
+static bool expand(expander *self, vv_text text, const scope *where, vv_error *error) {
+  const char *unadded = text.data;
+  for (vv_text rest = text, token; (token = vv_sql_take_token(&rest)).size;) {
+    ptrdiff_t parameter = find_parameter(where, token);
+    bool is_call = parameter < 0 && begins_call(token, &rest);
+    if (parameter < 0 && !is_call && !has_digit_separators(token)) continue;
+    add_piece(self, piece_in(where, vv_text_between(unadded, token.data)));
+    if (parameter >= 0) {
+      add_argument(self, where, parameter);
+    } else if (!is_call) {
+      for (vv_text digits = token; digits.data;) {
+        add_piece(self, piece_in(where, vv_text_split(&digits, '_')));
+      }
+    } else if (!expand_call(self, token, &rest, where, error)) {
+      return false;
+    }
+    if (self->budget < 0) {
+      vv_fail(error, "macros expand to more than %d MB", GROWTH_LIMIT_MB);
+      return fail_at(self, where, token, error);
+    }
+    unadded = rest.data;
+  }
+  add_piece(self, piece_in(where, vv_text_between(unadded, vv_text_end(text))));
+  return true;
+}
+
+// What is missing at the end is missing after the statement, even if a macro ends that.
+static void join_pieces(vv_expansion *out, vv_text statement) {
+  vv_vec_push(&out->pieces, (vv_piece){.text = {vv_text_end(statement), 0}});
+  out->text.count = 0;
+  VV_EACH (piece, &out->pieces) {
+    // Two minus signs that meet would begin a comment.
+    if (vv_text_ends(vv_buffer_text(&out->text), "-") && vv_text_starts(piece->text, "-")) {
+      vv_vec_push(&out->text, ' ');
+    }
+    piece->offset = out->text.count;
+    vv_buffer_append(&out->text, piece->text);
+  }
+}
+
+void vv_expand_nothing(vv_expansion *expansion, vv_text statement) {
+  expansion->pieces.count = 0;
+  vv_vec_push(&expansion->pieces, (vv_piece){.text = statement});
+  join_pieces(expansion, statement);
+}
+
+bool vv_expand_macros(vv_script *script, vv_text statement, vv_error *error) {
+  vv_expansion *out = &script->expansion;
+  out->pieces.count = out->bounds.count = 0;
+  expander self = {script, out, (GROWTH_LIMIT_MB << 20) + (int64_t)statement.size, 0};
+  if (!expand(&self, statement, &(scope){0}, error)) return false;
+  join_pieces(out, statement);
+  return true;
+}
+
+vv_piece vv_expansion_origin(const vv_expansion *expansion, const char *place) {
+  size_t offset = place - expansion->text.items;
+  const vv_piece *piece = vv_vec_last(&expansion->pieces);
+  while (piece->offset > offset) piece--;
+  return (vv_piece){vv_text_skip(piece->text, offset - piece->offset), piece->macro, piece->call,
+                    offset};
+}
+
+void vv_expansion_free(vv_expansion *expansion) {
+  vv_vec_free(&expansion->text);
+  vv_vec_free(&expansion->pieces);
+  vv_vec_free(&expansion->bounds);
+}

@@ -1,0 +1,38 @@
+// The SQL functions of Perfetto's trace processor that need no trace's tables, by subject.
+#pragma once
+
+#include "sql/engine/column.h"
+
+typedef void vv_sql_call(sqlite3_context *context, int count, sqlite3_value **values);
+typedef void vv_sql_finish(sqlite3_context *context);
+
+// A list of them ends in an entry with no name. The user data of each is the vv_sql.
+typedef struct {
+  const char *name;
+  int argument_count;  // or -1 for any
+  vv_sql_call *call;   // for an aggregate, its step
+  vv_sql_finish *final;
+  // For one that can be a window function too.
+  vv_sql_finish *value;
+  vv_sql_call *inverse;
+} vv_builtin;
+
+extern const vv_builtin VV_TEXT_FUNCTIONS[], VV_REGEXP_FUNCTIONS[], VV_AGGREGATE_FUNCTIONS[];
+
+static inline bool vv_any_is_null(int count, sqlite3_value **values) {
+  for (int i = 0; i < count; i++) {
+    if (sqlite3_value_type(values[i]) == SQLITE_NULL) return true;
+  }
+  return false;
+}
+
+// Makes the text the result, and releases it.
+static inline void vv_result_built(sqlite3_context *context, sqlite3_str *text) {
+  int status = sqlite3_str_errcode(text), size = sqlite3_str_length(text);
+  char *data = sqlite3_str_finish(text);
+  if (status != SQLITE_OK) {
+    sqlite3_result_error_code(context, status);
+  } else {
+    sqlite3_result_text(context, data ?: "", size, data ? sqlite3_free : SQLITE_STATIC);
+  }
+}

@@ -1,0 +1,98 @@
+#include "sql/rewrites.h"
+
+#include "base/buffer.h"
+#include "sql/grouping/rewrite.h"
+#include "sql/lexer.h"
+
+// Each takes preparing the statement once more.
+enum { MOST_TRIED_TABLES = 8 };
+
+// After these a sum is an operand by itself, unless an operator that binds tighter follows it.
+static const char LOOSE[] = "ON WHERE AND OR BETWEEN < > =";
+static const char TIGHT[] = "* / % | - ( . COLLATE";
+
+typedef struct {
+  vv_text table;  // absent if no sum is left
+  vv_text text;
+} sum;
+
+// Removes `table.ts + table.dur` or the reverse.
+static bool take_sum(vv_text *rest, vv_text table) {
+  const char *second = vv_sql_take(rest, ".ts +")    ? ".dur"
+                       : vv_sql_take(rest, ".dur +") ? ".ts"
+                                                     : NULL;
+  return second && vv_sql_same(vv_sql_take_token(rest), table) && vv_sql_take(rest, second);
+}
+
+// Removes the text up to the end of the next sum that is a whole operand.
+static sum take_to_sum(vv_text *rest) {
+  for (vv_text token; (token = vv_sql_take_token(rest)).size;) {
+    if (!vv_sql_is_among(token, LOOSE)) continue;
+    vv_text after = *rest;
+    while (vv_sql_take(&after, "(")) continue;
+    vv_text table = vv_sql_take_token(&after);
+    if (!take_sum(&after, table) || vv_sql_is_among(vv_sql_peek_token(after), TIGHT)) continue;
+    *rest = after;
+    return (sum){table, vv_text_between(table.data, after.data)};
+  }
+  return (sum){0};
+}
+
+// If a subquery gave the name to a view too, the hidden column would be found in the outer table.
+static bool names_one_table(vv_text statement, vv_text table) {
+  unsigned count = 0;
+  for (vv_text token; (token = vv_sql_take_token(&statement)).size;) {
+    count += vv_sql_names(token, vv_sql_unquoted(table)) && !vv_sql_take(&statement, ".");
+  }
+  return count == 1;
+}
+
+static bool has_same_columns(sqlite3_stmt *a, sqlite3_stmt *b) {
+  for (int i = 0; i < sqlite3_column_count(a); i++) {
+    const char *name = sqlite3_column_name(a, i), *other = sqlite3_column_name(b, i);
+    if (!name || !other || strcmp(name, other) != 0) return false;
+  }
+  return true;
+}
+
+// SQLite refuses it if the table is not one of ours.
+static sqlite3_stmt *name_ends_of(sqlite3_stmt *statement, vv_text table) {
+  sqlite3 *db = sqlite3_db_handle(statement);
+  vv_text rest = vv_text_of(sqlite3_sql(statement));
+  if (!names_one_table(rest, table)) return statement;
+  sqlite3_str *out = sqlite3_str_new(db);
+  const char *uncopied = rest.data;
+  for (sum found; (found = take_to_sum(&rest)).table.data;) {
+    if (!vv_sql_same(found.table, table)) continue;
+    sqlite3_str_append(out, uncopied, (int)(vv_text_end(found.table) - uncopied));
+    sqlite3_str_appendall(out, "." VV_END_COLUMN);
+    uncopied = vv_text_end(found.text);
+  }
+  sqlite3_str_appendall(out, uncopied);
+  char *text = sqlite3_str_finish(out);
+  sqlite3_stmt *rewritten = NULL;
+  if (text) sqlite3_prepare_v2(db, text, -1, &rewritten, NULL);
+  sqlite3_free(text);
+  bool is_fit = rewritten && has_same_columns(statement, rewritten);
+  sqlite3_finalize(is_fit ? statement : rewritten);
+  return is_fit ? rewritten : statement;
+}
+
+sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement) {
+  if (!sqlite3_stmt_readonly(statement) || !strchr(sqlite3_sql(statement), '+')) return statement;
+  char *original = sqlite3_mprintf("%s", sqlite3_sql(statement));
+  vv_text rest = vv_text_of(original ?: ""), tried[MOST_TRIED_TABLES];
+  size_t count = 0;
+  for (sum found; count < MOST_TRIED_TABLES && (found = take_to_sum(&rest)).table.data;) {
+    bool is_new = true;
+    for (size_t i = 0; i < count; i++) is_new &= !vv_sql_same(tried[i], found.table);
+    if (is_new) statement = name_ends_of(statement, tried[count++] = found.table);
+  }
+  sqlite3_free(original);
+  return statement;
+}
+
+sqlite3_stmt *vv_sql_speed_up(vv_sql *sql, sqlite3_stmt *statement) {
+  (void)sql;
+  return vv_group_by_hashing(vv_sql_name_ends(statement));
+}
