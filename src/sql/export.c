@@ -25,8 +25,10 @@ typedef struct {
 // A table function has its parameters as hidden columns.
 static bool takes_arguments(vv_sql *sql, vv_text table) {
   sqlite3_stmt *hidden;
-  sqlite3_prepare_v2(sql->db, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1", -1, &hidden,
-                     NULL);
+  sqlite3_prepare_v2(
+      sql->db,
+      "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1 AND name != '" VV_END_COLUMN "'", -1,
+      &hidden, NULL);
   sqlite3_bind_text(hidden, 1, table.data, (int)table.size, SQLITE_STATIC);
   bool has_one = sqlite3_step(hidden) == SQLITE_ROW;
   sqlite3_finalize(hidden);
