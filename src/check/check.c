@@ -81,7 +81,8 @@ void vv_check_free(vv_check_result *result) {
                    result->scopes.items,       result->metrics.items,  result->queues.items,
                    result->counters.items,     result->warnings.items, result->argument_keys.items,
                    result->indexes.items,      result->samples.items,  result->name_loads.items,
-                   result->counter_sums.items, result->text.items,     result->names.items};
+                   result->counter_sums.items, result->text.items,     result->names.items,
+                   result->last_events.items};
   for (size_t i = 0; i < VV_LENGTH(lists); i++) free(lists[i]);
   vv_map_free(&result->phases_by_name);
   vv_keyset_free(&result->keys);

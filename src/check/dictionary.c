@@ -72,7 +72,8 @@ static const void *find_named(const void *rows, size_t count, size_t size, const
 #define FIND(vec, name) find_named((vec).items, (vec).count, sizeof *(vec).items, name)
 
 const vv_phase_argument *vv_find_argument(const vv_dictionary *dictionary, const char *name) {
-  return FIND(dictionary->argument_list, name);
+  const json_t *number = json_object_get(dictionary->argument_numbers, name);
+  return number ? &dictionary->argument_list.items[json_integer_value(number)] : NULL;
 }
 
 const vv_identity_scope *vv_find_scope(const vv_dictionary *dictionary, const char *name) {
@@ -131,6 +132,8 @@ static bool read_argument(vv_dictionary *dictionary, size_t index, vv_error *err
   int kind = choose(row.type, VV_ARGUMENT_TYPES, "type", error);
   row.kind = (vv_argument_type)kind;
   vv_vec_push(&dictionary->argument_list, row);
+  if (json_object_set_new(dictionary->argument_numbers, row.name, json_integer((json_int_t)index)))
+    vv_out_of_memory();
   return kind >= 0;
 }
 
@@ -230,6 +233,7 @@ static bool read_list(vv_dictionary *dictionary, json_t *list,
 
 static bool read_dictionary(void *context, vv_error *error) {
   vv_dictionary *dictionary = context;
+  dictionary->argument_numbers = json_object();
   dictionary->nullable_policy = NULLABLE_POLICIES[0];
   dictionary->max_per_second = VV_DEFAULT_WRITE_BUDGET;
   if (!vv_schema_read(dictionary->document, NULL, DICTIONARY, dictionary, error)) return false;
@@ -272,6 +276,7 @@ vv_dictionary *vv_dictionary_open(const char *path, vv_error *error) {
 void vv_dictionary_free(vv_dictionary *dictionary) {
   if (!dictionary) return;
   json_decref(dictionary->document);
+  json_decref(dictionary->argument_numbers);
   vv_vec_free(&dictionary->argument_list);
   vv_vec_free(&dictionary->scopes);
   vv_vec_free(&dictionary->phases);

@@ -55,6 +55,7 @@ struct vv_dictionary {
   int64_t arg_schema_version, max_per_second;
   json_t *arguments, *identity_scopes, *events, *counters;
   VV_VEC(vv_phase_argument) argument_list;
+  json_t *argument_numbers;  // by name, since every event is asked for its arguments
   VV_VEC(vv_identity_scope) scopes;
   VV_VEC(vv_phase_entry) phases;
   VV_VEC(vv_phase_metric) metrics;

@@ -23,6 +23,7 @@ static void find_names(vv_check_result *self) {
   VV_EACH (phase, &dictionary->phases) {
     vv_map_put(&self->phases_by_name, vv_trace_intern(self->trace, phase->event_name),
                (uint32_t)(phase - dictionary->phases.items));
+    vv_vec_push(&self->last_events, VV_NONE);
   }
 }
 
@@ -166,10 +167,12 @@ void vv_grade_units(vv_check_result *self) {
   for (uint32_t slice = 0; slice < slices->count; slice++) {
     uint32_t index = vv_map_get(&self->phases_by_name, slices->name[slice]);
     if (index == VV_NONE) continue;
-    vv_vec_push(&self->events, (vv_phase_event){slice, index, VV_NONE});
+    vv_vec_push(&self->events,
+                (vv_phase_event){slice, index, VV_NONE, self->last_events.items[index]});
+    self->last_events.items[index] = (uint32_t)self->events.count - 1;
     self->has_phase_events |= vv_is_in_window(self, slice);
     const vv_phase_entry *phase = &dictionary->phases.items[index];
-    if (phase->scope != VV_NONE) add_to_unit(self, (uint32_t)self->events.count - 1, phase);
+    if (phase->scope != VV_NONE) add_to_unit(self, self->last_events.items[index], phase);
   }
   while (self->scopes.count < dictionary->scopes.count)
     vv_vec_push(&self->scopes, (vv_scope_totals){0});

@@ -58,8 +58,8 @@ void vv_measure_phases(vv_check_result *self) {
   VV_EACH (metric, &self->options.dictionary->metrics) {
     int64_t index = (int64_t)self->metrics.count;
     vv_vec_push(&self->metrics, (vv_summary){0});
-    VV_EACH (event, &self->events) {
-      if (event->phase != metric->phase || !vv_is_in_window(self, event->slice)) continue;
+    VV_EACH_EVENT_OF (event, self, metric->phase) {
+      if (!vv_is_in_window(self, event->slice)) continue;
       double value = value_of(self, metric, event->slice);
       if (isfinite(value)) vv_vec_push(&self->samples, (vv_sample){index, value});
     }

@@ -26,7 +26,8 @@ typedef struct {
 
 typedef struct {
   uint32_t slice, phase;
-  uint32_t next;  // in its unit, or VV_NONE
+  uint32_t next;     // in its unit, or VV_NONE
+  uint32_t earlier;  // of its phase, or VV_NONE
 } vv_phase_event;
 
 // One frame or request; or one event that has no identity.
@@ -83,6 +84,7 @@ struct vv_check_result {
 
   bool has_phase_events;          // in the window
   VV_VEC(vv_phase_event) events;  // of the whole trace, in order of time
+  VV_VEC(uint32_t) last_events;   // by phase; VV_NONE if it has none
   VV_VEC(vv_unit) units;          // in order of their first events
   VV_VEC(vv_scope_totals) scopes;
   size_t grades[VV_GRADE_COUNT];
@@ -102,6 +104,15 @@ struct vv_check_result {
   VV_VEC(struct vv_counter_sums) counter_sums;
   vv_buffer text;
 };
+
+// `event` takes each event of a phase, the latest first.
+#define VV_EACH_EVENT_OF(event, self, phase)                                                \
+  for (const vv_phase_event *(event) = vv_event_at(self, (self)->last_events.items[phase]); \
+       (event); (event) = vv_event_at(self, (event)->earlier))
+
+static inline const vv_phase_event *vv_event_at(const vv_check_result *self, uint32_t index) {
+  return index == VV_NONE ? NULL : &self->events.items[index];
+}
 
 // Only the first step, which is cheap.
 vv_check_result *vv_check_trust(vv_trace *trace, const vv_check_options *options, vv_error *error);

@@ -99,9 +99,8 @@ static void check_required_arguments(vv_check_result *self, const vv_phase_entry
     if (vv_json_lists(vv_identity_of(dictionary, phase), name)) continue;
     const vv_phase_argument *argument = vv_find_argument(dictionary, name);
     int64_t lacking = 0;
-    VV_EACH (event, &self->events) {
-      lacking += &dictionary->phases.items[event->phase] == phase &&
-                 vv_is_in_window(self, event->slice) &&
+    VV_EACH_EVENT_OF (event, self, phase - dictionary->phases.items) {
+      lacking += vv_is_in_window(self, event->slice) &&
                  !vv_phase_argument_of(self, event->slice, argument);
     }
     if (!lacking) continue;

@@ -70,6 +70,8 @@ def test_sections_arguments_counters_and_flows(record, trace):
         "debug.key": "true",
         "debug.codec": "h264",
         "debug.missing": "null",
+        "debug.début": "-2",
+        "debug.long": "a\ufffd" + "x" * 5000,
     }
     sql = """SELECT name, value FROM counter JOIN counter_track ON counter_track.id = track_id
              WHERE name NOT GLOB 'vivace*' ORDER BY ts"""

@@ -35,6 +35,13 @@ def test_patterns(rules, expected, traced):
     assert traced(rules, "app.Names") == expected
 
 
+def test_a_rule_is_found_among_thousands_that_start_alike(traced):
+    near = [f"app.Names.{name}"[:size] for name in [*PUTS, "main"] for size in range(30)]
+    decoys = [f"include {start}{rest}\n" for start in near for rest in ("!", "~", "*~", "0*")] * 5
+    rules = "".join(decoys) + "include app.Names.put(int)\ninclude a*.main"
+    assert traced(rules, "app.Names") == ["main", PUTS[0]]
+
+
 def test_wait_sites_have_rules_of_their_own(traced):
     rules = """include app.Waiting.sleeps
                include app.Waiting.joins

@@ -125,6 +125,13 @@ def test_rules(with_rules, rules, kept):
     assert names(with_rules(rules).trace) == [NAMES[i] for i in kept]
 
 
+def test_a_rule_is_found_among_thousands_that_start_alike(with_rules):
+    near = [name[:size] for name in NAMES for size in range(len(name))]
+    decoys = [f"include {start}{rest}\n" for start in near for rest in ("!", "~", "*~", "0*")] * 5
+    rules = "".join(decoys) + "include shop::Cart::add\ninclude s*::list"
+    assert names(with_rules(rules).trace) == [NAMES[i] for i in (2, 3, 7)]
+
+
 @pytest.mark.parametrize(
     "rules, message",
     [

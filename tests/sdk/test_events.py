@@ -110,6 +110,10 @@ def test_categories(one_app, rules, enabled):
     assert column(one_app.trace, "SELECT category FROM slice ORDER BY ts") == enabled
 
 
+def test_a_late_tag_reaches_earlier_copies_and_groups_but_no_unregistered_one(one_app):
+    assert one_app.run("late_categories", output=None) == ["1110", "0010", "0010", "0000"]
+
+
 def test_with_no_session_nothing_is_evaluated(app):
     assert app.run("categories", output=None) == []
     assert app.files() == []

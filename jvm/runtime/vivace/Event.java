@@ -7,10 +7,11 @@ public final class Event {
   static final Event IGNORED = new Event("");
 
   private final String name;
-  private final Fields fields = new Fields();
+  private final Fields fields;
 
   Event(String name) {
     this.name = name;
+    fields = new Fields(name);
   }
 
   public Event arg(String key, long value) {

@@ -2,20 +2,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "probes/jvm/borrow.h"
 #include "vivace/session.h"
 
+enum { USUAL_EVENT_SIZE = 1024 };
 enum { MAX_FIELDS = 64 };  // as in vivace.runtime.Fields, whose types index FIELD_KINDS
 
 static const vv_arg_kind FIELD_KINDS[] = {VV_ARG_INT,    VV_ARG_REAL, VV_ARG_BOOL,
                                           VV_ARG_STRING, VV_ARG_FLOW, VV_ARG_FLOW_END};
 
-static vv_arg read_field(const jlong numbers[2], const char **texts) {
-  vv_arg_kind kind = FIELD_KINDS[numbers[0]];
-  const char *key = next_text(texts), *string = next_text(texts);
+static vv_arg read_field(const char **at) {
+  vv_arg_kind kind = FIELD_KINDS[(uint8_t)**at];
+  uint64_t number = vv_load64(*at + 1);
+  *at += 1 + sizeof number;
+  const char *key = next_text(at), *string = next_text(at);
   vv_key key_id = kind == VV_ARG_FLOW || kind == VV_ARG_FLOW_END ? 0 : vv_key_register(key);
   return kind == VV_ARG_STRING ? vv_arg_text(kind, key_id, string)
-                               : vv_arg_of(kind, key_id, (uint64_t)numbers[1]);
+                               : vv_arg_of(kind, key_id, number);
 }
 
 // JNI writes a character past U+FFFF as two surrogates, of three bytes each.
@@ -73,19 +77,14 @@ VV_NATIVE(jint, register)
   return (jint)id;
 }
 
-VV_NATIVE(jint, event)
-(JNIEnv *env, VV_UNUSED jclass native, jboolean opens_slice, jbyteArray bytes, jlongArray fields) {
-  BORROW(all_texts, env, bytes);
-  const char *texts = all_texts.text;
-  if (!texts) return 0;
-  jlong numbers[2 * MAX_FIELDS];
-  jsize count = VV_MIN((*env)->GetArrayLength(env, fields) / 2, MAX_FIELDS);
-  (*env)->GetLongArrayRegion(env, fields, 0, 2 * count, numbers);
-
-  // Java cannot tell a literal from a name made of user data, so none is interned.
-  vv_name name = vv_name_register(&vv_jvm_categories[VV_JVM_APP], "Event");
-  vv_arg args[1 + MAX_FIELDS] = {vv_arg_text(VV_ARG_NAME, 0, next_text(&texts))};
-  for (jsize i = 0; i < count; i++) args[1 + i] = read_field(&numbers[2 * i], &texts);
+// Java cannot tell a literal from a name made of user data, so none is interned.
+static jint write_event(JNIEnv *env, bool opens_slice, const char *at, const char *end) {
+  static _Atomic vv_name name;
+  if (!name) name = vv_name_register(&vv_jvm_categories[VV_JVM_APP], "Event");
+  vv_arg args[1 + MAX_FIELDS];
+  size_t count = 0;
+  args[count++] = vv_arg_text(VV_ARG_NAME, 0, next_text(&at));
+  while (at < end && count < VV_LENGTH(args)) args[count++] = read_field(&at);
 
   vv_jvm_thread *thread = vv_jvm_this_thread(env);
   jint token = 0;
@@ -95,7 +94,17 @@ VV_NATIVE(jint, event)
     if (!vv_call_push(&thread->stack, name, (uint64_t)token)) return 0;
     thread->stack.written = thread->stack.depth;
   }
-  vv_emit(opens_slice ? VV_SLICE_BEGIN : VV_POINT, name, args, 1 + (size_t)count);
+  vv_emit(opens_slice ? VV_SLICE_BEGIN : VV_POINT, name, args, count);
+  return token;
+}
+
+VV_NATIVE(jint, event)
+(JNIEnv *env, VV_UNUSED jclass native, jboolean opens_slice, jbyteArray array, jint size) {
+  char usual[USUAL_EVENT_SIZE], *bytes = size <= USUAL_EVENT_SIZE ? usual : malloc((size_t)size);
+  if (!bytes) return 0;
+  (*env)->GetByteArrayRegion(env, array, 0, size, (jbyte *)bytes);
+  jint token = write_event(env, opens_slice, bytes, bytes + size);
+  if (bytes != usual) free(bytes);
   return token;
 }
 

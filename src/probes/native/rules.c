@@ -35,16 +35,47 @@ static bool matches(vv_text pattern, vv_text name) {
   return true;
 }
 
-static bool any_matches(const vv_patterns *patterns, vv_text name) {
-  for (size_t i = 0; i < patterns->count; i++) {
-    if (matches(patterns->items[i], name)) return true;
-  }
-  return false;
-}
-
 static int compare_texts(const void *left, const void *right) {
   const vv_text *a = left, *b = right;
-  return a->size == b->size ? memcmp(a->data, b->data, a->size) : VV_COMPARE(a->size, b->size);
+  return memcmp(a->data, b->data, VV_MIN(a->size, b->size)) ?: VV_COMPARE(a->size, b->size);
+}
+
+// What stands before the first wildcard.
+static vv_text start_of(vv_text pattern) { return vv_text_split(&pattern, '*'); }
+
+static int compare_starts(const void *left, const void *right) {
+  const vv_text a = start_of(*(const vv_text *)left), b = start_of(*(const vv_text *)right);
+  return compare_texts(&a, &b);
+}
+
+static size_t count_starts_until(const vv_patterns *patterns, vv_text text) {
+  size_t low = 0, high = patterns->count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    const vv_text start = start_of(patterns->items[middle]);
+    if (compare_texts(&start, &text) <= 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
+// The patterns are in order of their starts, and only those that start as the name does are tried.
+static bool any_matches(const vv_patterns *patterns, vv_text name) {
+  for (size_t end = count_starts_until(patterns, name); end;) {
+    vv_text start = start_of(patterns->items[end - 1]), shared = {name.data, 0};
+    while (shared.size < start.size && start.data[shared.size] == name.data[shared.size]) {
+      shared.size++;
+    }
+    if (shared.size < start.size) {
+      end = count_starts_until(patterns, shared);
+    } else if (matches(patterns->items[--end], name)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool vv_rules_select(const vv_rules *rules, vv_text name) {
@@ -111,6 +142,10 @@ static vv_text tidied(char *text, size_t size) {
   return (vv_text){text, kept};
 }
 
+static void sort(vv_patterns *patterns, int (*compare)(const void *, const void *)) {
+  if (patterns->count) qsort(patterns->items, patterns->count, sizeof(vv_text), compare);
+}
+
 bool vv_rules_read(vv_rules *rules, const char *path, vv_error *error) {
   size_t size;
   char *text = rules->text = vv_file_read(path, MAX_FILE_SIZE, &size, error);
@@ -124,7 +159,8 @@ bool vv_rules_read(vv_rules *rules, const char *path, vv_error *error) {
       return vv_fail(error, "%s:%zu: %s", path, number, error->message);
     }
   }
-  vv_patterns *exact = &rules->exact;
-  if (exact->count) qsort(exact->items, exact->count, sizeof(vv_text), compare_texts);
+  sort(&rules->exact, compare_texts);
+  sort(&rules->included, compare_starts);
+  sort(&rules->excluded, compare_starts);
   return true;
 }

@@ -12,7 +12,7 @@ typedef struct {
 // All zeros selects everything. The memory is never released.
 typedef struct {
   char *text;
-  vv_patterns included, excluded, exact;  // the last are sorted
+  vv_patterns included, excluded, exact;  // sorted; the first two by what precedes a wildcard
 } vv_rules;
 
 bool vv_rules_read(vv_rules *rules, const char *path, vv_error *error);

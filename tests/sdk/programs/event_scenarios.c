@@ -89,6 +89,29 @@ SCENARIO(categories) {
   VV_INSTANT(group, "event");
 }
 
+static void print_states(const vv_category *copies, size_t count) {
+  for (size_t i = 0; i < count; i++) putchar(copies[i].sessions ? '1' : '0');
+  putchar('\n');
+}
+
+SCENARIO(late_categories) {
+  static vv_category copies[4];
+  vv_session *session = start_session("app.pftrace", NULL);
+  vv_category_register(&copies[0], "late,late", NULL, NULL);
+  vv_category_register(&copies[1], "late", NULL, NULL);
+  vv_category_register(&copies[1], "late", NULL, NULL);
+  vv_category_register(&copies[2], "other", NULL, NULL);
+  print_states(copies, 4);
+  vv_category_register(&copies[3], "late", NULL, (const char *[]){"debug", NULL});
+  print_states(copies, 4);
+  vv_category_unregister(&copies[2]);
+  vv_category_unregister(&copies[2]);
+  stop_session(session);
+  print_states(copies, 4);
+  vv_category_register(&copies[2], "other", NULL, NULL);
+  print_states(copies, 4);
+}
+
 SCENARIO(long_texts) {
   vv_init(NULL);
   for (size_t size = 0; size < 3000000; size += size < 300 ? 1 : size) {

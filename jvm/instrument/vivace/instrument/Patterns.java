@@ -2,20 +2,30 @@ package vivace.instrument;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The patterns of one kind of rule: names with wildcards, and annotations. */
 final class Patterns {
   private static final String BOUNDARIES = ".$(:<";
 
-  private final List<String> names = new ArrayList<>();
-  private final List<String> annotations = new ArrayList<>();
+  // By what stands before the first wildcard, so that thousands cost little more than a few.
+  private final TreeMap<String, List<String>> names = new TreeMap<>();
+  private final TreeMap<String, List<String>> annotations = new TreeMap<>();
 
   void add(String pattern) {
     if (pattern.startsWith("@")) {
-      annotations.add(pattern.substring(1));
+      addTo(annotations, pattern.substring(1));
     } else {
-      names.add(pattern);
+      addTo(names, pattern);
     }
+  }
+
+  private static void addTo(Map<String, List<String>> patterns, String pattern) {
+    int star = pattern.indexOf('*');
+    String start = star < 0 ? pattern : pattern.substring(0, star);
+    patterns.putIfAbsent(start, new ArrayList<>());
+    patterns.get(start).add(pattern);
   }
 
   boolean isEmpty() {
@@ -40,23 +50,35 @@ final class Patterns {
 
   /** False only if no method of the class can match. */
   boolean mayMatchIn(String className) {
-    for (String pattern : names) {
-      int star = pattern.indexOf('*');
-      String literal = star < 0 ? pattern : pattern.substring(0, star);
-      if (className.startsWith(literal) || literal.startsWith(className)) {
-        return true;
-      }
-    }
-    return !annotations.isEmpty();
+    String following = names.ceilingKey(className);
+    return (following != null && following.startsWith(className))
+        || longestStart(names, names.floorKey(className), className) != null
+        || !annotations.isEmpty();
   }
 
-  private static boolean anyMatches(List<String> patterns, String name) {
-    for (String pattern : patterns) {
-      if (matches(pattern, name)) {
-        return true;
+  private static boolean anyMatches(TreeMap<String, List<String>> patterns, String name) {
+    String start = longestStart(patterns, patterns.floorKey(name), name);
+    for (; start != null; start = longestStart(patterns, patterns.lowerKey(start), name)) {
+      for (String pattern : patterns.get(start)) {
+        if (matches(pattern, name)) {
+          return true;
+        }
       }
     }
     return false;
+  }
+
+  /** The nearest key, from {@code key} downwards, with which the name starts; or null. */
+  private static String longestStart(TreeMap<String, ?> patterns, String key, String name) {
+    String candidate = key;
+    while (candidate != null && !name.startsWith(candidate)) {
+      int shared = 0;
+      while (candidate.charAt(shared) == name.charAt(shared)) {
+        shared++;
+      }
+      candidate = patterns.floorKey(name.substring(0, shared));
+    }
+    return candidate;
   }
 
   /** Whether the pattern covers the whole name, or its start up to a boundary. */

@@ -31,8 +31,8 @@ final class Native {
 
   static native void setProbeCost(long nanos);
 
-  /** The texts are the name, then those of {@link Fields}. Returns a slice's token. */
-  static native int event(boolean opensSlice, byte[] texts, long[] numbers);
+  /** The bytes are those of {@link Fields}. Returns a slice's token. */
+  static native int event(boolean opensSlice, byte[] bytes, int size);
 
   static native void counter(byte[] name, boolean real, long bits);
 

@@ -1,7 +1,5 @@
 package vivace.runtime;
 
-import java.nio.charset.StandardCharsets;
-
 /** Writes through the C SDK. A name crosses into it once, and after that only its id does. */
 final class NativeBackend extends Backend {
   private static final int REHEARSAL_ROUNDS = 40;
@@ -57,7 +55,7 @@ final class NativeBackend extends Backend {
 
   @Override
   public int begin(String name, Fields fields) {
-    return Threads.isVirtual() ? 0 : event(true, name, fields);
+    return Threads.isVirtual() ? 0 : Native.event(true, fields.bytes(), fields.size());
   }
 
   @Override
@@ -67,30 +65,21 @@ final class NativeBackend extends Backend {
 
   @Override
   public void instant(String name, Fields fields) {
-    event(false, name, fields);
-  }
-
-  private static int event(boolean opensSlice, String name, Fields fields) {
-    String texts = Fields.terminated(name) + fields.texts();
-    return Native.event(opensSlice, texts.getBytes(StandardCharsets.UTF_8), fields.numbers());
+    Native.event(false, fields.bytes(), fields.size());
   }
 
   @Override
   public void counter(String name, long value) {
-    Native.counter(encode(name), false, value);
+    Native.counter(Fields.encode(name), false, value);
   }
 
   @Override
   public void counter(String name, double value) {
-    Native.counter(encode(name), true, Double.doubleToRawLongBits(value));
+    Native.counter(Fields.encode(name), true, Double.doubleToRawLongBits(value));
   }
 
   @Override
   public int trigger(String name) {
-    return Native.trigger(encode(name));
-  }
-
-  private static byte[] encode(String text) {
-    return Fields.terminated(text).getBytes(StandardCharsets.UTF_8);
+    return Native.trigger(Fields.encode(name));
   }
 }

@@ -13,6 +13,8 @@ public class ByHand {
             .arg("key", true)
             .arg("codec", "h264")
             .arg("missing", null)
+            .arg("d\u00e9but", -2)
+            .arg("long", "a\0" + "x".repeat(5000))
             .flow(7)
             .begin();
     Trace.counter("Queue", 3);
