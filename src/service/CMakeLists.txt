@@ -1,8 +1,8 @@
 # The service core and what it needs of src/wire and src/base. It is part of the SDK, so it may use
 # nothing but libc.
 add_library(vivace-core OBJECT
-  buffer_file.c config.c instances.c journal.c recording.c store.c store_reader.c system.c
-  trace_buffer.c trace_file.c triggers.c
+  buffer_file.c config.c instances.c journal.c name_pattern.c recording.c store.c store_reader.c
+  system.c trace_buffer.c trace_file.c triggers.c
   ../wire/chunk.c ../wire/config_lexer.c ../wire/config_schema.c ../wire/config_text.c
   ../wire/field_protocol.c ../wire/ipc.c ../wire/shared_memory.c ../wire/sockets.c
   ../base/error.c ../base/file.c ../base/text.c ../base/utf8.c)

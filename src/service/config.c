@@ -1,42 +1,15 @@
 #include "service/config.h"
 
-#include <regex.h>
 #include <stddef.h>
 #include <stdlib.h>
+
+#include "service/name_pattern.h"
 
 enum {
   DEFAULT_PERIOD_MS = 5000,  // also of the timeouts
   SHORTEST_PERIOD_MS = 100,
   LARGEST_BUFFER_KB = 16 << 20,
-  LONGEST_PATTERN = 1024,
 };
-
-static bool compile(regex_t *regex, vv_text pattern) {
-  char *string = pattern.size <= LONGEST_PATTERN ? strndup(pattern.data, pattern.size) : NULL;
-  bool compiled = string && !regcomp(regex, string, REG_EXTENDED);
-  free(string);
-  return compiled;
-}
-
-static bool matches_whole(vv_text pattern, const char *name) {
-  regex_t regex;
-  regmatch_t match;
-  if (!compile(&regex, pattern)) return false;
-  bool matched = !regexec(&regex, name, 1, &match, 0) && !match.rm_so && !name[match.rm_eo];
-  regfree(&regex);
-  return matched;
-}
-
-static bool check_pattern(vv_text pattern, vv_error *error) {
-  regex_t regex;
-  if (!pattern.size) return true;
-  if (!compile(&regex, pattern)) {
-    return vv_fail(error, "'%.*s' is not a POSIX extended regular expression of up to %d bytes",
-                   VV_TEXT_ARGS(pattern), LONGEST_PATTERN);
-  }
-  regfree(&regex);
-  return true;
-}
 
 bool vv_source_admits(const vv_source_config *source, const char *producer) {
   bool filtered = false;
@@ -46,13 +19,13 @@ bool vv_source_admits(const vv_source_config *source, const char *producer) {
     if (!is_name && field.number != VV_DATA_SOURCE_PRODUCER_NAME_REGEX_FILTER) continue;
     filtered = true;
     if (vv_text_is(field.bytes, producer) && is_name) return true;
-    if (!is_name && field.bytes.size && matches_whole(field.bytes, producer)) return true;
+    if (!is_name && field.bytes.size && vv_name_pattern_matches(field.bytes, producer)) return true;
   }
   return !filtered;
 }
 
 bool vv_trigger_admits(const vv_trigger_rule *rule, const char *producer) {
-  return !rule->producer_pattern.size || matches_whole(rule->producer_pattern, producer);
+  return !rule->producer_pattern.size || vv_name_pattern_matches(rule->producer_pattern, producer);
 }
 
 static bool fail_damaged(vv_error *error) { return vv_fail(error, "the binary config is damaged"); }
@@ -104,7 +77,7 @@ static bool add_source(vv_config *config, vv_text entry, vv_error *error) {
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number == VV_DATA_SOURCE_CONFIG) source->config = field.bytes;
     bool is_pattern = field.number == VV_DATA_SOURCE_PRODUCER_NAME_REGEX_FILTER;
-    if (is_pattern && !check_pattern(field.bytes, error)) return false;
+    if (is_pattern && !vv_name_pattern_check(field.bytes, error)) return false;
   }
   vv_proto_field fields[VV_SOURCE_CONFIG_TRACK_EVENT + 1], none;
   if (reader.malformed || !UNPACK(source->config, fields) ||
@@ -140,7 +113,7 @@ static bool add_trigger(vv_config *config, vv_text message, vv_error *error) {
     }
   }
   config->triggers[config->trigger_count++] = rule;
-  return check_pattern(rule.producer_pattern, error);
+  return vv_name_pattern_check(rule.producer_pattern, error);
 }
 
 static bool add_each(vv_config *config, vv_text message, uint32_t number,
