@@ -1,4 +1,4 @@
-"""One job through Perfetto's own Python client. Prints its seconds, and the rows that it got.
+"""One job through Perfetto's own Python client. Prints its seconds.
 
 usage: client.py PROGRAM TRACE JOB
 """
@@ -40,8 +40,9 @@ def many_queries(processor: TraceProcessor) -> int:
 
 def timed(job: Callable[[], int]) -> None:
     start = time.perf_counter()
-    rows = job()
-    print(time.perf_counter() - start, rows)
+    if not job():
+        raise SystemExit("the job gave no rows")
+    print(time.perf_counter() - start)
 
 
 def main(program: str, trace: str, job: str) -> None:
