@@ -137,3 +137,15 @@ bool vv_device_is_fit(const vv_device_state *state, int64_t min_battery_percent,
   }
   return !state->is_throttled || vv_fail(why_not, "the device is throttled for heat");
 }
+
+vv_device_model vv_linux_device_model(const char *root) {
+  attribute name = attribute_of(root, "sys/firmware/devicetree/base/model");
+  if (!*name.text) name = attribute_of(root, "sys/class/dmi/id/product_name");
+  vv_device_model model;
+  snprintf(model.text, sizeof model.text, "%.*s",
+           VV_TEXT_ARGS(vv_text_trim(vv_text_of(name.text))));
+  for (char *at = model.text; *at; at++) {
+    if (*at < ' ' || *at > '~') *at = '?';
+  }
+  return model;
+}

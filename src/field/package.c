@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "field/device.h"
 #include "field/log_redaction.h"
 #include "field/package_trace.h"
 
@@ -69,6 +70,9 @@ static json_t *metadata(const packaging *self, const vv_trace_span *span) {
   put_listed(self, object, "app_version", capture->app_version);
   put_listed(self, object, "trigger_reason", request->reason);
   put_context(self, object, request);
+  const vv_device_model own = vv_linux_device_model(capture->policy->device_root.text);
+  const char *model = capture->policy->device_model ?: own.text;
+  if (*model) put_listed(self, object, "device_model", model);
   // A throttled device takes no capture, so "warm" is the last five degrees below the limit.
   bool is_warm = capture->device.battery_celsius + 5 > capture->policy->max_temperature_c;
   put_listed(self, object, "thermal_state", is_warm ? "warm" : "normal");

@@ -9,12 +9,12 @@
 enum { LABEL = VV_FIELD_MAX_LABEL, MAX_QUOTA = 10000, MAX_WINDOW_MS = 3600000 };
 
 static const char *const METADATA_FIELDS[] = {
-    "app_version", "page",           "action",          "scenario_id",  "session_id",
-    "action_id",   "trigger_reason", "refresh_rate_hz", "thermal_state"};
+    "app_version", "page",           "action",          "scenario_id",   "session_id",
+    "action_id",   "trigger_reason", "refresh_rate_hz", "thermal_state", "device_model"};
 
 typedef struct {
   int64_t schema_version, min_battery_percent, max_temperature_c, spool_max_bytes;
-  const char *folder, *device_root;
+  const char *folder, *device_root, *device_model;
   json_t *callers, *presets, *daily_quotas, *metadata_fields, *log_tags, *upload_policy, *server;
   bool redact;
 } policy_file;
@@ -34,6 +34,7 @@ static const vv_member FILE_MEMBERS[] = {
     VV_OPTIONAL(policy_file, upload_policy, OBJECT, 0),
     VV_OPTIONAL(policy_file, server, OBJECT, 0),
     VV_OPTIONAL(policy_file, device_root, TEXT, PATH_MAX / 2),
+    VV_OPTIONAL(policy_file, device_model, TEXT, LABEL),
     {0},
 };
 
@@ -126,6 +127,7 @@ static bool read_policy(void *context, vv_error *error) {
   policy->min_battery_percent = file.min_battery_percent;
   policy->max_temperature_c = file.max_temperature_c;
   policy->spool_max_bytes = file.spool_max_bytes;
+  policy->device_model = file.device_model;
   policy->metadata_fields = file.metadata_fields;
   policy->log_tags = file.log_tags;
   policy->redact = file.redact;

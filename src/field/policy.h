@@ -33,9 +33,10 @@ typedef struct {
 // Its texts and lists lead into `root`.
 typedef struct {
   json_t *root;
-  vv_path home;         // of the file, where relative paths start
-  vv_path state;        // the folder of the ledger and the spool
-  vv_path device_root;  // empty for this machine
+  vv_path home;              // of the file, where relative paths start
+  vv_path state;             // the folder of the ledger and the spool
+  vv_path device_root;       // empty for this machine
+  const char *device_model;  // NULL asks the firmware
   VV_VEC(vv_caller_rule) callers;
   VV_VEC(vv_preset_rule) presets;
   vv_quotas quotas;

@@ -157,7 +157,7 @@ def test_scheduling_is_kept_without_names(brokered):
 
 
 def test_only_listed_fields_and_tags_are_kept(device):
-    device.configure(metadata_fields=["page"], log_tags=["Player"])
+    device.configure(metadata_fields=["page"], log_tags=["Player"], device_model="hidden-model")
     app = device.armed_app()
     page = 'Fé"ed\\'
     app.do("context", page, "hidden-session", "hidden-version")
@@ -169,6 +169,12 @@ def test_only_listed_fields_and_tags_are_kept(device):
     _, line = (package / "log_excerpt.txt").read_text().splitlines()
     assert line.split(" ", 1)[1] == "W Player: Stalled for 12 ms at <redacted>"
     assert device.state.stat().st_mode & 0o077 == 0
+
+
+def test_the_firmware_names_the_devices_model(device):
+    device.set_files("sys/class/dmi/id", product_name=" Acme\tOne ")
+    package = device.await_package(device.armed_app().decide()[1])
+    assert assert_whole(package)["device_model"] == "Acme?One"
 
 
 def test_requests_in_one_window_share_a_package(brokered):
