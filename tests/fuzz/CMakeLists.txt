@@ -14,6 +14,7 @@ function(vivace_fuzzer name)
 endfunction()
 
 vivace_fuzzer(config vivace-pipeline vivace-field-core)
+vivace_fuzzer(field_package vivace-judge)
 vivace_fuzzer(ipc vivace-host)
 vivace_fuzzer(mapping vivace-trace)
 vivace_fuzzer(rules vivace-service)

@@ -7,6 +7,9 @@ import sys
 import zlib
 from pathlib import Path
 
+import packages
+import scenes
+import zstandard
 from harness import ROOT
 from mixed_recording import recording
 from raw_ipc import COMPLETE, ONE_CHUNK, encode, instant
@@ -72,6 +75,19 @@ def mapping():
     return [(ROOT / "tests/rewrite/mapping.txt").read_bytes() + b"\0" + names]
 
 
+def field_package():
+    hang = (
+        scenes.processes() + scenes.run(1, 3, scenes.APP) + scenes.begin(2, scenes.APP, "onClick")
+    )
+    hang += scenes.contention(3, 2500, scenes.APP, scenes.APP + 1)
+    archives = [
+        packages.pack(packages.package("frames")),
+        packages.pack(packages.package_of("hang", hang, trigger_ns=2000 * scenes.MS)),
+    ]
+    tars = [zstandard.ZstdDecompressor().stream_reader(each).readall() for each in archives]
+    return [archives[0], *tars]
+
+
 def ipc():
     source = encode(f1=encode(f1="source", f2=1, f7=5))
     session = encode(f1=encode(f1=64), f2=encode(f1=encode(f1="source")), f22="name")
@@ -108,7 +124,10 @@ def shared_memory():
     ]
 
 
-SEEDS = {make.__name__: make for make in (config, ipc, mapping, rules, shared_memory, trace)}
+SEEDS = {
+    make.__name__: make
+    for make in (config, field_package, ipc, mapping, rules, shared_memory, trace)
+}
 
 
 def write_seeds(target, folder):

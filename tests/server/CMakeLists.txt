@@ -1,0 +1,3 @@
+if(TARGET vivace-server-core)
+  vivace_unit_tests(server vivace-server-core)
+endif()
