@@ -37,6 +37,37 @@ paths:
                   total: { type: integer, description: On all pages together }
                   next: { type: [string, "null"] }
         default: { $ref: "#/components/responses/Refusal" }
+    post:
+      x-scope: upload
+      summary: Upload a package
+      description: >
+        docs/field.md has the format. The refusals are 400 for a broken seal, 403 for another app's
+        package, 409 for another server's key or another package's id, 411 without a length, 413
+        past a size limit, 422 for what no device would pack, 429 past the rate limit, and 503 or
+        507 while the server cannot store it.
+      parameters:
+        - { name: Idempotency-Key, in: header, description: The package's id, schema: { type: string } }
+      requestBody:
+        required: true
+        content: { application/vnd.vivace.package: {} }
+      responses:
+        "201":
+          description: It is now durable
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [package_id]
+                properties: { package_id: { type: string } }
+        "200":
+          description: It was already there
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [package_id]
+                properties: { package_id: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
 
   /v1/packages/{id}:
     parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
@@ -317,6 +348,209 @@ paths:
       summary: This file
       responses:
         "200": { description: OpenAPI, content: { application/yaml: {} } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/packages/{id}/retry:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    post:
+      x-scope: admin
+      summary: Queue a package that was set aside again
+      responses:
+        "200":
+          description: It is queued
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [package_id]
+                properties: { package_id: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/devices/{id}:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    delete:
+      x-scope: admin
+      summary: Delete all of one device's data
+      responses:
+        "200":
+          description: It is gone
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [deleted_packages]
+                properties: { deleted_packages: { type: integer } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/tokens:
+    get:
+      x-scope: admin
+      summary: Tokens without their secrets
+      parameters: [$ref: "#/components/parameters/app"]
+      responses:
+        "200":
+          description: The oldest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [tokens]
+                properties:
+                  tokens:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        id: { type: string }
+                        scope: { type: string }
+                        app: { type: [string, "null"] }
+                        note: { type: [string, "null"] }
+                        created_ms: { type: integer }
+                        revoked_ms: { type: [integer, "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+    post:
+      x-scope: admin
+      summary: Make a token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [scope]
+              additionalProperties: false
+              properties:
+                scope: { enum: [upload, read, admin] }
+                app: { type: string, description: By default that of the admin token }
+                note: { type: string }
+      responses:
+        "201":
+          description: The only time that it is shown
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, token]
+                properties: { id: { type: string }, token: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/tokens/{id}:
+    parameters: [$ref: "#/components/parameters/id", $ref: "#/components/parameters/app"]
+    delete:
+      x-scope: admin
+      summary: Revoke a token and its logins
+      responses:
+        "200":
+          description: It is revoked
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id]
+                properties: { id: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/audit:
+    get:
+      x-scope: admin
+      summary: Who read, downloaded, changed or deleted what
+      parameters:
+        - $ref: "#/components/parameters/app"
+        - { name: before, in: query, description: The last `number` of the page before, schema: { type: integer } }
+        - { name: limit, in: query, schema: { type: integer, maximum: 1000, default: 100 } }
+      responses:
+        "200":
+          description: The latest first
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties:
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      additionalProperties: false
+                      properties:
+                        number: { type: integer }
+                        at_ms: { type: integer }
+                        action: { type: string }
+                        target: { type: string }
+                        app: { type: [string, "null"] }
+                        token: { type: [string, "null"] }
+                        address: { type: [string, "null"] }
+                        refusal: { type: [integer, "null"], description: The status of a call that failed }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /v1/session:
+    get:
+      x-scope: read
+      summary: What the token may see, and what a device needs to know
+      responses:
+        "200":
+          description: The app is null for a token for all apps
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [scope, app, apps, public_key, perfetto_ui]
+                properties:
+                  scope: { type: string }
+                  app: { type: [string, "null"] }
+                  apps: { type: array, description: Those that it can read, items: { type: string } }
+                  public_key: { type: string }
+                  perfetto_ui: { type: [string, "null"] }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /login:
+    post:
+      x-scope: open
+      security: []
+      summary: Trade a read token for a cookie that lasts 12 hours
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [token]
+              properties: { token: { type: string } }
+      responses:
+        "200": { description: As /v1/session }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /logout:
+    post:
+      x-scope: read
+      summary: End the login of this cookie
+      responses:
+        "200": { description: It has ended }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /healthz:
+    get:
+      x-scope: open
+      security: []
+      summary: Whether the server can reach its database
+      responses:
+        "200":
+          description: It can
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status]
+                properties: { status: { type: string } }
+        default: { $ref: "#/components/responses/Refusal" }
+
+  /metrics:
+    get:
+      x-scope: read
+      summary: Metrics for Prometheus; the token must be for all apps
+      responses:
+        "200": { description: The text format, content: { text/plain: {} } }
         default: { $ref: "#/components/responses/Refusal" }
 
 components:

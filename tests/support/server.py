@@ -14,6 +14,7 @@ import re
 import sqlite3
 import subprocess
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlencode
 
 from harness import SANITIZED, vivace
@@ -92,6 +93,9 @@ class Process:
         """After a stop or a kill it takes the same port."""
         return self.launch().await_ready()
 
+    def descriptors(self):
+        return [os.path.realpath(path) for path in Path(f"/proc/{self.child.pid}/fd").iterdir()]
+
     def kill(self):
         self.child.kill()
         self.child.wait()
@@ -105,13 +109,18 @@ class Process:
 class Server:
     """A server after its first start, with a token of each scope in `tokens`."""
 
-    def __init__(self, folder, *options, backend=None, build=SANITIZED):
-        self.folder, self.data, self.build, self.processes = folder, folder / "data", build, []
+    def __init__(self, folder, *options, backend=None, build=SANITIZED, data=None, starts=True):
+        self.folder, self.build, self.processes = folder, build, []
+        self.data = data or folder / "data"
         self.backend = backend or Local(self.data)
         self.sql, self.blobs = self.backend.sql, self.backend.blobs
-        self.process = Process(self, "run", "--workers", 2, *options).start()
-        self.tokens = dict(re.findall(r"^  (\w+) +(vv_\w+)$", self.process.output, re.M))
-        self.policy = json.loads(re.search(r'"server": (.*)', self.process.output)[1])
+        self.process = Process(self, "run", "--workers", 2, *options)
+        if starts:
+            self.read_directions(self.process.start().output)
+
+    def read_directions(self, output):
+        self.tokens = dict(re.findall(r"^  (\w+) +(vv_\w+)$", output, re.M))
+        self.policy = json.loads(re.search(r'"server": (.*)', output)[1])
         self.public_key = self.policy["public_key"]
         self.url = f"http://127.0.0.1:{self.process.port}"
 
@@ -165,6 +174,11 @@ class Server:
         answer = self.post(seal(pack(files), self.public_key), package_id, token)
         assert (answer.status, answer.json["package_id"]) == (status, package_id), answer.body
         return package_id
+
+    def metrics(self):
+        lines = self.call("GET", "/metrics").body.decode().splitlines()
+        samples = [line.rsplit(" ", 1) for line in lines if not line.startswith("#")]
+        return {name: float(value) for name, value in samples}
 
     def drain(self):
         """Waits until every package has been judged."""

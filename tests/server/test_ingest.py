@@ -1,0 +1,164 @@
+"""POST /v1/packages: what is stored, and what is refused."""
+
+import json
+import random
+import socket
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from field_device import Device
+from nacl.public import PrivateKey
+from packages import APP, PIECE, TRACE, hex_id, member, pack, package, seal
+from server import Server
+from tracing_service import PATIENCE, eventually
+
+ID = hex_id("a")
+
+
+def test_a_package_is_stored_once_though_each_try_is_sealed_anew(server):
+    server.upload(package("a"))
+    server.upload(package("a"), status=200)
+    server.drain()
+    server.upload(package("a"), status=200)
+    assert server.sql("SELECT id, app, state FROM packages") == [(ID, APP, "analysed")]
+    assert len(server.blobs()) == 1
+
+
+def test_tries_at_the_same_moment_store_it_once(server):
+    bodies = [seal(pack(package("a")), server.public_key) for _ in range(12)]
+    with ThreadPoolExecutor(len(bodies)) as threads:
+        answers = threads.map(lambda body: server.post(body, ID), bodies)
+    assert sorted(answer.status for answer in answers) == [200] * 11 + [201]
+    assert len(server.blobs()) == 1 and server.sql("SELECT * FROM loose_blobs") == []
+
+
+def test_the_real_uploader_works_with_what_the_server_printed(server):
+    with Device() as device:
+        (device.folder / "token").write_text(server.tokens["upload"] + "\n")
+        device.configure(server=server.policy)
+        ids = device.capture(2)
+        assert [outcome for outcome, _ in device.upload()] == ["sent"] * 2
+        assert not device.packages()
+    server.drain()
+    assert dict(server.sql("SELECT id, state FROM packages")) == dict.fromkeys(ids, "analysed")
+
+
+def test_a_device_keeps_a_package_that_it_sealed_to_the_wrong_key(local):
+    with Device() as device:
+        (device.folder / "token").write_text(local.tokens["upload"])
+        other_key = bytes(PrivateKey.generate().public_key).hex()
+        device.configure(server=local.policy | {"public_key": other_key})
+        device.capture()
+        ((outcome, reason),) = device.upload(status=1)
+        assert outcome == "failed" and f"must be {local.public_key}" in reason
+        assert len(device.packages()) == 1
+
+
+def test_nothing_at_rest_can_be_read_without_the_key(server):
+    # Random bytes go through zstd unchanged, so only encryption can hide them.
+    noise = random.Random(1).randbytes(300_000)
+    files = package("a") | {TRACE: noise}
+    assert noise[1000:1064] in pack(files)
+    server.upload(files)
+    server.drain()
+    stored = [path.read_bytes() for path in server.data.rglob("*") if path.is_file()]
+    for content in stored + list(server.blobs().values()):
+        assert noise[1000:1064] not in content
+        assert not any(token.encode() in content for token in server.tokens.values())
+    assert not any(path.stat().st_mode & 0o077 for path in [server.data, *server.data.rglob("*")])
+
+
+def test_bad_packages_are_refused_with_their_cause_and_leave_nothing(local):
+    def sealed(files, *more):
+        return seal(b"".join(more) + pack(files), local.public_key)
+
+    good = sealed(package("a") | {TRACE: random.Random(1).randbytes(3 * PIECE)})
+    cases = [
+        (b"", 400, "VVSEAL1"),
+        (pack(package("a")), 400, "VVSEAL1"),
+        (good[:-1], 400, "cut short"),
+        (good[: 112 + PIECE + 17], 400, "cut short"),
+        (good + b"x", 400, "damaged"),
+        (good[:500] + bytes([good[500] ^ 1]) + good[501:], 400, "damaged"),
+        (seal(b"no archive", local.public_key), 422, "zstd"),
+        (sealed(package("a"), member("../../escaped", b"x")), 422, "../../escaped"),
+        (sealed(package("a"), member("/absolute", b"x")), 422, "/absolute"),
+        (sealed({}, member(TRACE, b"", tarfile.SYMTYPE)), 422, TRACE),
+        (sealed(package("a") | {TRACE: bytes(129 << 20)}), 413, "bytes"),
+        (sealed(package("b")), 422, "Idempotency-Key"),
+    ]
+    for body, status, cause in cases:
+        answer = local.post(body, ID)
+        assert (answer.status, answer.json["package_id"]) == (status, ID), answer.body
+        assert cause in answer.json["error"]
+    assert not local.blobs() and not list(local.data.glob("scratch/*"))
+    local.upload(package("a"))
+
+
+def test_a_token_uploads_only_its_own_apps_packages(local):
+    local.upload(package("a"), local.new_token("upload", "org.other"), status=403)
+    local.upload(package("a"), local.new_token("upload", APP))
+
+
+@pytest.mark.parametrize("change", [{"package_name": "org.other"}, {"device_id": hex_id("other")}])
+def test_an_id_that_another_package_has_is_not_acknowledged(local, change):
+    local.upload(package("a"))
+    local.upload(package("a", **change), status=409)
+
+
+def begin_upload(server, *headers):
+    connection = socket.create_connection(("127.0.0.1", server.process.port), PATIENCE)
+    lines = ["POST /v1/packages HTTP/1.1", "Host: localhost", f"Idempotency-Key: {ID}", *headers]
+    lines += [f"Authorization: Bearer {server.tokens['upload']}", "", ""]
+    connection.sendall("\r\n".join(lines).encode())
+    return connection
+
+
+@pytest.mark.parametrize(
+    ("header", "status", "cause"),
+    [
+        (f"Content-Length: {(32 << 20) + 1}", 413, "the size limit is 33554432"),
+        ("Transfer-Encoding: chunked", 411, "Content-Length"),
+    ],
+)
+def test_a_body_past_the_limit_is_refused_before_it_is_sent(local, header, status, cause):
+    with begin_upload(local, header) as connection:
+        head, _, body = connection.makefile().read().partition("\n\n")
+    assert head.startswith(f"HTTP/1.1 {status}") and cause in json.loads(body)["error"]
+
+
+def test_stalled_uploads_hold_up_no_other_and_leave_nothing(local):
+    descriptors = local.process.descriptors
+    stalled = [begin_upload(local, "Content-Length: 1000000") for _ in range(40)]
+    for connection in stalled:
+        connection.sendall(bytes(1000))
+    eventually(lambda: sum("scratch" in path for path in descriptors()) == 40)
+    local.upload(package("a"))
+    for connection in stalled:
+        connection.close()
+    eventually(lambda: not any("scratch" in path for path in descriptors()))
+    assert len(local.blobs()) == 1
+
+
+def test_a_token_that_is_revoked_during_an_upload_stores_nothing(local):
+    body = seal(pack(package("a")), local.public_key)
+    with begin_upload(local, f"Content-Length: {len(body)}", "Expect: 100-continue") as connection:
+        assert b"100 Continue" in connection.recv(1024)
+        local.command("token", "revoke", local.tokens["upload"].split("_")[2])
+        connection.sendall(body)
+        assert connection.recv(1024).startswith(b"HTTP/1.1 401")
+
+
+def test_each_token_has_its_own_rate_limit(tmp_path):
+    with Server(tmp_path, "--upload-rate", 1) as server:
+        refusal = eventually(lambda: (answer := server.post(b"", ID)).status == 429 and answer)
+        assert refusal.headers["Retry-After"] == "1" and "1 a second" in refusal.json["error"]
+        server.upload(package("a"), server.new_token("upload"))
+        eventually(lambda: server.post(b"", ID).status == 400)
+
+
+def test_uploads_leave_room_for_the_database(tmp_path):
+    with Server(tmp_path, "--min-free-mb", 1 << 30) as server:
+        server.upload(package("a"), status=507)
+        server.get("/v1/audit", "admin")

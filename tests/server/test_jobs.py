@@ -1,0 +1,129 @@
+"""The queue, the workers and their children."""
+
+import contextlib
+import os
+import random
+import signal
+from pathlib import Path
+
+from harness import RELEASE
+from packages import TRACE, package
+from server import Process, Server
+from traces import BEGIN, END, track_event
+from tracing_service import PATIENCE, eventually
+
+
+def states(server):
+    return {row[0]: row[1:] for row in server.sql("SELECT id, state, reason FROM packages")}
+
+
+def heavy_package(name):
+    files = package(name)
+    pair = track_event(1, 2, BEGIN, "Work") + track_event(1, 2, END)
+    noise = track_event(1, 2, BEGIN, random.Random(1).randbytes(100_000).hex())  # or it is a bomb
+    return files | {TRACE: files[TRACE] + pair * 400_000 + noise}
+
+
+def children_of(pid):
+    return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def test_workers_in_other_processes_judge_each_package_once(server):
+    server.restart("--workers", 0)
+    ids = [server.upload(package(number)) for number in range(30)]
+    assert server.metrics()["vivace_queued_packages"] == 30
+    for worker in [Process(server, "work", "--workers", 2).launch() for _ in range(2)]:
+        worker.await_ready()
+    server.drain()
+    assert states(server) == dict.fromkeys(ids, ("analysed", None))
+    assert server.get("/v1/packages")["total"] == 30
+
+
+def test_a_package_counts_once_though_its_lease_runs_out_under_every_worker(server):
+    server.restart("--workers", 4, "--lease-seconds", 0.001)
+    for number in range(20):
+        server.upload(package(number))
+    server.drain()
+    eventually(lambda: server.metrics()['vivace_jobs_total{end="analysed"}'] == 20)
+    assert server.metrics()["vivace_judge_seconds_count{}"] > 20
+    assert server.get("/v1/packages")["total"] == 20
+
+
+def test_a_job_waits_for_the_lease_of_a_worker_that_died(server):
+    server.restart("--workers", 0)
+    taken, free = server.upload(package("taken")), server.upload(package("free"))
+    first = "package = (SELECT MIN(package) FROM jobs)"
+    server.sql(f"UPDATE jobs SET due_ms = due_ms + 3600000, claims = 50 WHERE {first}")
+    server.restart()
+    eventually(lambda: states(server)[free][0] == "analysed")
+    assert states(server)[taken][0] == "queued"
+    server.sql("UPDATE jobs SET due_ms = due_ms - 3600000")
+    server.drain()
+    assert states(server)[taken] == ("analysed", None)
+
+
+def test_a_trace_that_is_none_is_kept_aside_with_its_reason(server):
+    bad = server.upload(package("bad") | {TRACE: b"\x00\x01 this is no trace"})
+    good = server.upload(package("good"))
+    server.drain()
+    assert states(server)[good] == ("analysed", None)
+    assert states(server)[bad][0] == "set_aside" and "trace" in states(server)[bad][1]
+    assert len(server.blobs()) == 2 and server.metrics()["vivace_set_aside_packages"] == 1
+
+
+def test_one_past_the_time_limit_is_set_aside_and_can_be_tried_again(server):
+    server.restart("--judge-seconds", 0.001)
+    heavy = server.upload(heavy_package("heavy"))
+    server.drain()
+    reason = "the analysis needs more than 0.001 s of CPU time (--judge-seconds)"
+    assert states(server) == {heavy: ("set_aside", reason)}
+    server.restart()
+    retry = f"/v1/packages/{heavy}/retry"
+    assert server.call("POST", retry, server.new_token("admin", "org.other")).status == 404
+    assert server.call("POST", retry, "admin").status == 200
+    server.drain()
+    assert states(server) == {heavy: ("analysed", None)}
+    assert server.call("POST", retry, "admin").status == 409
+
+
+def test_one_past_the_memory_limit_is_set_aside(tmp_path):
+    with Server(tmp_path, "--judge-mb", 12, build=RELEASE) as server:
+        heavy = server.upload(heavy_package("heavy"))
+        server.drain()
+        reason = "the analysis needs more than 12 MiB of memory (--judge-mb)"
+        assert states(server) == {heavy: ("set_aside", reason)}
+
+
+def test_one_that_crashes_every_child_is_set_aside_in_the_end(local):
+    (nursery,) = children_of(local.process.child.pid)
+    heavy = local.upload(heavy_package("heavy"))
+    while local.sql("SELECT * FROM jobs"):
+        for child in children_of(nursery):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+    assert states(local) == {heavy: ("set_aside", "the analysis crashed, hung or was killed")}
+    assert local.metrics()['vivace_jobs_total{end="postponed"}'] == 3
+
+
+def test_a_child_holds_no_file_of_the_servers(local):
+    (nursery,) = children_of(local.process.child.pid)
+    held = [os.readlink(path) for path in Path(f"/proc/{nursery}/fd").iterdir()]
+    assert len(held) == 4 and not any(str(local.data) in path for path in held)
+
+
+def test_a_server_that_can_no_longer_judge_stops(local):
+    os.kill(*children_of(local.process.child.pid), signal.SIGKILL)
+    assert local.process.child.wait(PATIENCE) == 2
+    assert "starts analyses was killed" in local.process.log.read_text()
+
+
+def test_an_outage_of_the_store_is_no_strike_against_a_package(local):
+    local.restart("--workers", 0)
+    package_id = local.upload(package("a"))
+    (blob,) = local.data.glob("blobs/*/" + "?" * 32)
+    blob.rename(local.folder / "away")
+    local.restart()
+    eventually(lambda: local.metrics()['vivace_jobs_total{end="postponed"}'] >= 4)
+    (local.folder / "away").rename(blob)
+    local.drain()
+    assert states(local) == {package_id: ("analysed", None)}

@@ -1,0 +1,171 @@
+"""TTLs, and the deletion of a device's data."""
+
+import hashlib
+import time
+
+import pytest
+from field_receiver import unseal
+from nacl.public import PrivateKey
+from packages import TRACE, hex_id, package
+from tracing_service import eventually
+
+LOG, DAY_MS = "log_excerpt.txt", 24 * 3600 * 1000
+OFTEN = ("--sweep-seconds", 0.05)
+
+
+def stored(server):
+    """The files of each blob, as the holder of the key can read them."""
+    key = PrivateKey(bytes.fromhex((server.data / "secret.key").read_text()))
+    return [unseal(blob, key) for blob in server.blobs().values()]
+
+
+def age(server, days):
+    server.sql(f"UPDATE packages SET received_ms = received_ms - {days * DAY_MS}")
+
+
+def await_sweep(server, flags):
+    eventually(lambda: server.sql("SELECT has_trace, has_log FROM packages") == flags)
+    eventually(lambda: not server.sql("SELECT * FROM loose_blobs"))
+
+
+def is_on_disk(server, text):
+    files = (path for path in server.data.rglob("*") if path.is_file())
+    return any(text.encode() in path.read_bytes() for path in files)
+
+
+def test_the_log_then_the_trace_then_the_index_expire(server):
+    server.restart(*OFTEN)
+    files = package("a")
+    package_id = server.upload(files)
+    server.drain()
+    assert stored(server) == [files]
+
+    age(server, 8)
+    await_sweep(server, [(1, 0)])
+    assert stored(server) == [files | {LOG: b""}]
+    assert server.call("GET", f"/v1/packages/{package_id}/files/{TRACE}").body == files[TRACE]
+
+    age(server, 23)
+    await_sweep(server, [(0, 0)])
+    assert stored(server) == [] and server.get("/v1/packages")["total"] == 1
+    server.upload(files, status=200)
+
+    age(server, 370)
+    await_sweep(server, [])
+    entries = server.get("/v1/audit", "admin")["entries"]
+    expired = [entry["target"] for entry in entries if entry["action"] == "expire"]
+    assert expired == ["index rows of 1 packages", f"files of {package_id}", f"log of {package_id}"]
+
+
+def test_a_trace_can_expire_before_its_log(server):
+    server.restart(*OFTEN, "--trace-days", 1)
+    server.upload(package("a"))
+    server.drain()
+    age(server, 2)
+    await_sweep(server, [(0, 1)])
+    assert stored(server) == [package("a") | {TRACE: b""}]
+
+
+def test_a_package_with_no_log_lines_is_not_written_again(local):
+    local.restart(*OFTEN)
+    local.upload(package("a") | {LOG: b"# schema_version 1\n"})
+    before = local.blobs()
+    age(local, 8)
+    await_sweep(local, [(1, 0)])
+    assert local.blobs() == before
+
+
+def test_a_start_without_the_options_keeps_the_ttls(server):
+    server.restart("--trace-days", 90)
+    server.upload(package("a"))
+    server.drain()
+    age(server, 60)
+    server.restart(*OFTEN)
+    await_sweep(server, [(1, 0)])
+    assert stored(server)[0][TRACE] == package("a")[TRACE]
+
+
+def test_a_blob_that_cannot_be_read_holds_up_no_other(local):
+    local.upload(package("lost"))
+    local.drain()
+    next(local.data.glob("blobs/*/" + "?" * 32)).write_bytes(b"damaged")
+    local.upload(package("whole"))
+    age(local, 8)
+    local.restart(*OFTEN)
+    await_sweep(local, [(1, 1), (1, 0)])
+    assert f"cannot expire the files of package {hex_id('lost')}" in local.process.log.read_text()
+
+
+def test_a_package_that_expires_in_the_queue_is_set_aside(local):
+    local.restart(*OFTEN, "--workers", 0)
+    local.upload(package("a"))
+    age(local, 31)
+    await_sweep(local, [(0, 0)])
+    local.restart()
+    local.drain()
+    assert local.sql("SELECT reason FROM packages") == [("its trace expired before it was judged",)]
+
+
+def test_the_blob_of_an_upload_that_died_is_swept_but_not_of_one_under_way(local):
+    for name, since_ms in [("a" * 32, 0), ("b" * 32, int(time.time() * 1000))]:
+        (local.data / "blobs" / name[:2] / name).write_bytes(b"half")
+        local.sql(f"INSERT INTO loose_blobs VALUES ('{name}', {since_ms}, 0)")
+    local.restart(*OFTEN)
+    eventually(lambda: local.sql("SELECT name FROM loose_blobs") == [("b" * 32,)])
+    assert list(local.blobs()) == ["b" * 32]
+
+
+def test_what_has_expired_is_gone_from_sqlites_files(local):
+    ttls = [
+        word for kind in ("trace", "log", "aggregate", "audit") for word in (f"--{kind}-days", 1e-5)
+    ]
+    package_id = local.upload(package("a", page="AnUnusualPage", work="AnUnusualSlice"))
+    local.drain()
+    marks = [package_id, hex_id("device"), "AnUnusualPage", "AnUnusualSlice"]
+    assert all(is_on_disk(local, mark) for mark in marks)
+    local.restart(*OFTEN, *ttls)
+    eventually(lambda: not any(is_on_disk(local, mark) for mark in marks))
+    assert not local.blobs()
+
+
+def test_deleting_a_device_takes_all_of_its_packages_and_no_other(server):
+    mine, theirs = hex_id("mine"), hex_id("theirs")
+    server.upload(package("analysed", device_id=mine))
+    server.upload(package("set aside", device_id=mine) | {TRACE: b"\x00\x01"})
+    other_app = server.upload(package("other app", device_id=mine, package_name="org.other"))
+    kept = server.upload(package("kept", device_id=theirs))
+    server.drain()
+    server.restart("--workers", 0)
+    server.upload(package("queued", device_id=mine))
+
+    admin = server.new_token("admin", "com.example.app")
+    assert server.call("DELETE", f"/v1/devices/{mine}", admin).json == {"deleted_packages": 3}
+    assert set(server.sql("SELECT id FROM packages")) == {(kept,), (other_app,)}
+    assert len(server.blobs()) == 2 and not server.sql("SELECT * FROM jobs")
+    assert server.get("/v1/packages", app="com.example.app")["total"] == 1
+    assert server.call("DELETE", f"/v1/devices/{mine}", "admin").json == {"deleted_packages": 1}
+    assert server.call("DELETE", f"/v1/devices/{mine}", "admin").json == {"deleted_packages": 0}
+
+    digest = hashlib.sha256(mine.encode()).hexdigest()[:16]
+    entry = server.get("/v1/audit", "admin")["entries"][1]
+    assert (entry["action"], entry["target"]) == ("delete", f"DELETE /v1/devices/sha256:{digest}")
+
+
+def test_a_deleted_device_leaves_no_byte_among_the_rows_of_others(local):
+    devices = [hex_id(("device", number)) for number in range(6)]
+    for number in range(300):
+        local.upload(package(number, device_id=devices[number % 6]))
+    local.drain()
+    local.get("/v1/packages", app="com.example.app", device_id=devices[0])
+    for index, device in enumerate(devices):
+        assert is_on_disk(local, device)
+        assert local.call("DELETE", f"/v1/devices/{device}", "admin").json["deleted_packages"] == 50
+        assert not is_on_disk(local, device)
+        assert not any(is_on_disk(local, hex_id(number)) for number in range(index, 300, 30))
+
+
+@pytest.mark.parametrize("path", [hex_id("device").upper(), "abc", hex_id("device") + "?ap=x"])
+def test_a_mistyped_deletion_is_refused(local, path):
+    local.upload(package("a"))
+    assert local.call("DELETE", f"/v1/devices/{path}", "admin").status == 400
+    assert len(local.blobs()) == 1

@@ -1,0 +1,147 @@
+"""Starting: keys, schemas, several processes, addresses, TLS and the token commands."""
+
+import http.client
+import json
+import shutil
+import ssl
+
+import pytest
+from field_receiver import make_certificate
+from harness import ROOT, vivace
+from packages import package
+from server import ENVIRONMENT, Process, Server
+
+MIGRATIONS = sorted(path.name for path in (ROOT / "src/server/migrations").iterdir())
+
+
+def refusal(server, *options, environment=None):
+    command = ["server", "run", "--data", server.data, "--listen", "127.0.0.1:0", *options]
+    environment = ENVIRONMENT | server.backend.environment | (environment or {})
+    return vivace(*command, status=2, env=environment).stderr
+
+
+def test_tokens_are_shown_once_and_everything_outlives_a_restart(server):
+    server.upload(package("a"))
+    server.restart()
+    assert "vv_" not in server.process.output and server.public_key in server.process.output
+    server.upload(package("a"), status=200)
+
+
+def test_starts_at_the_same_moment_make_one_schema_one_key_and_one_set_of_tokens(tmp_path, backend):
+    with Server(tmp_path, backend=backend, starts=False) as server:
+        launched = [Process(server, "run").launch() for _ in range(5)]
+        outputs = [process.await_ready().output for process in launched]
+        assert sum("vv_admin_" in output for output in outputs) == 1
+        ((key,),) = server.sql("SELECT value FROM settings WHERE name = 'public_key'")
+        assert all(key in output for output in outputs)
+        assert server.sql("SELECT * FROM migrations ORDER BY 1") == list(enumerate(MIGRATIONS, 1))
+
+
+def test_a_newer_schema_is_refused(server):
+    server.sql(f"INSERT INTO migrations VALUES ({len(MIGRATIONS) + 1}, 'later.sql')")
+    assert "run a newer one" in refusal(server, *server.backend.options)
+
+
+def test_the_first_schema_is_migrated_with_its_rows(tmp_path, backend):
+    dialect = "postgres" if backend.options else "sqlite"
+    lines = (ROOT / "src/server/migrations" / MIGRATIONS[0]).read_text().splitlines()
+    marks = {"-- sqlite", "-- postgres"} - {f"-- {dialect}"}
+    script = "\n".join(line for line in lines if not line.endswith(tuple(marks)))
+    (tmp_path / "data").mkdir()
+    for statement in script.split(";\n"):
+        backend.sql(statement)
+    backend.sql("CREATE TABLE migrations (version INTEGER PRIMARY KEY, name TEXT NOT NULL)")
+    backend.sql(f"INSERT INTO migrations VALUES (1, '{MIGRATIONS[0]}')")
+    backend.sql("INSERT INTO tokens VALUES ('old', 'hash', 'read', NULL, NULL, 0, NULL)")
+    with Server(tmp_path, backend=backend) as server:
+        assert server.get("/v1/tokens", "admin")["tokens"][0]["id"] == "old"
+        server.upload(package("a"))
+        server.drain()
+        assert server.get("/v1/packages")["total"] == 1
+
+
+def test_a_lost_or_wrong_key_is_never_replaced(server):
+    key = server.data / "secret.key"
+    key.rename(server.folder / "moved.key")
+    assert "copy the key" in refusal(server, *server.backend.options) and not key.exists()
+    key.write_text("ab" * 32)
+    assert "is not the key" in refusal(server, *server.backend.options)
+    server.restart("--key-file", server.folder / "moved.key")
+    server.upload(package("a"))
+
+
+@pytest.mark.heavy
+def test_a_second_machine_needs_the_key_and_the_same_store(tmp_path, shared):
+    with Server(tmp_path, "--workers", 0, backend=shared) as server:
+        server.upload(package("a"))
+        (elsewhere := tmp_path / "elsewhere").mkdir()
+        shutil.copy(server.data / "secret.key", elsewhere)
+        database = ["--data", elsewhere, *shared.options[:2]]
+        assert "is --s3 as on its other servers?" in refusal(server, *database)
+        wrong = {"AWS_SECRET_ACCESS_KEY": "wrong"}
+        assert "SignatureDoesNotMatch" in refusal(server, *shared.options, environment=wrong)
+        Process(server, "work", "--data", elsewhere).start()
+        server.drain()
+        assert server.get("/v1/packages")["total"] == 1
+
+
+def test_a_port_that_is_taken_spends_no_first_start(local, tmp_path):
+    options = ["--data", tmp_path / "new", "--listen", f"127.0.0.1:{local.process.port}"]
+    assert "Address already in use" in refusal(local, *options)
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("run --listen 0.0.0.0:0", "not loopback"),
+        ("run --listen [::]:0", "not loopback"),
+        ("run --listen localhost", "HOST:PORT"),
+        ("run --listen 127.0.0.1:65536", "HOST:PORT"),
+        ("run --tls-cert x", "go together"),
+        ("run --behind-proxy example.com", "https:// URL"),
+        ("run --behind-proxy https://example.com/vivace", "no path"),
+        ("run --perfetto-ui javascript:alert(1)", "https:// URL"),
+        ("run --database mysql://x", "postgresql://"),
+        ("run --trace-days 0", "above 0"),
+        ("run --trace-days nan", "above 0"),
+        ("run --workers many", "must be a number"),
+        ("run extra", "only options"),
+        ("work --listen 127.0.0.1:0", "takes no --listen"),
+        ("token create", "--scope must be"),
+        ("token list", "has no database"),
+        ("token revoke", "one ID"),
+        ("token", "token create, list or revoke"),
+    ],
+)
+def test_bad_usage_names_its_cause(tmp_path, arguments, cause):
+    done = vivace("server", *arguments.split(), "--data", tmp_path / "data", status=2)
+    assert cause in done.stderr and not (tmp_path / "data").exists()
+
+
+def test_with_a_certificate_it_speaks_only_tls(tmp_path):
+    pem = make_certificate(tmp_path / "both.pem")
+    with Server(tmp_path, "--tls-cert", pem, "--tls-key", pem) as server:
+        context = ssl.create_default_context(cafile=pem)
+        connection = http.client.HTTPSConnection("127.0.0.1", server.process.port, context=context)
+        connection.request("POST", "/login", json.dumps({"token": server.tokens["read"]}))
+        assert connection.getresponse().headers["Set-Cookie"].endswith("; Secure")
+        with pytest.raises((ConnectionError, http.client.HTTPException)):
+            server.call("GET", "/healthz")
+        assert "ca_file" not in server.policy
+        other = make_certificate(tmp_path / "other.pem")
+        assert "and its key" in refusal(server, "--tls-cert", pem, "--tls-key", other)
+
+
+def test_token_commands(server):
+    note = ["--note", "Zoë's laptop"]
+    token = server.command("token", "create", "--scope", "read", "--app", "org.a", *note).stdout
+    assert server.get("/v1/session", token.strip())["app"] == "org.a"
+    (listed,) = json.loads(server.command("token", "list", "--app=org.a", "--format=json").stdout)
+    assert listed["id"] in token and (listed["note"], listed["revoked_ms"]) == (note[1], None)
+    assert len(server.command("token", "list").stdout.splitlines()) == 5
+    server.command("token", "revoke", listed["id"])
+    server.get("/v1/session", token.strip(), status=401)
+    assert "no token has" in server.command("token", "revoke", "x", status=2).stderr
+    actions = [entry["action"] for entry in server.get("/v1/audit", "admin")["entries"]]
+    assert actions == ["read", "revoke", "create"]
