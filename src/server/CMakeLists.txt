@@ -5,7 +5,7 @@ add_library(vivace-server-core STATIC
   key.c metrics.c server.c ../field/seal.c
   access/audit.c access/tokens.c
   blobs/folder.c blobs/s3.c
-  db/db.c db/migrate.c db/pool.c db/postgres.c db/sqlite.c db/statements.c
+  db/db.c db/migrate.c db/pool.c db/postgres.c db/sqlite.c db/sqlite_wipe.c db/statements.c
   http/address.c http/admin.c http/admit.c http/answer.c http/audit_call.c http/body.c http/call.c
   http/certificate.c http/exchange.c http/listener.c http/rate.c http/routes.c http/session.c
   packages/children.c packages/ingest.c packages/jobs.c packages/loose_blobs.c

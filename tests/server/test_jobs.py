@@ -4,10 +4,11 @@ import contextlib
 import os
 import random
 import signal
+import time
 from pathlib import Path
 
 from harness import RELEASE
-from packages import TRACE, package
+from packages import APP, TRACE, package
 from server import Process, Server
 from traces import BEGIN, END, track_event
 from tracing_service import PATIENCE, eventually
@@ -96,12 +97,17 @@ def test_one_past_the_memory_limit_is_set_aside(tmp_path):
 
 def test_one_that_crashes_every_child_is_set_aside_in_the_end(local):
     (nursery,) = children_of(local.process.child.pid)
-    heavy = local.upload(heavy_package("heavy"))
+    # It keeps each child busy for long enough to be found.
+    endless = "WITH RECURSIVE n(i) AS (SELECT 1 FROM slice UNION ALL SELECT i FROM n)"
+    analysis = {"summary_sql": f"{endless} SELECT COUNT(*) FROM n"}
+    assert local.call("PUT", f"/v1/analysis?app={APP}", "admin", analysis).status == 200
+    doomed = local.upload(package("doomed"))
     while local.sql("SELECT * FROM jobs"):
         for child in children_of(nursery):
             with contextlib.suppress(ProcessLookupError):
                 os.kill(child, signal.SIGKILL)
-    assert states(local) == {heavy: ("set_aside", "the analysis crashed, hung or was killed")}
+        time.sleep(0.02)
+    assert states(local) == {doomed: ("set_aside", "the analysis crashed, hung or was killed")}
     assert local.metrics()['vivace_jobs_total{end="postponed"}'] == 3
 
 

@@ -1,6 +1,7 @@
 """TTLs, and the deletion of a device's data."""
 
 import hashlib
+import struct
 import time
 
 import pytest
@@ -162,6 +163,23 @@ def test_a_deleted_device_leaves_no_byte_among_the_rows_of_others(local):
         assert local.call("DELETE", f"/v1/devices/{device}", "admin").json["deleted_packages"] == 50
         assert not is_on_disk(local, device)
         assert not any(is_on_disk(local, hex_id(number)) for number in range(index, 300, 30))
+
+
+def test_sqlites_pages_hold_nothing_but_their_rows(local):
+    """Rebalancing leaves copies of rows between a page's cell pointers and its cells."""
+    for number in range(300):
+        local.upload(package(number, device_id=hex_id(number % 6)))
+    local.drain()
+    local.call("DELETE", f"/v1/devices/{hex_id(0)}", "admin")
+    assert local.sql("PRAGMA integrity_check") == [("ok",)]
+    content = (local.data / "vivace.sqlite").read_bytes()
+    pages = [content[at : at + 4096] for at in range(4096, len(content), 4096)]
+    header_sizes = {2: 12, 5: 12, 10: 8, 13: 8}
+    tree = [page for page in pages if page[0] in header_sizes]
+    assert len(tree) > 100
+    for page in tree:
+        cells, content_start = struct.unpack_from(">HH", page, 3)
+        assert not any(page[header_sizes[page[0]] + 2 * cells : content_start])
 
 
 @pytest.mark.parametrize("path", [hex_id("device").upper(), "abc", hex_id("device") + "?ap=x"])

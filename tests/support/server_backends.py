@@ -124,6 +124,7 @@ class Seaweed(contextlib.AbstractContextManager):
             "s3.localSocket": self.folder / "s3.socket",
             "filer.localSocket": self.folder / "filer.socket",
             "master.telemetry": "false",
+            "master.electionTimeout": "1s",
             "master.volumeSizeLimitMB": 1024,
             "volume.max": 100,
             "volume.minFreeSpace": 0,

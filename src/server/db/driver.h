@@ -29,6 +29,7 @@ typedef struct {
 struct vv_db {
   vv_db_pool *pool;
   void *connection;
+  void *wiper;  // SQLite's
   VV_VEC(vv_db_prepared) prepared;
   vv_arena results;
   vv_db_failure failure;

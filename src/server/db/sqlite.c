@@ -2,13 +2,15 @@
 #include <stdio.h>
 
 #include "server/db/driver.h"
+#include "server/db/sqlite_wipe.h"
 
 enum { BUSY_TIMEOUT_MS = 30000, OPEN_PAUSE_MS = 10 };
 
 // A commit is durable, and what is deleted is overwritten.
 static const char SETTINGS[] =
     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-    "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000";
+    "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000;"
+    "PRAGMA max_page_count = " VV_SQLITE_MOST_PAGES;
 
 static bool fail(vv_db *db, vv_error *error) {
   int code = sqlite3_errcode(db->connection);
@@ -29,11 +31,13 @@ static void disconnect(vv_db *db) {
   }
   vv_vec_free(&db->prepared);
   sqlite3_close(db->connection);
-  db->connection = NULL;
+  free(db->wiper);
+  db->connection = db->wiper = NULL;
 }
 
 // SQLite does not wait for its locks while two processes turn a new file to WAL mode.
 static bool configure(vv_db *db, vv_error *error) {
+  db->wiper = vv_sqlite_wipe_on_write(db->connection);
   sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
   for (int ms = 0; !run_script(db, SETTINGS, error); ms += sqlite3_sleep(OPEN_PAUSE_MS)) {
     if (sqlite3_errcode(db->connection) != SQLITE_BUSY || ms > BUSY_TIMEOUT_MS) return false;
