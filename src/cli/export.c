@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/print_results.h"
+#include "cli/sql_options.h"
 
 static const char USAGE[] =
     "usage: vivace export [OPTIONS] TRACE -o FILE\n"
@@ -16,11 +17,12 @@ static const char USAGE[] =
     "  -o, --output FILE       the database to write\n"
     "  -t, --table NAME        export only this table or view; may be repeated\n"
     "  -f, --query-file FILE   run FILE first, and export what it includes and creates "
-    "too\n" VV_DESCRIPTORS_HELP;
+    "too\n" VV_SQL_OPTIONS_HELP VV_DESCRIPTORS_HELP;
 
 typedef struct {
   const char *trace, *output, *query_file, *descriptors;
   VV_VEC(const char *) tables;
+  vv_sql_options sql;
 } request;
 
 static vv_sql *exporting;
@@ -52,7 +54,7 @@ static vv_exit_code run(const request *asked) {
   vv_sql_tune_process();
   vv_error error;
   vv_trace *trace = vv_cli_open_described_trace(asked->trace, asked->descriptors);
-  vv_sql *sql = trace ? vv_sql_open(trace, &error) : NULL;
+  vv_sql *sql = trace ? vv_cli_connect(trace, &asked->sql, &error) : NULL;
   if (trace && !sql) vv_cli_fail("%s", error.message);
   bool succeeded = sql &&
                    (!statements.data || vv_print_results(sql, statements, asked->query_file,
@@ -78,6 +80,7 @@ static vv_exit_code read_and_run(request *asked, int argc, char **argv) {
       {"query-file", required_argument, NULL, 'f'},
       {"descriptors", required_argument, NULL, 'D'},
       {"help", no_argument, NULL, 'h'},
+      VV_SQL_OPTIONS,
       {0},
   };
   for (int option; (option = getopt_long(argc, argv, ":o:t:f:h", OPTIONS, NULL)) != -1;) {
@@ -92,7 +95,7 @@ static vv_exit_code read_and_run(request *asked, int argc, char **argv) {
     } else if (option == 'h') {
       fputs(USAGE, stdout);
       return VV_EXIT_OK;
-    } else {
+    } else if (!vv_take_sql_option(&asked->sql, option)) {
       return vv_cli_bad_option(option, argv);
     }
   }
@@ -115,5 +118,6 @@ vv_exit_code vv_command_export(int argc, char **argv) {
   request asked = {0};
   vv_exit_code code = read_and_run(&asked, argc, argv);
   vv_vec_free(&asked.tables);
+  vv_vec_free(&asked.sql.packages);
   return code;
 }

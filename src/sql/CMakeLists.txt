@@ -13,7 +13,7 @@ target_sources(vivace-trace PRIVATE
   grouping/partials.c grouping/rewrite.c grouping/select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c)
-target_sources(vivace-trace PRIVATE export.c)
+target_sources(vivace-trace PRIVATE export.c relay.c)
 vivace_embed(vivace-trace VV_SQL_MODULES modules)
 vivace_embed(vivace-trace VV_SQL_PRELUDE prelude)
 target_link_libraries(vivace-trace PUBLIC vivace::pcre2 vivace::sqlite)

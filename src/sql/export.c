@@ -9,6 +9,7 @@
 
 #include "sql/connection.h"
 #include "sql/names.h"
+#include "sql/relay.h"
 
 typedef struct {
   vv_sql *sql;
@@ -19,23 +20,26 @@ typedef struct {
   char target[PATH_MAX], draft[PATH_MAX + 32];
   bool has_draft;
   sqlite3 *out;
-  sqlite3_stmt *select, *insert;
+  vv_relay relay;
 } export;
+
+static bool finds_row(vv_sql *sql, const char *select, vv_text parameter) {
+  sqlite3_stmt *statement;
+  sqlite3_prepare_v2(sql->db, select, -1, &statement, NULL);
+  sqlite3_bind_text(statement, 1, parameter.data, (int)parameter.size, SQLITE_STATIC);
+  bool has_row = sqlite3_step(statement) == SQLITE_ROW;
+  sqlite3_finalize(statement);
+  return has_row;
+}
 
 // A table function has its parameters as hidden columns.
 static bool takes_arguments(vv_sql *sql, vv_text table) {
-  sqlite3_stmt *hidden;
-  sqlite3_prepare_v2(
-      sql->db,
-      "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1 AND name != '" VV_END_COLUMN "'", -1,
-      &hidden, NULL);
-  sqlite3_bind_text(hidden, 1, table.data, (int)table.size, SQLITE_STATIC);
-  bool has_one = sqlite3_step(hidden) == SQLITE_ROW;
-  sqlite3_finalize(hidden);
-  return has_one;
+  return finds_row(
+      sql, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1 AND name != '" VV_END_COLUMN "'",
+      table);
 }
 
-static bool list_tables(void *context, __attribute__((unused)) vv_error *error) {
+static bool list_tables(void *context, vv_error *error) {
   export *self = context;
   vv_sql_list_tables(self->sql, &self->text);
   size_t most = 1;
@@ -48,14 +52,16 @@ static bool list_tables(void *context, __attribute__((unused)) vv_error *error) 
     *name++ = memcpy(bytes, table.data, table.size);
     bytes += table.size + 1;
   }
-  return true;
+  return !self->sql->catalog.is_interrupted || vv_fail(error, "interrupted");
 }
 
 char **vv_sql_tables(vv_sql *sql, vv_error *error) {
   export self = {.sql = sql};
-  vv_guard(list_tables, &self, error);
+  sql->catalog.is_interrupted = false;
+  bool is_whole = vv_guard(list_tables, &self, error);
   vv_vec_free(&self.text);
-  return self.listed;
+  if (!is_whole) free(self.listed);
+  return is_whole ? self.listed : NULL;
 }
 
 static bool fail_on_file(const export *self, vv_error *error) {
@@ -138,95 +144,92 @@ static const char *type_to_declare(const char *type) {
   return is_plain ? type : "";
 }
 
+static bool create_view(export *self, const char *view, const char *table, vv_error *error) {
+  write_sql(self, "CREATE VIEW \"%w\" AS SELECT ", view);
+  sqlite3_stmt *select = self->relay.rows.statement;
+  for (int i = 0; i < sqlite3_column_count(select); i++) {
+    write_sql(self, i ? ", \"%w\"" : "\"%w\"", sqlite3_column_name(select, i));
+  }
+  write_sql(self, " FROM \"%w\"", table);
+  return run(self, take_sql(self), error);
+}
+
 static bool create_table(export *self, const char *table, vv_error *error) {
-  int count = sqlite3_column_count(self->select);
+  sqlite3_stmt *select = self->relay.rows.statement;
   write_sql(self, "CREATE TABLE \"%w\"", table);
-  for (int i = 0; i < count; i++) {
-    write_sql(self, i ? ", \"%w\"" : "(\"%w\"", sqlite3_column_name(self->select, i));
-    write_sql(self, " %s", type_to_declare(sqlite3_column_decltype(self->select, i)));
+  for (int i = 0; i < sqlite3_column_count(select); i++) {
+    write_sql(self, i ? ", \"%w\"" : "(\"%w\"", sqlite3_column_name(select, i));
+    write_sql(self, " %s", type_to_declare(sqlite3_column_decltype(select, i)));
   }
   write_sql(self, "%s", ")");
-  if (!run(self, take_sql(self), error)) return false;
-  write_sql(self, "INSERT INTO \"%w\" VALUES(", table);
-  for (int i = 1; i <= count; i++) write_sql(self, "%s", i < count ? "?," : "?)");
-  return sqlite3_prepare_v2(self->out, take_sql(self), -1, &self->insert, NULL) == SQLITE_OK ||
-         fail_to_write(self, error);
-}
-
-// sqlite3_bind_value would copy each string.
-static void bind(sqlite3_stmt *insert, int parameter, sqlite3_value *value) {
-  if (sqlite3_value_type(value) == SQLITE_TEXT) {
-    const char *text = sqlite3_value_blob(value);
-    sqlite3_bind_text(insert, parameter, text ?: "", sqlite3_value_bytes(value), SQLITE_STATIC);
-  } else {
-    sqlite3_bind_value(insert, parameter, value);
-  }
-}
-
-static bool fail_to_read(const export *self, const char *table, vv_error *error) {
-  return vv_fail(error, "cannot export %s: %s", table, sqlite3_errmsg(self->sql->db));
+  return run(self, take_sql(self), error);
 }
 
 static bool copy_rows(export *self, const char *table, vv_error *error) {
-  int status, count = sqlite3_column_count(self->select);
-  while ((status = sqlite3_step(self->select)) == SQLITE_ROW) {
-    for (int i = 0; i < count; i++)
-      bind(self->insert, i + 1, sqlite3_column_value(self->select, i));
-    sqlite3_step(self->insert);
-    if (sqlite3_reset(self->insert) != SQLITE_OK) return fail_to_write(self, error);
-  }
-  return status == SQLITE_DONE || fail_to_read(self, table, error);
+  vv_relay *relay = &self->relay;
+  if (vv_relay_register(self->out, relay) != SQLITE_OK) return fail_to_write(self, error);
+  write_sql(self, "INSERT INTO \"%w\" SELECT * FROM sqlite_relay", table);
+  if (run(self, take_sql(self), error)) return true;
+  if (!relay->status || relay->status == SQLITE_ROW || relay->status == SQLITE_DONE) return false;
+  return vv_fail(error, "cannot export %s: %s", table,
+                 vv_rows_failure(&relay->rows, relay->status));
 }
 
 static void end_table(export *self) {
-  sqlite3_finalize(self->insert);
-  sqlite3_finalize(self->select);
-  self->insert = self->select = NULL;
+  sqlite3_finalize(self->relay.rows.statement);
+  self->relay = (vv_relay){0};
 }
 
-// An earlier table of the export that is this one under another name, as `slice` is to `slices`.
-static const char *twin_of(const export *self, const char *const *table) {
-  const vv_catalog *catalog = &self->sql->catalog;
-  const vv_table_kind *kind = vv_catalog_kind(catalog, vv_text_of(*table));
-  for (const char *const *earlier = self->tables; kind && earlier < table; earlier++) {
-    const vv_table_kind *other = vv_catalog_kind(catalog, vv_text_of(*earlier));
-    if (other && other->describe == kind->describe && !kind->in_module) return *earlier;
+// Whether the export has the trace's own table of this name, and not one that a statement made.
+static bool has_original(const export *self, const char *name) {
+  const char *const *table = self->tables;
+  while (*table && strcmp(*table, name) != 0) table++;
+  return *table && !finds_row(self->sql,
+                              "SELECT 1 FROM (SELECT name FROM sqlite_master UNION ALL "
+                              "SELECT name FROM sqlite_temp_master) WHERE name = ? COLLATE NOCASE",
+                              vv_text_of(name));
+}
+
+// Another table of the export that has all of this one's rows and columns, or NULL.
+static const char *twin_of(const export *self, const char *table) {
+  static const char *const TWINS[][2] = {{"slices", "slice"}, {"sched_slice", "sched"}};
+  for (size_t i = 0; i < VV_LENGTH(TWINS); i++) {
+    if (strcmp(table, TWINS[i][0]) != 0) continue;
+    return has_original(self, table) && has_original(self, TWINS[i][1]) ? TWINS[i][1] : NULL;
   }
   return NULL;
 }
 
-static bool export_table(export *self, const char *const *table, vv_error *error) {
+static bool export_table(export *self, const char *table, vv_error *error) {
+  write_sql(self, "SELECT * FROM \"%w\"", table);
+  sqlite3 *db = self->sql->db;
+  self->relay.rows.catalog = &self->sql->catalog;
+  if (sqlite3_prepare_v2(db, take_sql(self), -1, &self->relay.rows.statement, NULL) != SQLITE_OK) {
+    return vv_fail(error, "cannot export %s: %s", table, sqlite3_errmsg(db));
+  }
   const char *twin = twin_of(self, table);
-  if (twin) {
-    write_sql(self, "CREATE VIEW \"%w\"", *table);
-    write_sql(self, " AS SELECT * FROM \"%w\"", twin);
-    return run(self, take_sql(self), error);
-  }
-  write_sql(self, "SELECT * FROM \"%w\"", *table);
-  if (sqlite3_prepare_v2(self->sql->db, take_sql(self), -1, &self->select, NULL) != SQLITE_OK) {
-    return fail_to_read(self, *table, error);
-  }
-  if (!create_table(self, *table, error) || !copy_rows(self, *table, error)) return false;
-  end_table(self);
-  return true;
+  return twin ? create_view(self, table, twin, error)
+              : create_table(self, table, error) && copy_rows(self, table, error);
 }
 
 static bool export_all(void *context, vv_error *error) {
   export *self = context;
   if (!check_target(self, error) || !open_draft(self, error)) return false;
   if (!self->tables) {
-    self->listed = vv_sql_tables(self->sql, error);
-    if (!self->listed) return false;
+    if (!list_tables(self, error)) return false;
+    self->text.count = 0;
     self->tables = (const char *const *)self->listed;
   }
   for (const char *const *table = self->tables; *table; table++) {
-    if (!export_table(self, table, error)) return false;
+    if (!export_table(self, *table, error)) return false;
+    end_table(self);
   }
   return run(self, "COMMIT", error);
 }
 
 bool vv_sql_export(vv_sql *sql, const char *path, const char *const *tables, vv_error *error) {
   export self = {.sql = sql, .path = path, .tables = tables};
+  sql->catalog.is_interrupted = false;
   bool is_whole = vv_guard(export_all, &self, error);
   end_table(&self);
   sqlite3_close(self.out);

@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 from harness import SANITIZED, query, vivace
+from traces import switch
 
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 
@@ -52,6 +53,23 @@ def test_modules_and_own_tables(trace, out):
     assert select(out, "SELECT DISTINCT thread_name FROM thread_slice") == [("main",)]
     assert select(out, 'SELECT * FROM "a ""b"') == [("05", 5.0, b"\0", None, "", b"", 1)]
     assert "f" not in names(out)
+
+
+def test_large_tables_and_second_names(tmp_path, out):
+    events = [switch(10 * n, n % 7, (n + 1) % 7) for n in range(1, 3000)]
+    (tmp_path / "sched").write_bytes(b"".join(events))
+    vivace("-Q", "CREATE TABLE slices AS SELECT 1", "-e", out, tmp_path / "sched")
+    for name in ("sched", "sched_slice", "thread_state"):
+        sql = f"SELECT * FROM {name}"
+        assert select(out, sql) == query(tmp_path / "sched", sql) != []
+    assert select(out, "SELECT name FROM sqlite_master WHERE type = 'view'") == [("sched_slice",)]
+    assert select(out, "SELECT * FROM slices") == [(1,)]
+
+
+def test_view_that_fails_part_way(trace, out):
+    view = f"CREATE VIEW bad AS {NUMBERS} SELECT abs(-9223372036854775800 - i) FROM n"
+    assert "export bad: integer overflow" in vivace("-Q", view, "-e", out, trace, status=2).stderr
+    assert list(out.parent.iterdir()) == [trace]
 
 
 def test_chosen_tables_replace_a_database(trace, out):

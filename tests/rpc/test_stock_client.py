@@ -12,6 +12,7 @@ import pytest
 from harness import SANITIZED, query
 from perfetto.batch_trace_processor.api import BatchTraceProcessor, BatchTraceProcessorConfig
 from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig, TraceProcessorException
+from perfetto.trace_processor.api import SqlPackage
 from traces import chrome, text_line
 
 SLICES = "SELECT name, dur FROM slice"
@@ -61,6 +62,22 @@ def test_batch_of_traces(tmp_path, trace_of):
     with BatchTraceProcessor(list(map(str, paths)), settings) as batch:
         assert batch.query_single_result("SELECT count(*) FROM slice") == [1, 2, 3]
         assert len(batch.query_and_flatten(SLICES)) == 6
+
+
+def test_packages_and_file_access(trace, tmp_path):
+    (tmp_path / "queries").mkdir()
+    (tmp_path / "queries/long.sql").write_text(
+        "CREATE PERFETTO VIEW long AS SELECT max(dur) FROM slice;"
+    )
+    attach = f"ATTACH '{tmp_path}/notes.db' AS notes"
+    packages = [SqlPackage(str(tmp_path / "queries"), "mine")]
+    with TraceProcessor(trace=str(trace), config=config(add_sql_packages=packages)) as processor:
+        assert rows(processor, "INCLUDE PERFETTO MODULE mine.long; SELECT * FROM long") == [(12,)]
+        with pytest.raises(TraceProcessorException):
+            processor.query(attach)
+    with TraceProcessor(trace=str(trace), config=config(enable_sql_file_access=True)) as processor:
+        processor.query(f"{attach}; CREATE TABLE notes.t(x)")
+    assert (tmp_path / "notes.db").exists()
 
 
 def test_refused_flag_reaches_the_user():
