@@ -14,7 +14,7 @@ typedef struct vv_options {
   // For the system service.
   const char *startup_categories;  // what startup_ms keeps, as in "player,net*"; NULL for the usual
   uint32_t startup_ms;             // keep events this long for a session that is still to come
-  uint32_t shared_memory_kb;       // how much to ask for; the default is 8192
+  uint32_t shared_memory_kb;       // by default 32768, or 8192 from Perfetto's service
   uint32_t trigger_ttl_ms;         // keep a trigger this long if no service is there to take it
   bool without_service;            // never connect, as with VIVACE_SYSTEM=0
   uint64_t reserved[5];

@@ -49,7 +49,8 @@ static bool initialize(vv_producer_port *port, vv_text request, vv_proto_writer 
     return false;
   }
   port->id = ++connection->host->last_producer_id;
-  port->size_hint = (uint32_t)fields[VV_HELLO_SIZE_HINT].value;
+  port->size_hint = (uint32_t)(vv_proto_find(request, VV_HELLO_SPARSE_SIZE_HINT).value
+                                   ?: fields[VV_HELLO_SIZE_HINT].value);
   port->page_size_hint = (uint32_t)fields[VV_HELLO_PAGE_SIZE_HINT].value;
   port->is_scraped = fields[VV_HELLO_SCRAPING_MODE].value != VV_SCRAPING_DISABLED;
   port->producer = (vv_producer){.name = port->name,

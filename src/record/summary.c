@@ -213,7 +213,9 @@ static void warn_of_loss(vv_recorder *recorder) {
   } else if (tally->chunks_discarded) {
     vv_recorder_warn(recorder, "a buffer was full, so events were dropped; raise its size with -b");
   } else if (tally->packets_lost) {
-    vv_recorder_warn(recorder, "events were dropped: they came faster than the service took them");
+    vv_recorder_warn(recorder,
+                     "events were dropped: they came faster than the service took them, or from "
+                     "more threads than the shared memory has room for");
   }
   // With a trigger, that is what the ring is for.
   if (tally->chunks_overwritten && !tally->triggers.count) {

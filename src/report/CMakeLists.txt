@@ -13,4 +13,5 @@ list(TRANSFORM web_files PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/web/)
 set(report_web_files ${web_files} PARENT_SCOPE)  # the dashboard is made of them too
 vivace_web_page(${CMAKE_CURRENT_BINARY_DIR}/page/report.html web/report.html ${web_files} web/main.js)
 vivace_embed(vivace-trace vv_report_page ${CMAKE_CURRENT_BINARY_DIR}/page)
-target_sources(vivace-trace PRIVATE check_csv.c check_json.c check_text.c csv.c)
+target_sources(vivace-trace PRIVATE
+  check_csv.c check_json.c check_text.c csv.c dictionary_breaks.c dictionary_header.c)

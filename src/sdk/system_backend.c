@@ -227,6 +227,7 @@ void vv_system_backend_start(const vv_options *options) {
   uint32_t size_kb = options->shared_memory_kb ? options->shared_memory_kb : DEFAULT_MEMORY_KB;
   size_kb = VV_MIN(VV_MAX(size_kb, LEAST_MEMORY_KB), VV_LARGEST_SHARED_MEMORY >> 10);
   system_producer.memory_size = (size_kb << 10) / VV_SMALLEST_PAGE * VV_SMALLEST_PAGE;
+  system_producer.takes_more_memory = !options->shared_memory_kb;
   keeper.startup_ends_at = in_ms(options->startup_ms);
   if (options->startup_ms) vv_startup_begin(&system_producer, options->startup_categories);
   start_keeping();

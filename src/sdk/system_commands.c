@@ -134,6 +134,9 @@ void vv_producer_greet(vv_system_producer *producer, vv_client *client) {
   vv_proto_writer hello = {0};
   vv_put_varint(&hello, VV_HELLO_PAGE_SIZE_HINT, VV_SMALLEST_PAGE);
   vv_put_varint(&hello, VV_HELLO_SIZE_HINT, producer->memory_size);
+  if (producer->takes_more_memory) {
+    vv_put_varint(&hello, VV_HELLO_SPARSE_SIZE_HINT, VV_LARGEST_SHARED_MEMORY);
+  }
   vv_put_string(&hello, VV_HELLO_PRODUCER_NAME, vv_process.producer_name);
   vv_put_varint(&hello, VV_HELLO_SCRAPING_MODE, VV_SCRAPING_ENABLED);
   vv_put_varint(&hello, VV_HELLO_PROVIDES_MEMORY, producer->startup_fd >= 0);

@@ -7,6 +7,7 @@ typedef struct {
   vv_link *link;  // NULL while there is neither a service nor a startup trace
   bool is_connected;
   uint32_t memory_size;
+  bool takes_more_memory;  // if that costs nothing while it is not used
   uint32_t syncs_sent, syncs_answered;
 
   // Events from before any session, in memory that the service has yet to see.

@@ -5,7 +5,7 @@
 
 #include "wire/proto_writer.h"
 
-enum { LONGEST_PATTERN = 1024 };
+enum { LONGEST_PATTERN = 1024, LARGEST_EXPANSION = 4096 };
 
 static void spell(vv_proto_writer *posix, const char *text) {
   vv_put_raw(posix, text, strlen(text));
@@ -80,6 +80,26 @@ static bool spell_for_posix(vv_text rest, vv_proto_writer *posix) {
   return is_sound && !posix->failed;
 }
 
+// How many copies of its subject a repetition makes. `rest` follows the symbol that may begin one.
+static int64_t copies_for(char symbol, vv_text rest) {
+  int64_t least = 0, most = 0;
+  if (symbol != '{') return symbol == '+' ? 2 : 1;
+  vv_text_consume_int(&rest, &least);
+  if (vv_text_consume(&rest, ",")) vv_text_consume_int(&rest, &most);
+  return VV_MAX(VV_MIN(VV_MAX(least, most), LARGEST_EXPANSION), 0) + 1;
+}
+
+// regcomp copies what is repeated, so a few repeated groups could take gigabytes.
+static bool expands_little(vv_text rest) {
+  int64_t size = 0;
+  for (char symbol, before = '\0'; (symbol = take_symbol(&rest)); before = symbol) {
+    int64_t copies = copies_for(symbol, rest);
+    size = before && strchr(")}*+?", before) ? size * copies + 1 : size + copies;
+    if (size > LARGEST_EXPANSION) return false;
+  }
+  return true;
+}
+
 static bool compile_pattern(regex_t *regex, vv_text pattern) {
   vv_proto_writer posix = {0};
   bool compiled = pattern.size <= LONGEST_PATTERN && spell_for_posix(pattern, &posix) &&
@@ -91,6 +111,9 @@ static bool compile_pattern(regex_t *regex, vv_text pattern) {
 bool vv_name_pattern_check(vv_text pattern, vv_error *error) {
   regex_t regex;
   if (!pattern.size) return true;
+  if (pattern.size <= LONGEST_PATTERN && !expands_little(pattern)) {
+    return vv_fail(error, "'%.*s' repeats too much", VV_TEXT_ARGS(pattern));
+  }
   if (!compile_pattern(&regex, pattern)) {
     return vv_fail(error,
                    "'%.*s' is not a POSIX extended regular expression of up to %d bytes, to which "

@@ -67,6 +67,12 @@ def test_many_threads_at_once(either):
     assert work(session.stop_and_read()) == 2400
 
 
+def test_our_service_has_room_for_more_threads(ours):
+    session = ours.record(config_with(size_kb=65536))
+    ours.app().do("threads", 2000, 2)
+    assert work(session.stop_and_read()) == 4000
+
+
 @pytest.mark.parametrize(("memory_kb", "page_kb"), [(64, 4), (256, 8), (512, 16), (512, 32)])
 def test_small_memory_and_large_pages(either, memory_kb, page_kb):
     sizes = f"shm_size_kb: {memory_kb} page_size_kb: {page_kb}"

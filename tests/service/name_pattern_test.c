@@ -26,3 +26,10 @@ TEST(patterns_that_posix_would_misread_are_refused) {
     assert_false(vv_name_pattern_check(vv_text_of(PATTERNS[i]), &(vv_error){0}));
   }
 }
+
+TEST(patterns_that_would_take_gigabytes_are_refused) {
+  vv_error error;
+  assert_true(vv_name_pattern_check(vv_text_of("([a-z]+\\.)+app(:\\w{1,64}){0,3}"), &error));
+  assert_false(vv_name_pattern_check(vv_text_of("((a{1,100}){1,100}){1,100}"), &error));
+  assert_false(vv_name_pattern_check(vv_text_of("a++++++++++++++++++++++++"), &error));
+}

@@ -38,6 +38,7 @@ enum {
   VV_HELLO_PROVIDES_MEMORY = 6,
   VV_HELLO_SDK_VERSION = 8,
   VV_HELLO_PROCESS_NAME = 9001,
+  VV_HELLO_SPARSE_SIZE_HINT = 9002,  // for a service that touches only the pages in use
   VV_HELLO_REPLY_USES_PROVIDED_MEMORY = 1,
 };
 
