@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "check/result.h"
 #include "field/spool.h"
@@ -53,6 +55,16 @@ static bool read_dictionary(job *self, vv_error *error) {
          vv_fail(error, "dictionary: %s", error->message);
 }
 
+// Given plain memory, the importer would keep a copy on disk, where traces must stay sealed.
+static vv_trace *load_trace(vv_text bytes, vv_error *error) {
+  int fd = memfd_create("trace", MFD_CLOEXEC);
+  bool is_held = fd >= 0 && pwrite(fd, bytes.data, bytes.size, 0) == (ssize_t)bytes.size;
+  vv_trace *trace = is_held ? vv_trace_load(fd, NULL, error) : NULL;
+  if (fd >= 0) close(fd);
+  if (!is_held) vv_out_of_memory();
+  return trace;
+}
+
 static bool open_package(job *self, vv_error *error) {
   vv_judging *judging = &self->judging;
   // The server's own limit on size was applied when it accepted the package.
@@ -61,8 +73,7 @@ static bool open_package(job *self, vv_error *error) {
       !read_dictionary(self, error)) {
     return false;
   }
-  const vv_buffer *bytes = &judging->package.files[VV_FILE_TRACE];
-  judging->trace = vv_trace_open_memory(bytes->items, bytes->count, error);
+  judging->trace = load_trace(vv_buffer_text(&judging->package.files[VV_FILE_TRACE]), error);
   vv_unpacked_free(&judging->package);
   if (!judging->trace) return vv_fail(error, VV_TRACE_FILE ": %s", error->message);
   select_app(judging);

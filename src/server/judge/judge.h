@@ -1,5 +1,5 @@
-// From a package's bytes to a verdict. It does no I/O. Each function needs a vv_guard, and parses
-// or runs what others wrote, so the server calls it in a child process.
+// From a package's bytes to a verdict. It touches no file. Each function needs a vv_guard, and
+// parses or runs what others wrote, so the server calls it in a child process.
 #pragma once
 
 #include "base/buffer.h"

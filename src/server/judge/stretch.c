@@ -1,5 +1,6 @@
 // Finds the time that a trigger complains of, and the thread that was slow in it. A request names
 // neither the thread nor, unless it is about frames, when the trouble began.
+#include "base/duration.h"
 #include "server/judge/judging.h"
 
 enum {
@@ -7,10 +8,13 @@ enum {
   FITTED_DEPTHS = 32,
   // Background threads always have long work in hand, and users wait for the main thread.
   MAIN_THREAD_WEIGHT = 20,
+  WAIT_TOLERANCE = 4,  // the work began within a quarter of a detector's wait of when that did
 };
 
 // An app may ask just after the slow work has ended.
 static const int64_t LATE_REQUEST_NS = 100000000;
+// Shorter work on another thread is not what a user noticed.
+static const int64_t LEAST_BACKGROUND_NS = 100000000;
 // With no slice to go by, this much of the main thread's time before the trigger is examined.
 static const int64_t BLIND_STRETCH_NS = 1000000000;
 
@@ -112,22 +116,35 @@ static bool is_resting(const vv_judging *self, uint32_t slice) {
          !vv_is_main_thread(self->trace, vv_slice_utid(self->trace, slice));
 }
 
-// The longest slice that the trigger fell in. One that was open from the start may be a thread's
-// loop and not its work, so it counts only when there is no other.
-static void take_longest_work(vv_judging *self) {
+// How long a detector had waited, from a reason such as "operation_timeout_500ms"; or 0.
+static int64_t waited_ns(const vv_judging *self) {
+  const char *last_word = strrchr(self->claims.trigger_reason ?: "", '_');
+  int64_t ns = 0;
+  if (last_word) vv_parse_duration(vv_text_of(last_word + 1), &ns, &(vv_error){0});
+  return VV_MIN(VV_MAX(ns, 0), VV_MAX_TIME / 4);
+}
+
+// How likely a slice is to be the work that was slow; 0 if it is not.
+static double weight_of(const vv_judging *self, uint32_t slice, int64_t waited) {
+  const vv_window window = vv_slice_window(self->trace, slice);
+  int64_t trigger = self->match.trigger_ts, lasted = VV_MIN(window.to, trigger) - window.from;
+  bool is_main = vv_is_main_thread(self->trace, vv_slice_utid(self->trace, slice));
+  if (window.to + LATE_REQUEST_NS < trigger || is_resting(self, slice)) return 0;
+  double weight = (double)lasted * (is_main ? MAIN_THREAD_WEIGHT : 1);
+  if (waited) return llabs(lasted - waited) <= waited / WAIT_TOLERANCE ? weight : 0;
+  // One that was open from the start may be a thread's loop, and not its work.
+  if (window.from <= self->window.from && window.to >= trigger) return is_main;
+  return is_main || lasted >= LEAST_BACKGROUND_NS ? weight : 0;
+}
+
+static void take_longest_work(vv_judging *self, int64_t waited) {
   vv_trace *trace = self->trace;
-  int64_t trigger = self->match.trigger_ts;
   uint32_t longest = VV_NONE;
   double best = 0;
   for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
-    uint32_t utid = vv_slice_utid(trace, slice);
-    if (trace->slices.ts[slice] >= trigger) break;
-    if (utid == VV_NONE || !is_apps_thread(self, utid) || is_resting(self, slice)) continue;
-    const vv_window window = vv_slice_window(trace, slice);
-    if (window.to + LATE_REQUEST_NS < trigger) continue;
-    bool is_from_start = window.from <= self->window.from && window.to >= trigger;
-    double weight = is_from_start ? 1 : (double)(VV_MIN(window.to, trigger) - window.from);
-    if (vv_is_main_thread(trace, utid)) weight *= MAIN_THREAD_WEIGHT;
+    if (trace->slices.ts[slice] >= self->match.trigger_ts) break;
+    if (!is_apps_thread(self, vv_slice_utid(trace, slice))) continue;
+    double weight = weight_of(self, slice, waited);
     if (weight > best) longest = slice;
     best = VV_MAX(best, weight);
   }
@@ -143,15 +160,17 @@ static void take_longest_work(vv_judging *self) {
 
 void vv_find_stretch(vv_judging *self) {
   vv_stretch *stretch = &self->stretch;
-  int64_t trigger = self->match.trigger_ts;
+  int64_t trigger = self->match.trigger_ts, waited = waited_ns(self);
   stretch->utid = main_thread(self);
   stretch->duration_ns = VV_NOT_KNOWN;
-  if (self->claims.slow_frames.count) {
+  // The frames in a hang's package are those of other requests that were merged into it.
+  if (self->claims.slow_frames.count && !waited) {
     take_frames(self);
     find_thread_of_frames(self);
   } else if (trigger != VV_NOT_KNOWN) {
-    take_longest_work(self);
-    const vv_window before = {VV_MAX(trigger - BLIND_STRETCH_NS, self->window.from), trigger};
+    int64_t start = trigger - (waited ?: BLIND_STRETCH_NS);
+    take_longest_work(self, waited);
+    const vv_window before = {VV_MAX(start, self->window.from), trigger};
     if (!stretch->windows.count && length_of(before) > 0) vv_vec_push(&stretch->windows, before);
   }
 }

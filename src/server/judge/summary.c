@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <semaphore.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/embedded.h"
 #include "server/judge/judging.h"
@@ -29,14 +30,9 @@ static void *watch(void *context) {
   summing *self = context;
   struct timespec deadline;
   clock_gettime(CLOCK_MONOTONIC, &deadline);
-  // An interrupt that falls between two statements is lost, so it is repeated.
-  for (deadline.tv_sec += MOST_SECONDS;
-       sem_clockwait(&self->finished, CLOCK_MONOTONIC, &deadline);) {
-    if (errno != ETIMEDOUT) continue;
-    __atomic_store_n(&self->is_overdue, true, __ATOMIC_RELAXED);
-    vv_sql_interrupt(self->sql);
-    deadline.tv_sec++;
-  }
+  deadline.tv_sec += MOST_SECONDS;
+  self->is_overdue = TEMP_FAILURE_RETRY(sem_clockwait(&self->finished, CLOCK_MONOTONIC, &deadline));
+  if (self->is_overdue) vv_sql_interrupt(self->sql);
   return NULL;
 }
 
@@ -91,7 +87,7 @@ static void add_metrics(summing *self, size_t columns) {
   }
 }
 
-// It takes the place of any earlier one. The numbers in its first row are metrics.
+// The last result is the summary, and the numbers in the first row of each are metrics.
 static bool write_result(summing *self, vv_step step, vv_error *error) {
   self->judging->summary.count = 0;
   vv_json *json = &(vv_json){.out = &self->judging->summary};
@@ -120,8 +116,8 @@ static bool summarize(void *context, vv_error *error) {
   summing *self = context;
   if (!(self->sql = vv_sql_open(self->judging->trace, error))) return false;
   if (!describe_incident(self, error)) return false;
-  self->is_watched = !pthread_create(&self->watchdog, NULL, watch, self);
   if (!start(self, self->text, error) || !write_result(self, VV_STEP_DONE, error)) return false;
+  self->is_watched = !pthread_create(&self->watchdog, NULL, watch, self);
   vv_step step;
   while ((step = vv_query_next_result(self->query, error)) == VV_STEP_READY) {
     if (!write_result(self, step, error)) return false;
