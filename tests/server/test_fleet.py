@@ -1,0 +1,278 @@
+"""The read API over many incidents, on each back end."""
+
+import collections
+import json
+import math
+import random
+import time
+from dataclasses import dataclass
+
+import pytest
+from harness import ROOT
+from packages import APP, METADATA, MS, TRACE, hex_id, package
+from server_api import ask, fetch
+from tracing_service import eventually
+
+from server import Process
+
+DAY = 86400
+VERSIONS = ["1.9.0", "1.10.0-beta", "1.10.0"]
+CHOICES = {
+    "app_version": VERSIONS,
+    "preset": ["light", "full"],
+    "trigger": ["app_ui_jank", "app_hang"],
+    "page": ["Feed", "<b>'Cart'</b> & é", None],
+    "scenario": ["scroll", "tap"],
+    "device": ["Acme One", "Acme Two", None],
+}
+IN_METADATA = {"preset": "trace_preset", "scenario": "scenario_id", "device": "device_model"}
+
+
+@dataclass
+class Incident:
+    id: str
+    labels: dict
+    duration_ns: int
+    is_weak: bool
+    received_at: int
+
+
+def send(server, packages, ages_s=()):
+    """Each arrives that many seconds ago. Returns their ids, and the time that counts as now."""
+    now = int(time.time())
+    if ages_s:
+        server.restart("--workers", 0)
+    ids = [server.upload(files) for files in packages]
+    for package_id, age in zip(ids, ages_s, strict=False):
+        server.sql(
+            f"UPDATE packages SET received_ms = {(now - age) * 1000} WHERE id = '{package_id}'"
+        )
+    if ages_s:
+        server.restart()
+    server.drain()
+    return ids, now
+
+
+def send_random(server, count=60):
+    chance, drafts, packages = random.Random(7), [], []
+    for number in range(count):
+        labels = {name: chance.choice(values) for name, values in CHOICES.items()}
+        work, slow_ms = chance.choice(["Decode", "Inflate"]), chance.randrange(20, 60)
+        is_weak = chance.random() < 0.2
+        metadata = {IN_METADATA.get(name, name): value for name, value in labels.items()}
+        packages.append(package(number, work, slow_ms, is_weak, **metadata))
+        drafts.append((labels | {"cause": f"slow:in {work}"}, slow_ms * MS, is_weak))
+    ages = sorted((chance.randrange(3 * DAY) for _ in drafts), reverse=True)
+    ids, now = send(server, packages, ages)
+    return [
+        Incident(id, *draft, now - age) for id, draft, age in zip(ids, drafts, ages, strict=True)
+    ]
+
+
+def figures(incidents):
+    values = sorted(each.duration_ns for each in incidents if not each.is_weak)
+    ranks = {"p50": 50, "p90": 90, "p95": 95, "p99": 99, "max": 100}
+    return dict(
+        count=len(values), measured=len(values), weak_count=len(incidents) - len(values)
+    ) | {
+        name: values[math.ceil(len(values) * percent / 100) - 1] if values else None
+        for name, percent in ranks.items()
+    }
+
+
+def figures_by(incidents, key):
+    groups = collections.defaultdict(list)
+    for each in incidents:
+        groups[key(each)].append(each)
+    return {value: figures(group) for value, group in groups.items()}
+
+
+def answered(rows, key):
+    return {key(row): {name: row[name] for name in figures([])} for row in rows}
+
+
+def listed(server, **parameters):
+    ids, cursor = [], {}
+    while True:
+        page = ask(server, "packages", limit=7, **parameters, **cursor)
+        ids += [each["id"] for each in page["packages"]]
+        if not page["next"]:
+            assert page["total"] == len(ids)
+            return ids
+        cursor = {"cursor": page["next"]}
+
+
+def check_against(server, chosen, filter):
+    for label in [*CHOICES, "cause"]:
+        found = ask(server, "percentiles", by=label, **filter)
+        assert found["all"] == figures(chosen)
+        expected = figures_by(chosen, lambda each, label=label: each.labels[label])
+        assert answered(found["groups"], lambda row: row["value"]) == expected
+    causes = ask(server, "causes", **filter)["causes"]
+    assert answered(causes, lambda row: row["cause"]["signature"]) == expected
+    assert all(sum(row["daily_counts"]) == row["count"] for row in causes)
+    for interval, length in [("hour", 3600), ("day", DAY)]:
+        found = ask(server, "trends", interval=interval, by="page", **filter)
+        busy = [point for point in found["points"] if point["count"] or point["weak_count"]]
+        expected = figures_by(chosen, lambda each, n=length: each.received_at // n * n)
+        assert answered(busy, lambda row: row["start_at"]) == expected
+        totals = [
+            sum(counts) for counts in zip(*(s["counts"] for s in found["series"]), strict=True)
+        ]
+        assert totals == [point["count"] for point in found["points"]]
+    devices = ask(server, "labels", **filter)["labels"]["device"]
+    counts = collections.Counter(each.labels["device"] for each in chosen)
+    assert {row["value"]: row["count"] + row["weak_count"] for row in devices} == counts
+    latest_first = chosen[::-1]
+    assert listed(server, **filter) == [each.id for each in latest_first]
+    weak = [each.id for each in latest_first if each.is_weak]
+    assert listed(server, evidence="weak", **filter) == weak
+
+
+def test_every_figure_equals_an_exact_calculation(server):
+    incidents = send_random(server)
+    start, stop = incidents[10].received_at, incidents[50].received_at
+    filters = [{}, {"page": ""}, {"page": CHOICES["page"][1]}, {"device": "unheard of"}]
+    for filter in [*filters, {"app_version": "1.10.0", "cause": "slow:in Decode"}]:
+        wanted = {name: value or None for name, value in filter.items()}.items()
+        check_against(server, [each for each in incidents if each.labels.items() >= wanted], filter)
+    during = [each for each in incidents if start <= each.received_at < stop]
+    check_against(server, during, {"from": start, "to": stop})
+    assert [row["value"] for row in ask(server, "percentiles")["groups"]] == VERSIONS[::-1]
+    weeks = ask(server, "trends", interval="week")["points"]
+    assert {time.gmtime(point["start_at"])[3:7] for point in weeks} == {(0, 0, 0, 0)}
+    assert len(ask(server, "trends", interval="hour", **{"from": 1})["points"]) == 1000
+
+
+def test_a_cause_is_new_in_the_lowest_version_with_strong_evidence_of_it(server):
+    def new(**filter):
+        found = ask(server, "causes", only_new="true", **filter)
+        return found["new_in"], [row["cause"]["title"] for row in found["causes"]]
+
+    send(server, [package(1, "Old", app_version="1.9", page="Cart")])
+    assert new() == (None, [])
+    later = [package(2, "Old", app_version="1.10"), package(3, "Fresh", app_version="1.10")]
+    send(server, [*later, package(4, "Fresh", weak=True, app_version="1.9")])
+    assert new() == new(page="Feed") == new(app_version="1.10") == ("1.10", ["Time in Fresh"])
+    assert new(app_version="1.9") == (None, [])
+
+
+def test_versions_are_compared_on_like_incidents_with_strong_evidence(server):
+    def release(version, slow_ms, **more):
+        return [
+            package((version, slow_ms, n), slow_ms=slow_ms + n / 10, app_version=version, **more)
+            for n in range(6)
+        ]
+
+    misleading = release("2", 55, weak=True) + release("2", 56, trigger="app_hang")[:4]
+    misleading += release("2", 900)
+    send(server, release("1", 30) + release("2", 30) + release("3", 45) + misleading)
+    same = ask(server, "compare", base="1", test="2")
+    assert (same["comparison"]["verdict"], same["trigger"]) == ("no_regression", "app_ui_jank")
+    assert (same["comparison"]["used"], same["test"]["weak_count"]) == (dict(base=6, test=6), 6)
+    (worst,) = ask(server, "compare", base="1", test="3")["comparison"]["regressions"]
+    assert (worst["name"], worst["path"]) == ("DecodeFrame", ["Frame"])
+    assert worst["delta_ns"] == pytest.approx(3 * 15 * MS)
+    assert b"DecodeFrame" in fetch(server, "compare", base="1", test="3", format="html").body
+    assert ask(server, "compare", base="1", test="9")["comparison"]["verdict"] == "no_evidence"
+
+
+def test_an_incident_has_its_files_and_its_report(server):
+    files = package("a", work="Unmistakable")
+    (package_id,), _ = send(server, [files])
+    sizes = {row["name"]: row["bytes"] for row in ask(server, f"packages/{package_id}")["files"]}
+    assert sizes == {name: len(content) for name, content in files.items()}
+    for name, content in files.items():
+        answer = fetch(server, f"packages/{package_id}/files/{name}")
+        assert answer.body == content and "attachment" in answer.headers["Content-Disposition"]
+    assert fetch(server, f"packages/{package_id}/trace").body == files[TRACE]
+    report = fetch(server, f"packages/{package_id}/report")
+    assert b"Unmistakable" in report.body and "sandbox" in report.headers["Content-Security-Policy"]
+    ask(server, f"packages/{package_id}/files/secret.key", expect=404)
+    ask(server, f"packages/{hex_id('b')}", expect=404)
+    specification = (ROOT / "src/server/openapi.yaml").read_bytes()
+    assert server.call("GET", "/openapi.yaml").body == specification
+
+
+def test_packages_that_wait_or_were_rejected_are_listed_apart(server):
+    rejected, _ = send(server, [package(n) | {TRACE: b"words"} for n in range(9)])
+    server.restart("--workers", 0)
+    pending = server.upload(package("waits"))
+    assert listed(server, status="rejected") == rejected[::-1]
+    assert (listed(server, status="pending"), listed(server)) == ([pending], [])
+
+
+def test_a_token_for_one_app_sees_nothing_of_another(server):
+    other = dict(package_name="com.other", page="Secret", app_version="9")
+    bad = package("bad", **other) | {TRACE: b"words"}
+    (own, foreign, _), _ = send(server, [package("own"), package("x", "Secret", **other), bad])
+    token = server.new_token("read", APP)
+    for path in ["packages", "labels", "percentiles", "causes", "trends"]:
+        assert "Secret" not in json.dumps(ask(server, path, token))
+        assert "name one with app=" in ask(server, path, expect=400)["error"]
+        ask(server, path, token, expect=403, app="com.other")
+    assert listed(server, token=token, device_id=hex_id("device")) == [own]
+    assert listed(server, token=token, status="rejected") == []
+    assert ask(server, "compare", token, base="8.12.0", test="9")["test"]["count"] == 0
+    for below in ["", "/trace", "/report", f"/files/{METADATA}"]:
+        ask(server, f"packages/{foreign}{below}", token, expect=404)
+
+
+def test_a_deleted_device_leaves_the_figures_of_every_server(server):
+    peer = Process(server, "run", "--workers", 0).start()
+
+    def pages(port):
+        found = server.call("GET", "/v1/percentiles?by=page", port=port).json
+        return {row["value"]: (row["count"], row["max"]) for row in found["groups"]}
+
+    private = package("p", "Private", 90, device_id=hex_id("leaves"), page="Private")
+    packages = [*(package(n) for n in range(20)), private]
+    send(server, packages)
+    server.upload(packages[0], status=200)
+    assert pages(peer.port) == pages(None) == {"Feed": (20, 30 * MS), "Private": (1, 90 * MS)}
+    assert server.call("DELETE", f"/v1/devices/{hex_id('leaves')}", "admin").status == 200
+    assert pages(peer.port) == pages(None) == {"Feed": (20, 30 * MS)}
+    assert "Private" not in json.dumps([ask(server, "causes"), ask(server, "labels")])
+    counts = [
+        server.sql(f"SELECT COUNT(*) FROM {name}") for name in ("incidents", "incident_details")
+    ]
+    assert counts == [[(20,)], [(20,)]]
+    server.restart()
+    assert pages(None) == {"Feed": (20, 30 * MS)}
+
+
+def test_figures_outlive_traces_until_their_own_time_is_up(server):
+    packages = [package(n, app_version=str(n % 2)) for n in range(4)]
+    ids, _ = send(server, packages, [4 * DAY, 4 * DAY, 2 * DAY, 2 * DAY])
+    server.restart("--trace-days", 1, "--log-days", 1, "--sweep-seconds", 1)
+    eventually(lambda: server.sql("SELECT COUNT(blob) FROM packages") == [(0,)])
+    assert ask(server, "percentiles")["all"]["count"] == 4
+    assert ask(server, "compare", base="0", test="1")["comparison"]["used"] == dict(base=2, test=2)
+    found = ask(server, f"packages/{ids[0]}")
+    assert found["files"] == [] and found["detail"]["blame"]
+    for below in ["trace", "report"]:
+        ask(server, f"packages/{ids[0]}/{below}", expect=410)
+    server.restart("--aggregate-days", 3, "--sweep-seconds", 1)
+    eventually(lambda: ask(server, "percentiles")["all"]["count"] == 2)
+    assert listed(server) == [ids[3], ids[2]]
+    assert server.sql("SELECT COUNT(*) FROM incident_details") == [(2,)]
+
+
+BAD_PARAMETERS = [
+    ("packages", dict(version="1"), "version"),
+    ("packages", dict(limit=0), "limit must be from 1 to 200"),
+    ("packages", dict(cursor="x"), "cursor"),
+    ("packages", dict(status="gone"), "analysed, pending, rejected"),
+    ("percentiles", dict(by="colour"), "by must be one of app_version"),
+    ("percentiles", dict(metric="nope"), "no incident has that metric"),
+    ("causes", {"from": 5, "to": 4}, "from is after to"),
+    ("trends", {"to": 10**30}, "to"),
+    ("compare", dict(base="1"), "test must name a version"),
+    ("compare", dict(base="1", test="1"), "the same version"),
+]
+
+
+def test_an_empty_fleet_answers_and_bad_parameters_are_named(server):
+    check_against(server, [], {})
+    for path, parameters, cause in BAD_PARAMETERS:
+        assert cause in ask(server, path, expect=400, **parameters)["error"]
