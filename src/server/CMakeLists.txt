@@ -16,6 +16,8 @@ target_link_libraries(vivace-server-core PUBLIC vivace-field-core vivace-judge P
 add_subdirectory(judge)
 add_subdirectory(index)
 
+include(web/Pages.cmake)
+
 add_executable(vivace-server
   program/main.c program/run_command.c program/token_command.c ../cli/messages.c)
 target_link_libraries(vivace-server PRIVATE vivace-server-core)

@@ -504,7 +504,22 @@ paths:
                   perfetto_ui: { type: [string, "null"] }
         default: { $ref: "#/components/responses/Refusal" }
 
+  /:
+    get:
+      x-scope: read
+      summary: The dashboard. A browser with no login gets the login page, with the status 401.
+      responses:
+        "200": { description: A whole page, content: { text/html: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Refusal" }
+
   /login:
+    get:
+      x-scope: open
+      security: []
+      summary: The login page
+      responses:
+        "200": { description: A whole page, content: { text/html: { schema: { type: string } } } }
+        default: { $ref: "#/components/responses/Refusal" }
     post:
       x-scope: open
       security: []

@@ -6,33 +6,34 @@ import { differenceView, timeView } from "./flame_views.js";
 import { NO_VALUE, capitalised, count, percent, signed, time, withUnits } from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
 
-const VERDICTS = {
+export const VERDICTS = {
   regression: ["Regression", "bad"],
   no_regression: ["No regression", "good"],
   no_evidence: ["No evidence", "warn"],
 };
 
-/** @param {Comparison} report */
-function comparisonHeader({
-  verdict,
-  headline,
-  process,
-  start_type,
-  startup,
-  used,
-  totals,
-  by_thresholds,
-}) {
-  const [title, tone] = VERDICTS[verdict];
-  // The heading has said the headline's first words already.
+/**
+ * The headline without the verdict that it begins with, or null if it says no more.
+ * @param {Comparison} report
+ */
+export function reasonForVerdict({ verdict, headline }) {
+  const [title] = VERDICTS[verdict];
+  if (headline === `${title}.`) return null;
   const reason = headline.startsWith(`${title}: `) ? headline.slice(title.length + 2) : headline;
+  return withUnits(reason).replace(/^(the|only|no|there|a) /, capitalised);
+}
+
+/** @param {Comparison} report */
+function comparisonHeader(report) {
+  const { verdict, process, start_type, startup, used, totals, by_thresholds } = report;
+  const [title, tone] = VERDICTS[verdict];
+  const reason = reasonForVerdict(report);
   const scope = el("span", "", start_type ? `${start_type} starts, ` : null, "test against base");
   return pageHeader(
     [
       el("p", "eyebrow", process && el("b", "", process), scope),
       el("h1", tone, title),
-      reason !== `${title}.` &&
-        el("p", "headline", withUnits(reason).replace(/^(the|only|no|there|a) /, capitalised)),
+      reason && el("p", "headline", reason),
     ],
     tiles([
       startup && ["Startup", signed(startup.delta_ns), lookOf(startup).tone],

@@ -1,0 +1,152 @@
+// One version against another: how the causes shifted, and what the comparison engine finds.
+import { VERDICTS, comparisonPage, reasonForVerdict } from "../../report/web/comparison.js";
+import { el, section, statusList, tiles } from "../../report/web/dom.js";
+import { count, percent, signed, time } from "../../report/web/format.js";
+import { countColumn, table, textColumn, timeColumn } from "../../report/web/table.js";
+import { CallTree } from "../../report/web/tree.js";
+import { LABEL_NAMES, changed, here } from "./address.js";
+import { readFiltered } from "./api.js";
+import { viewHeader } from "./figures.js";
+import { filterBar, picker } from "./filters.js";
+import { problemLink } from "./problems.js";
+import { labelText } from "./words.js";
+
+const MOST_CAUSES = "1000";
+
+/**
+ * @typedef {object} Shift
+ * @property {Problem} problem
+ * @property {BothSides<number>} shares
+ * @property {BothSides<Maybe<number>>} medians
+ */
+
+/** @param {Shift} shift */
+function gainOf({ shares }) {
+  return shares.test - shares.base;
+}
+
+/**
+ * In shares, since the number of incidents mostly tells how many devices have a version.
+ * @param {Causes} base
+ * @param {Causes} test
+ * @returns {Shift[]} the greatest gain first
+ */
+function shiftsBetween(base, test) {
+  const [before, after] = [base, test].map(
+    ({ causes }) =>
+      new Map(causes.flatMap((each) => (each.count ? [[each.cause.signature, each]] : []))),
+  );
+  const shifts = [...new Map([...before, ...after])].map(([signature, problem]) => {
+    const [was, is] = [before.get(signature), after.get(signature)];
+    const shares = { base: was ? was.count / base.count : 0, test: is ? is.count / test.count : 0 };
+    return { problem, shares, medians: { base: was?.p50 ?? null, test: is?.p50 ?? null } };
+  });
+  return shifts.sort((a, b) => gainOf(b) - gainOf(a));
+}
+
+/**
+ * @param {BothSides<string>} versions
+ * @param {Shift[]} shifts
+ */
+function shiftTable(versions, shifts) {
+  /** @typedef {import("../../report/web/table.js").Column<Shift>} ShiftColumn */
+  /** @type {("base" | "test")[]} */
+  const sides = ["base", "test"];
+  const points = (/** @type {number} */ share) => `${(share * 100).toFixed(1)} points`;
+  /** @type {(side: "base" | "test") => ShiftColumn} */
+  const share = (side) => ({
+    ...countColumn(`In ${versions[side]}`, (row) => row.shares[side]),
+    show: (row) => percent(row.shares[side]),
+    hasMeter: true,
+  });
+  /** @type {(side: "base" | "test") => ShiftColumn} */
+  const median = (side) => timeColumn(`p50 in ${versions[side]}`, (row) => row.medians[side]);
+  /** @type {ShiftColumn[]} */
+  const columns = [
+    textColumn("Cause", (row) => row.problem.cause.title, {
+      type: "name",
+      show: (row) => problemLink(row.problem),
+    }),
+    ...sides.map(share),
+    { ...countColumn("Change", gainOf), show: (row) => signed(gainOf(row), points) },
+    ...sides.map(median),
+  ];
+  return table("Share of the incidents", shifts, columns);
+}
+
+/**
+ * @param {BothSides<string>} versions
+ * @param {VersionComparison} answer
+ * @param {Shift | undefined} greatest
+ */
+function versionHeader(versions, { base, test }, greatest) {
+  const headline =
+    greatest && gainOf(greatest) > 0
+      ? [
+          problemLink(greatest.problem),
+          ` grew most, from ${percent(greatest.shares.base)} of the incidents`,
+          ` to ${percent(greatest.shares.test)}.`,
+        ]
+      : ["No cause has a greater share of the incidents."];
+  const figures = tiles([
+    ["Duration, p50", `${time(base.p50)} → ${time(test.p50)}`],
+    ["p90", `${time(base.p90)} → ${time(test.p90)}`],
+  ]);
+  return viewHeader(`${versions.test} against ${versions.base}`, headline, figures);
+}
+
+/**
+ * Its verdict does not head the page: a cause that is in few of the traces is beyond its reach.
+ * @param {VersionComparison} answer
+ */
+function methodVerdict({ preset, trigger, comparison }) {
+  const { verdict, used } = comparison;
+  const basis =
+    `The runs are the latest ${count(used.base)} and ${count(used.test)} incidents with strong ` +
+    `evidence, of the preset ${labelText(preset)} and the trigger ${labelText(trigger)}. Only ` +
+    "methods that are in half of a version’s runs are compared; filter by a cause to narrow them.";
+  const reason = reasonForVerdict(comparison) ?? "No method that was compared is slower.";
+  const line = statusList([[...VERDICTS[verdict], reason]]);
+  return section("Verdict", "Method by method", el("div", "card", line, el("p", "note", basis)));
+}
+
+/** @param {BothSides<string>} versions */
+async function versionReport(versions) {
+  const causesIn = (/** @type {string} */ app_version) =>
+    readFiltered("causes", { app_version, metric: undefined, limit: MOST_CAUSES });
+  const [answer, base, test] = await Promise.all([
+    readFiltered("compare", { ...versions, app_version: undefined }),
+    causesIn(versions.base),
+    causesIn(versions.test),
+  ]);
+  const shifts = shiftsBetween(base, test);
+  return [
+    versionHeader(versions, answer, shifts[0]),
+    shifts.length > 0 && section("Causes", "Causes", shiftTable(versions, shifts)),
+    methodVerdict(answer),
+    ...comparisonPage(answer.comparison, CallTree.empty()).slice(1),
+  ];
+}
+
+/** @param {Scope} scope */
+export async function versionView({ labels }) {
+  const known = labels.labels.app_version.flatMap(({ value }) => value ?? []);
+  const { test = known[0], base = known[known.indexOf(test) + 1] ?? known[0] } = here();
+  if (known.length < 2) {
+    const hint = "The app names its version with vv_field_set_context.";
+    return [viewHeader("Nothing to compare yet", [`It takes incidents of two versions. ${hint}`])];
+  }
+  /** @type {import("./filters.js").PickerOption[]} */
+  const options = known.map((version) => [version, version]);
+  const filters = filterBar(
+    labels,
+    null,
+    LABEL_NAMES.filter((name) => name !== "app_version"),
+  );
+  filters.prepend(
+    picker("Base", options, base, (value) => changed({ base: value, test })),
+    picker("Test", options, test, (value) => changed({ base, test: value })),
+  );
+  if (base === test) return [filters, viewHeader("The same version", ["Pick two that differ."])];
+  return [filters, ...(await versionReport({ base, test }))];
+}
