@@ -19,6 +19,7 @@ vivace_fuzzer(ipc vivace-host)
 vivace_fuzzer(mapping vivace-trace)
 vivace_fuzzer(rules vivace-service)
 vivace_fuzzer(shared_memory vivace-host)
+vivace_fuzzer(sql vivace-trace)
 vivace_fuzzer(trace vivace-trace)
 
 target_sources(ipc-fuzzer PRIVATE service.c)

@@ -124,9 +124,13 @@ def shared_memory():
     ]
 
 
+def sql():
+    return [path.read_bytes() for path in sorted(ROOT.glob("tests/fuzz/sql/*.sql"))]
+
+
 SEEDS = {
     make.__name__: make
-    for make in (config, field_package, ipc, mapping, rules, shared_memory, trace)
+    for make in (config, field_package, ipc, mapping, rules, shared_memory, sql, trace)
 }
 
 

@@ -1,0 +1,1 @@
+SELECT count(DISTINCT name) AS names, count(DISTINCT track_id) AS tracks FROM slice;

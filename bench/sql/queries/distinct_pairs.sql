@@ -1,0 +1,1 @@
+SELECT DISTINCT name, track_id FROM slice;

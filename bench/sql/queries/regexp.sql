@@ -1,0 +1,1 @@
+SELECT count(*) AS matching FROM slice WHERE name REGEXP '[a-m]+.*[0-9]5';

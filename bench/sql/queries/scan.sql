@@ -1,0 +1,1 @@
+SELECT id, ts, dur, name, track_id, depth FROM slice;

@@ -1,0 +1,1 @@
+SELECT ts, cpu, sum(dur) OVER (PARTITION BY cpu ORDER BY ts) AS so_far FROM sched;

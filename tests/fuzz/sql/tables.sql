@@ -1,0 +1,9 @@
+CREATE PERFETTO TABLE t(id ID(slice.id), name STRING, ms DOUBLE) AS
+SELECT id, name, dur / 1000 AS ms FROM slice;
+CREATE PERFETTO INDEX i ON t(name, ms);
+CREATE PERFETTO VIEW v(n LONG) AS SELECT count(DISTINCT name) AS n FROM t;
+SELECT DISTINCT name, n FROM t, v WHERE ms > 1;
+DROP PERFETTO INDEX i ON t;
+BEGIN; DROP TABLE t; ROLLBACK;
+CREATE OR REPLACE PERFETTO TABLE t AS SELECT iif(id % 2, name, x'00') AS mixed FROM t;
+SELECT mixed, count(*), sum(length(mixed)) FROM t GROUP BY 1 ORDER BY 2 LIMIT 3;
