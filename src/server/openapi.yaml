@@ -309,13 +309,26 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [preset, trigger, base, test, comparison]
+                required: [verdict, preset, trigger, base, test, new_causes, comparison]
                 additionalProperties: false
                 properties:
                   preset: { $ref: "#/components/schemas/Label" }
                   trigger: { $ref: "#/components/schemas/Label" }
                   base: { $ref: "#/components/schemas/Figures", description: Of duration_ns }
                   test: { $ref: "#/components/schemas/Figures" }
+                  verdict:
+                    description: A regression if there are new causes, and otherwise the comparison's
+                    enum: [regression, no_regression, no_evidence]
+                  new_causes:
+                    type: array
+                    description: Absent from the base, and too common in the test for that to be chance
+                    items:
+                      type: object
+                      required: [cause, count]
+                      additionalProperties: false
+                      properties:
+                        cause: { $ref: "#/components/schemas/Cause" }
+                        count: { $ref: "#/components/schemas/Count" }
                   comparison:
                     type: object
                     description: As `vivace compare --format json` writes it. A run's `path` is its package's id.

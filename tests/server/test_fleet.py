@@ -177,6 +177,33 @@ def test_versions_are_compared_on_like_incidents_with_strong_evidence(server):
     assert ask(server, "compare", base="1", test="9")["comparison"]["verdict"] == "no_evidence"
 
 
+def test_a_new_cause_in_a_minority_is_a_regression_unless_it_may_be_chance(local):
+    usual = [package(n, app_version="1" if n < 60 else "2") for n in range(80)]
+    send(local, [*usual, package("stray", "Inflate", app_version="2")])
+    assert ask(local, "compare", base="1", test="2")["verdict"] == "no_regression"
+    send(local, [package(("new", n), "Inflate", app_version="2") for n in range(6)])
+    found = ask(local, "compare", base="1", test="2")
+    assert (found["verdict"], found["comparison"]["verdict"]) == ("regression", "no_regression")
+    assert [(row["cause"]["title"], row["count"]) for row in found["new_causes"]] == [
+        ("Time in Inflate", 7)
+    ]
+    assert ask(local, "compare", base="2", test="1")["verdict"] == "no_regression"
+    assert ask(local, "compare", base="0", test="2")["verdict"] == "no_evidence"
+
+
+@pytest.mark.heavy
+def test_the_report_works_in_its_sandbox(local, browser):
+    (package_id,), _ = send(local, [package("a", work="Unmistakable")])
+    with browser.new_page(
+        extra_http_headers={"Authorization": f"Bearer {local.tokens['read']}"}
+    ) as page:
+        errors = []
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(f"{local.url}/v1/packages/{package_id}/report")
+        page.get_by_text("Unmistakable").first.wait_for()
+        assert (errors, page.evaluate("window.origin")) == ([], "null")
+
+
 def test_an_incident_has_its_files_and_its_report(server):
     files = package("a", work="Unmistakable")
     (package_id,), _ = send(server, [files])

@@ -67,7 +67,8 @@ def test_the_players_own_package_blames_its_decoder(judge, tmp_path):
 
 
 CAUSES = {
-    "running:in inflate": run(10, 60, MAIN) + call(10, 60, MAIN, "draw", call(12, 55, MAIN, "inflate")),
+    "running:in inflate": run(10, 60, MAIN)
+    + call(10, 60, MAIN, "draw", call(12, 55, MAIN, "inflate")),
     "runnable:": call(10, 60, MAIN, "draw")
     + switch(9 * MS, 0, MAIN)
     + switch(15 * MS, MAIN, OTHER, RUNNABLE)
@@ -78,12 +79,18 @@ CAUSES = {
     + ftrace(55 * MS, 0, sched_blocked_reason=dict(pid=MAIN, io_wait=1))
     + wake(55, MAIN)
     + run(56, 61, MAIN),
-    "lock:in draw behind a.Cache.fill": call(10, 60, MAIN, "draw", contention(12, 55, MAIN, WORKER)),
+    "lock:in draw behind a.Cache.fill": call(
+        10, 60, MAIN, "draw", contention(12, 55, MAIN, WORKER)
+    ),
     "binder:in draw": call(10, 60, MAIN, "draw", binder_call(12, 55, MAIN, SYSTEM + 1)),
     "slow:in layout": call(
-        10, 60, MAIN, "layout", *(call(at, at + 9, MAIN, f"view{chr(at + 80)}x") for at in (11, 21, 31, 41))
+        10,
+        60,
+        MAIN,
+        "layout",
+        *(call(at, at + 9, MAIN, f"view{chr(at + 80)}x") for at in (11, 21, 31, 41)),
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("signature", CAUSES)
@@ -115,6 +122,17 @@ def test_a_hang_is_the_work_in_hand_and_not_the_loop_around_it(judge):
     found = of_trigger(judge, trace, 23_000, trigger="app_hang")
     assert found["cause"]["title"] == "Lock wait in onClick behind a.Cache.fill"
     assert (found["duration_ns"], found["evidence"]) == (3000 * MS, "strong")
+
+
+def test_a_detectors_wait_tells_its_work_from_what_ran_beside_it(judge):
+    beside = call(15_000, 24_000, RENDER, "sync") + call(22_990, 22_999, MAIN, "tick")
+    timeout = call(22_500, 23_400, WORKER, "prepare") + beside
+    found = of_trigger(judge, timeout, 23_000, trigger_reason="operation_timeout_500ms")
+    assert (found["cause"]["signature"], found["duration_ns"]) == ("slow:in prepare", 900 * MS)
+    untraced = run(21_000, 24_000, MAIN) + beside
+    found = of_trigger(judge, untraced, 23_000, trigger_reason="main_thread_blocked_2000ms")
+    assert (found["cause"]["title"], found["blame"]["dur_ns"]) == ("CPU work", 2000 * MS)
+    assert found["duration_ns"] is None
 
 
 @pytest.mark.parametrize(
@@ -230,8 +248,9 @@ def test_the_default_summary_lists_the_longest_slices(judge):
 
 def test_an_apps_sql_and_dictionary_give_metrics_and_grades(judge):
     dictionary = json.loads((ROOT / "examples/player/phases.json").read_text())
-    sql = """SELECT 1 AS earlier; SELECT COUNT(*) AS slow_frames, 'x' AS word, NULL AS none,
-        2 AS "odd name" FROM slice, incident WHERE name = 'Frame' AND dur > 16e6 AND ts < trigger_ts"""
+    sql = """SELECT 1 AS earlier;
+        SELECT COUNT(*) AS slow_frames, 'x' AS word, NULL AS none, 2 AS "odd name"
+        FROM slice, incident WHERE name = 'Frame' AND dur > 16e6 AND ts < trigger_ts"""
     settings = dict(summary_sql=sql, dictionary=dictionary)
     assert set_analysis(judge, "own", **settings) == settings == ask(judge, "analysis", app="own")
     found = verdict(judge, package(next(NAMES), package_name="own"))

@@ -2,7 +2,7 @@
 #include "base/keyset.h"
 #include "compare/saved.h"
 #include "compare/statistics.h"
-#include "server/index/groups.h"
+#include "server/index/new_causes.h"
 
 enum { MOST_CANDIDATES = 120, MOST_RUNS = 30, ROWS_IN_REPORT = 50 };
 // Times are sums over a window, so one that is much longer or shorter than usual would mislead.
@@ -126,6 +126,9 @@ static void write_answer(const contest *self) {
     vv_json_figures(json, &self->sides.items[side]);
     vv_json_end_object(json);
   }
+  bool has_new_causes = vv_json_new_causes(self->question, &self->sides);
+  vv_json_string(json, "verdict",
+                 vv_verdict_name(has_new_causes ? VV_REGRESSION : self->comparison->verdict));
   vv_json_raw(json, "comparison", vv_text_of(self->report));
   vv_json_end_object(json);
 }

@@ -103,8 +103,9 @@ static void conclude(search *self, const tally *sum) {
   }
   self->blame->signature = signature_of(analyzer, &cause);
   self->blame->cause_ns = cause.dur_ns;
-  vv_say(&analyzer->text, "{text}: {time} of {time} on {thread}", vv_cause_heading(cause.part),
-         cause.dur_ns, total, &thread);
+  vv_say(&analyzer->text, "{text}: {time} of {time} on ", vv_cause_heading(cause.part),
+         cause.dur_ns, total);
+  vv_say(&analyzer->text, thread.is_main ? "the main thread" : "{thread}", &thread);
   if (!cause.text) vv_say(&analyzer->text, ", spread over {slice}", cause.slice);
   if (cause.text && *cause.text) vv_say(&analyzer->text, ", {text}", cause.text);
   vv_say(&analyzer->text, ".");
