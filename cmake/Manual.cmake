@@ -10,7 +10,6 @@ endif()
 # A command whose program is not built is left out.
 file(STRINGS src/cli/commands.def helpers REGEX "^EXTERNAL")
 list(TRANSFORM helpers REPLACE "^EXTERNAL\\(([a-z]+),.*" "vivace-\\1")
-list(FILTER helpers INCLUDE REGEX "^vivace-")
 set(programs vivace)
 foreach(helper ${helpers} vivace-jvm)
   if(TARGET ${helper})
@@ -20,11 +19,10 @@ endforeach()
 
 set(manual ${PROJECT_BINARY_DIR}/manual)
 file(GLOB generator CONFIGURE_DEPENDS tools/manual/*)
-file(GLOB instrumenter jvm/instrument/vivace/instrument/Main.java)
 add_custom_command(OUTPUT ${manual}/man1/vivace.1
-  COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tools/manual/generate.py
-          $<TARGET_FILE:vivace> ${manual}
-  DEPENDS ${programs} ${generator} ${instrumenter}
+  COMMAND Python3::Interpreter -B -m tools.manual.generate $<TARGET_FILE:vivace> ${manual}
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  DEPENDS ${programs} ${generator} jvm/instrument/vivace/instrument/Main.java
   COMMENT "Making man pages and completions" VERBATIM)
 add_custom_target(vivace-manual ALL DEPENDS ${manual}/man1/vivace.1)
 

@@ -6,6 +6,7 @@ usage: client.py PROGRAM TRACE JOB
 import sys
 import time
 from collections.abc import Callable
+from typing import Any
 
 from perfetto.batch_trace_processor.api import BatchTraceProcessor, BatchTraceProcessorConfig
 from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig
@@ -29,7 +30,7 @@ def load_batch(config: TraceProcessorConfig, trace: str) -> int:
 
 
 def many_rows(processor: TraceProcessor) -> int:
-    result = processor.query("SELECT id, ts, dur, name FROM slice LIMIT 1000000")
+    result: Any = processor.query("SELECT id, ts, dur, name FROM slice LIMIT 1000000")
     return len(result.as_pandas_dataframe())
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from load.suite import generate
 from measure import BUILD, SCRATCH, Options, print_header, print_row, run_once, verdict
 
-CLIENT = [BUILD / "venv/bin/python", "-B", Path(__file__).with_name("client.py")]
+PYTHON = BUILD / "venv/bin/python"
+CLIENT = Path(__file__).with_name("client.py")
 TARGET_SPEED_UP = 2
 
 # What is measured, the job in client.py, its input, and our program.
@@ -24,7 +25,7 @@ CASES = [
 
 def seconds_for(job: str, program: Path, trace: Path) -> float:
     if job != "export":
-        return float(run_once([*CLIENT, program, trace, job]).output)
+        return float(run_once([PYTHON, CLIENT, program, trace, job]).output)
     database = SCRATCH / "export.db"
     seconds = run_once([program, "--no-ftrace-raw", "-e", database, trace]).seconds
     database.unlink()

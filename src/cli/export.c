@@ -35,15 +35,17 @@ static void interrupt(int number) {
 
 bool vv_cli_export(vv_sql *sql, const char *path, const char *const *tables) {
   static const int SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
-  sighandler_t before[VV_LENGTH(SIGNALS)];
+  struct sigaction before[VV_LENGTH(SIGNALS)];
   exporting = sql;
   for (size_t i = 0; i < VV_LENGTH(SIGNALS); i++) {
-    before[i] = signal(SIGNALS[i], interrupt);
-    if (before[i] == SIG_IGN) signal(SIGNALS[i], SIG_IGN);
+    sigaction(SIGNALS[i], NULL, &before[i]);
+    if (before[i].sa_handler == SIG_IGN) continue;
+    sigaction(SIGNALS[i], &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART},
+              NULL);
   }
   vv_error error;
   bool is_written = vv_sql_export(sql, path, tables, &error);
-  for (size_t i = 0; i < VV_LENGTH(SIGNALS); i++) signal(SIGNALS[i], before[i]);
+  for (size_t i = 0; i < VV_LENGTH(SIGNALS); i++) sigaction(SIGNALS[i], &before[i], NULL);
   if (caught) raise(caught);
   return is_written || !vv_cli_fail("%s", error.message);
 }

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from shlex import quote
 
-from help_text import Command, Option
+from tools.manual.help_text import Command, Option
 
 HERE = Path(__file__).parent
 

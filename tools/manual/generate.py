@@ -1,6 +1,6 @@
 """Makes the man pages and completions, so that they cannot differ from the commands' own help.
 
-usage: generate.py PROGRAM FOLDER
+usage: python3 -m tools.manual.generate PROGRAM FOLDER
 """
 
 import shutil
@@ -8,9 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from completions import bash, fish, zsh
-from help_text import read_commands
-from man_pages import man_pages
+from tools.manual.completions import bash, fish, zsh
+from tools.manual.help_text import read_commands
+from tools.manual.man_pages import man_pages
 
 
 def main(program: Path, folder: Path) -> None:

@@ -65,9 +65,9 @@ class Command:
     def options(self) -> list[Option]:
         """Those in the lists, then those that only the usage lines show."""
         found = [
-            Option(*parts, row.text)
+            Option(letter, name, value, row.text)
             for row in self.entries()
-            for parts in re.findall(OPTION, row.term)
+            for letter, name, value in re.findall(OPTION, row.term)
         ]
         for flag, value in re.findall(r"(?<![\w-])(--?\w[\w-]*)(?: (\w+))?", " ".join(self.usage)):
             if not any(flag in option.flags for option in found):

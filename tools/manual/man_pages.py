@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from help_text import Command, Entry
+from tools.manual.help_text import Command, Entry
 
 MANUAL = "The manual is README.md and the pages under docs/, in share/doc/vivace."
 EXIT_STATUS = [
