@@ -20,6 +20,10 @@ install_system_packages() {
       missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" != 0 ] && ! command -v sudo >/dev/null; then
+    echo "dev: there is no sudo; as root, run: apt-get update && apt-get install ${missing[*]}" >&2
+    return 1
+  fi
   echo "dev: installing ${missing[*]}" >&2
   as_root apt-get -qq update
   as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 \
@@ -31,6 +35,7 @@ install_python_packages() {
   [ -s "$list" ] || return 0
   [ -x "$VENV/bin/pip" ] || python3 -m venv "$VENV"
   if ! cmp -s "$list" "$VENV/$1.installed"; then
+    echo "dev: installing $list into build/venv" >&2
     "$VENV/bin/pip" install --quiet --disable-pip-version-check -r "$list"
     cp "$list" "$VENV/$1.installed"
   fi
