@@ -69,6 +69,7 @@ if(VIVACE_TOOLS)
     add_subdirectory(src/server)
   endif()
   add_subdirectory(examples/player)
+  add_subdirectory(python)
 endif()
 
 # The jars are the same in every kind of build, so only the optimised one makes them by default.

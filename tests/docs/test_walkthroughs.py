@@ -55,6 +55,7 @@ def script_for(page, logs):
 def run_and_stop_the_rest(script, folder):
     env = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
     env |= {"HOME": str(folder), "PATH": f"{RELEASE}:{env['PATH']}"}
+    env |= {"PYTHONPATH": str(RELEASE / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
     options = dict(cwd=folder, env=env, stdin=subprocess.DEVNULL, start_new_session=True)
     with subprocess.Popen(["bash", "-c", script], **options) as shell:
         try:

@@ -1,0 +1,112 @@
+"""Lists the traces in folders and buckets."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from vivace._loading import CHUNK_SIZE
+from vivace._native import TraceProcessorException
+from vivace._optional import needs
+from vivace.trace_uri_resolver.registry import (
+    ResolverRegistry,
+    TraceListReference,
+    TraceReference,
+    resolve,
+)
+from vivace.trace_uri_resolver.resolver import TraceUriResolver
+
+if TYPE_CHECKING:
+    import pyarrow.fs
+
+Source = TraceUriResolver.Result
+URL = re.compile(r"([a-z][a-z0-9+]+)://")
+
+
+class StoredTrace:
+    """A file in a bucket, which is not opened before it is read. It can be pickled."""
+
+    def __init__(self, filesystem: pyarrow.fs.FileSystem, path: str) -> None:
+        self.filesystem, self.path = filesystem, path
+
+    def __iter__(self) -> Iterator[bytes]:
+        # Each read is a request, so they are large. The library undoes any compression itself.
+        with self.filesystem.open_input_stream(self.path, compression=None) as stream:
+            yield from iter(lambda: stream.read(16 * CHUNK_SIZE), b"")
+
+
+def find_traces(
+    traces: TraceListReference,
+    registry: ResolverRegistry | None,
+    filesystem: pyarrow.fs.FileSystem | None = None,
+) -> Iterator[Source]:
+    """Takes no more from `traces` than the caller has asked for."""
+    for reference in _references(traces):
+        for source in resolve(reference, registry):
+            if not isinstance(source.trace, str | os.PathLike):
+                yield source
+                continue
+            for file in _files_at(os.fspath(source.trace), filesystem):
+                yield Source(file.trace, source.metadata | file.metadata)
+
+
+def _files_at(path: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Source]:
+    if filesystem or URL.match(path):
+        files = _in_bucket(path, filesystem)
+    else:
+        files = _in_folder(path) if os.path.isdir(path) else [Source(path)]
+    if not files:
+        raise TraceProcessorException(f"{_without_secrets(path)} holds no files")
+    return files
+
+
+def _references(traces: TraceListReference) -> Iterable[TraceReference]:
+    is_one = isinstance(traces, str | os.PathLike | bytes | bytearray | memoryview)
+    if is_one or hasattr(traces, "read") or not isinstance(traces, Iterable):
+        return [traces]  # type: ignore[list-item]
+    return traces  # type: ignore[return-value]
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".")
+
+
+def _in_folder(folder: str) -> list[Source]:
+    paths: list[str] = []
+    # A folder that cannot be listed stays among the paths, so that loading reports it.
+    for parent, folders, names in os.walk(folder, onerror=lambda e: paths.append(e.filename)):
+        folders[:] = filter(_is_visible, folders)
+        paths.extend(os.path.join(parent, name) for name in filter(_is_visible, names))
+    return [Source(path, {"_path": path}) for path in sorted(paths) if not _is_special(path)]
+
+
+def _is_special(path: str) -> bool:
+    """Reading a named pipe would wait for ever."""
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def _without_secrets(url: str) -> str:
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+
+
+def _in_bucket(url: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Source]:
+    with needs("pyarrow"):
+        from pyarrow import fs
+    scheme = URL.match(url)
+    prefix = scheme[0] if scheme else ""
+    filesystem, root = (
+        (filesystem, url.removeprefix(prefix)) if filesystem else fs.FileSystem.from_uri(url)
+    )
+    root = root.rstrip("/")
+    if filesystem.get_file_info(root).type == fs.FileType.Directory:
+        entries = filesystem.get_file_info(fs.FileSelector(root, recursive=True))
+        paths = [
+            entry.path
+            for entry in entries
+            if entry.is_file and all(map(_is_visible, entry.path.removeprefix(root).split("/")))
+        ]
+    else:
+        paths = [root]
+    return [Source(StoredTrace(filesystem, p), {"_path": prefix + p}) for p in sorted(paths)]

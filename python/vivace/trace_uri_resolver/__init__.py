@@ -1,0 +1,1 @@
+"""Finding traces by a URI, under the module names of Perfetto's client."""

@@ -1,0 +1,131 @@
+"""Threads, Ctrl-C and fork."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import pytest
+
+import vivace
+
+ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
+PATIENCE_S = 60
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[11]) / os.sysconf("SC_CLK_TCK")
+
+
+def wait_for_work(pid):
+    """An endless query is the only thing that goes on using the CPU."""
+    before = cpu_seconds(pid)
+    wait_until(lambda: cpu_seconds(pid) > before + 0.2)
+
+
+def test_threads_that_share_a_processor_get_their_own_answers(tp):
+    def ask(number):
+        assert tp.analyze()["startups"]
+        return next(tp.query(f"SELECT {number} + count(*) * 0 AS x FROM slice")).x
+
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(ask, range(200))) == list(range(200))
+
+
+@pytest.mark.parametrize("stop", ["interrupt", "close"])
+def test_another_thread_runs_beside_a_query_and_can_stop_it(tp, stop):
+    with ThreadPoolExecutor(1) as pool:
+        query = pool.submit(tp.query, ENDLESS)
+        wait_for_work(os.getpid())
+        getattr(tp, stop)()
+        assert "interrupted" in str(query.exception(PATIENCE_S))
+    if stop == "interrupt":
+        assert len(tp.query("SELECT * FROM slice"))
+
+
+def test_closing_at_any_moment_is_safe(startup):
+    with ThreadPoolExecutor(4) as pool:
+        for pause in range(40):
+            tp = vivace.TraceProcessor(startup)
+            queries = [pool.submit(tp.query, ENDLESS) for _ in range(3)]
+            time.sleep(pause * 2e-5)
+            tp.close()
+            assert not wait(queries, PATIENCE_S).not_done
+            assert all(type(q.exception()) is vivace.TraceProcessorException for q in queries)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "tp.query(ENDLESS)",
+        "tp.query('CREATE VIEW v AS ' + ENDLESS), tp.export(sys.argv[2], 'sqlite', ['v'])",
+        "batch.execute(lambda tp: tp.query(ENDLESS))",
+        "list(vivace.map_traces(lambda tp: tp.query(ENDLESS), [sys.argv[1]] * 9))",
+    ],
+)
+def test_ctrl_c_stops_a_query_and_the_next_one_works(call, trace, tmp_path, importable):
+    script = f"""
+import signal, sys, vivace
+signal.signal(signal.SIGINT, signal.default_int_handler)
+ENDLESS = {ENDLESS!r}
+tp, batch = vivace.TraceProcessor(sys.argv[1]), vivace.BatchTraceProcessor([sys.argv[1]] * 5)
+try:
+    print("ready", flush=True)
+    {call}
+except KeyboardInterrupt:
+    print(next(tp.query("SELECT 7 AS x")).x, batch.query_single_result("SELECT 8")[-1])
+"""
+    command = [sys.executable, "-c", script, trace, tmp_path / "export.db"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert child.stdout.readline() == "ready\n"
+            wait_for_work(child.pid)
+            child.send_signal(signal.SIGINT)
+            assert (child.communicate(timeout=PATIENCE_S)[0], child.returncode) == ("7 8\n", 0)
+        finally:
+            child.kill()
+
+
+def test_ctrl_c_stops_the_wait_for_a_trace(tmp_path, importable):
+    os.mkfifo(tmp_path / "pipe")
+    script = (
+        "import signal, sys, vivace; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "vivace.TraceProcessor(sys.argv[1])"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "pipe"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
+        with open(tmp_path / "pipe", "wb"):
+            child.send_signal(signal.SIGINT)
+            assert "KeyboardInterrupt" in child.communicate(timeout=PATIENCE_S)[1]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_can_use_idle_processors_and_is_told_of_busy_ones(tp, trace):
+    busy, batch = vivace.TraceProcessor(trace), vivace.BatchTraceProcessor([trace] * 2)
+    with ThreadPoolExecutor(1) as pool, busy:
+        pool.submit(busy.query, ENDLESS)
+        wait_for_work(os.getpid())
+        if not (child := os.fork()):
+            status = 1
+            try:
+                signal.alarm(PATIENCE_S)
+                assert tp.analyze() == vivace.TraceProcessor(trace).analyze()
+                assert batch.query_single_result("SELECT 1") == [1, 1]
+                with pytest.raises(vivace.TraceProcessorException, match="forked"):
+                    busy.query("SELECT 1")
+                busy.close()
+                status = 0
+            finally:
+                os._exit(status)
+        assert os.waitpid(child, 0)[1] == 0

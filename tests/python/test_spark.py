@@ -1,0 +1,125 @@
+"""A cluster on loopback: a master, and two workers that each start an executor's JVM."""
+
+import sys
+
+import pytest
+from harness import RELEASE
+from traces import chrome
+
+import vivace
+
+pytestmark = pytest.mark.heavy
+
+VALUES = """
+SELECT name, dur, extract_arg(arg_set_id, 'args.a') AS a, extract_arg(arg_set_id, 'args.b') AS b,
+       extract_arg(arg_set_id, 'args.c') AS c, extract_arg(arg_set_id, 'args.d') AS d,
+       iif(name = 'one', x'ff', dur) AS e, NULL AS name
+FROM slice"""
+WIDE = 2**53 + 1
+
+
+def one_slice(name, **args):
+    return chrome(dict(ph="X", tid=1, name=name, ts=0, dur=2, args=args)).encode()
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    import pyspark
+    from pyspark.sql import SparkSession
+
+    folder = tmp_path_factory.mktemp("spark")
+    # The workers keep their files under SPARK_HOME.
+    (folder / "jars").symlink_to(f"{pyspark.__path__[0]}/jars")
+    for name in "bin", "python":
+        (folder / name).symlink_to(f"{pyspark.__path__[0]}/{name}")
+    (folder / "RELEASE").touch()
+    short_run = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in {
+            "SPARK_HOME": folder,
+            "SPARK_LOCAL_IP": "127.0.0.1",
+            "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
+            "SPARK_LOCAL_DIRS": folder,
+            "SPARK_SCALA_VERSION": "2.13",
+            "PYSPARK_PYTHON": sys.executable,
+            "PYTHONPATH": RELEASE / "python",
+            "PYTHONDONTWRITEBYTECODE": 1,
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }.items():
+            patch.setenv(name, str(value))
+        settings = {
+            "spark.ui.enabled": "false",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraJavaOptions": short_run,
+            "spark.executor.extraJavaOptions": short_run,
+            "spark.sql.warehouse.dir": str(folder / "warehouse"),
+            "spark.sql.shuffle.partitions": "2",
+            "spark.scheduler.minRegisteredResourcesRatio": "1",
+            "spark.scheduler.maxRegisteredResourcesWaitingTime": "300s",
+            "spark.cores.max": "2",
+        }
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        with builder.getOrCreate() as session:
+            yield session
+
+
+@pytest.fixture
+def query(spark, monkeypatch):
+    """vivace.spark.query, in a driver that may read no trace."""
+    import vivace.spark
+    from vivace import _loading
+
+    def load_only_the_empty_trace(trace, load=_loading.load):
+        assert trace is _loading.EMPTY_TRACE
+        return load(trace)
+
+    monkeypatch.setattr(_loading, "load", load_only_the_empty_trace)
+    return lambda *arguments, **options: vivace.spark.query(spark, *arguments, **options)
+
+
+def test_a_folder_with_bad_files_among_its_traces(spark, query, startup, tmp_path):
+    for number in range(12):
+        (tmp_path / f"{number}.pftrace").write_bytes(startup)
+    (tmp_path / "cut.pftrace").write_bytes(startup[:-3])
+    (tmp_path / "notes.txt").write_text("Not one of them\n")
+    with pytest.warns(vivace.TraceWarning) as caught:
+        frame = query(tmp_path, "SELECT name, dur FROM slice WHERE name = 'fill'")
+    cut, notes = (str(each.message) for each in caught if each.category is vivace.TraceWarning)
+    assert "cut.pftrace" in cut and "truncated" in cut
+    assert notes.startswith(f"skipped {tmp_path}/notes.txt: not a trace")
+
+    for path in tmp_path.iterdir():
+        path.unlink()  # each was loaded once, and its rows are kept
+    assert frame.dtypes == [("name", "string"), ("dur", "bigint"), ("_path", "string")]
+    totals = frame.selectExpr("count(distinct _path)", "sum(dur)").first()
+    assert tuple(totals) == (13, 13 * 30_000_000)
+    executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
+    assert sum(executors.apply(i).completedTasks() > 0 for i in range(executors.size())) == 2
+
+
+def test_traces_that_disagree_get_types_that_lose_nothing(query, tmp_path):
+    (tmp_path / "1").write_bytes(one_slice("one", a=1, b=WIDE, c=3))
+    (tmp_path / "2").write_bytes(one_slice("two", a=2.5, b=0.5, c="text", d=WIDE))
+    frame = query(tmp_path, VALUES)
+    assert frame.columns == ["name", "dur", "a", "b", "c", "d", "e", "name:2", "_path"]
+    assert sorted(tuple(row)[:-1] for row in frame.collect()) == [
+        ("one", 2000, 1.0, str(WIDE), "3", None, b"\xff", None),
+        ("two", 2000, 2.5, "0.5", "text", WIDE, b"2000", None),
+    ]
+    frame.write.parquet(str(tmp_path / "stored"), compression="gzip")
+
+
+def test_with_no_readable_trace_the_frame_is_empty_but_has_its_columns(query, tmp_path):
+    problems = []
+    frame = query([tmp_path / "absent"], "SELECT ts FROM slice", on_problem=problems.append)
+    assert (frame.dtypes[0], frame.count()) == (("ts", "bigint"), 0)
+    assert [(each.path, each.skipped) for each in problems] == [(f"{tmp_path}/absent", True)]
+
+
+def test_mistakes_are_raised_before_any_job(query, trace):
+    with pytest.raises(vivace.TraceProcessorException, match="no such table"):
+        query(trace, "SELECT * FROM slise")
+    with pytest.raises(vivace.TraceProcessorException, match="_path is kept"):
+        query(trace, "SELECT 1 AS _PATH")
+    with pytest.raises(TypeError, match="paths and URLs"):
+        query([trace.read_bytes()], "SELECT 1")
