@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "sql/lexer.h"
 #include "vivace/export.h"
 #include "wire/fields/rpc.h"
 
@@ -92,6 +92,8 @@ static struct MHD_Response *answer_query(vv_rpc_request *request) {
     vv_fail(&request->failure, "the SQL is larger than the limit of %d MB", VV_RPC_MAX_BODY_MB);
   } else if (!statements.data) {
     vv_fail(&request->failure, "the body is not a QueryArgs message with SQL in it");
+  } else if (!vv_sql_peek_token(statements).size) {
+    vv_fail(&request->failure, "the SQL holds no statement");
   } else {
     sql = use_connection(request);
   }

@@ -113,6 +113,8 @@ def test_rows_are_those_of_the_last_statement(processor):
 def test_errors_leave_the_server_usable(processor):
     with pytest.raises(TraceProcessorException, match="no such table: absent"):
         processor.query("SELECT * FROM absent")
+    with pytest.raises(TraceProcessorException, match="holds no statement"):
+        processor.query("-- to do")
     late = f"{NUMBERS.format(100000)} SELECT abs(-9223372036854775807 - i / 90000) FROM n"
     for sql in (late, f"{late}; SELECT 1"):
         with pytest.raises(TraceProcessorException, match="integer overflow"):
