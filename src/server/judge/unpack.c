@@ -90,7 +90,7 @@ static bool fail_to_read(const unpacking *self, vv_error *error) {
 }
 
 static bool refuse_name(unpacking *self, const char *name, vv_error *error) {
-  vv_append_printable(&self->name, (vv_text){name, strnlen(name, SHOWN_NAME)});
+  vv_append_printable(&self->name, (vv_text){name, VV_MIN(strlen(name), SHOWN_NAME)});
   return vv_fail(error,
                  strchr(name, '/') ? "'%s' is a path, and a package has only plain names"
                                    : "'%s' is not one of a package's files",
