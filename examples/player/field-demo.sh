@@ -5,7 +5,8 @@
 set -euo pipefail
 example=$(dirname "$(realpath "$0")")
 PATH=$example/../../build:$PATH
-export no_proxy=127.0.0.1
+# Keep to this folder and this server, whatever proxy or tracing service the machine has.
+export no_proxy=127.0.0.1 VIVACE_SYSTEM=0
 mkdir "${1:?usage: field-demo.sh FOLDER}"
 cd "$1"
 
@@ -36,7 +37,7 @@ is_judged() {
 start_server() {
   vivace server run --data server --listen 127.0.0.1:0 >server.log &
   server=$!
-  trap 'kill "$server" && wait "$server"' EXIT
+  trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
   eventually grep -qs '^listening' server.log || fail "the server did not start"
   url=$(awk '/^listening/ { print $3 }' server.log)
   read_token=$(awk '$1 == "read" { print $2 }' server.log)

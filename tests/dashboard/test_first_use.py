@@ -30,6 +30,22 @@ def test_signing_in_keeps_the_address_and_signing_out_ends_it(fleet, new_page, s
     expect(page.locator("h1")).to_have_text("Sign in")
 
 
+def test_a_link_from_another_site_needs_no_second_login(fleet, visit):
+    page = visit(fleet).context.new_page()
+    link = f"<a href='{fleet.url}/?view=percentiles'>Look</a>"
+    page.route("http://chat.test/", lambda route: route.fulfill(content_type="text/html", body=link))
+    page.goto("http://chat.test/")
+    page.get_by_role("link").click()
+    expect(page.locator("h1")).to_have_text("Duration by version")
+
+
+def test_the_policy_allows_no_other_script_and_no_frame(fleet, visit):
+    page = visit(fleet).context.new_page()
+    assert page.goto(fleet.url).headers["content-security-policy"] == "frame-ancestors 'none'"
+    with pytest.raises(Exception, match="TrustedScript"):
+        page.evaluate("document.createElement('script').text = 'window.hacked = 1'")
+
+
 def test_a_revoked_token_leads_back_to_the_login(empty, visit):
     page = visit(empty)
     tokens = json.loads(empty.command("token", "list", "--format", "json").stdout)

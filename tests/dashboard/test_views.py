@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 from made_up_fleet import DAY_S
-from packages import TRACE, hex_id, package
+from packages import APP, TRACE, hex_id, package
+from tracing_service import eventually
 
 pytestmark = pytest.mark.heavy
 
@@ -187,3 +188,28 @@ def test_every_view_fits(fleet, visit, screenshot, look, width, scheme):
         page.get_by_role("link", name=title, exact=True).click()
         expect(page.locator("nav [aria-current]")).to_have_text(title)
         screenshot(page, f"{title.lower()}-{look}")
+
+
+def test_a_metric_of_the_apps_own(empty, visit):
+    sql = "SELECT MAX(dur) / 1e6 AS decode_ms FROM slice WHERE name = 'DecodeFrame'"
+    assert empty.call("PUT", f"/v1/analysis?app={APP}", "admin", dict(summary_sql=sql)).status == 200
+    empty.upload(package("a", slow_ms=41))
+    empty.drain()
+    page = visit(empty)
+    page.get_by_label("Metric").select_option("Decode")
+    expect(page.locator(".tiles > *").first).to_have_text("Decode, p5040.0 ms")
+    page.get_by_role("link", name="Incidents").click()
+    has_heading(page, "1 incident")
+    page.locator(".fixed a").click()
+    expect(page.locator(".facts").last).to_have_text("Decode40.0 ms")
+
+
+def test_an_incident_outlives_its_trace(empty, visit):
+    package_id = empty.upload(package("a"))
+    empty.drain()
+    empty.restart("--sweep-seconds", 1, "--trace-days", 1e-5)
+    eventually(lambda: empty.sql("SELECT has_trace FROM packages") == [(0,)])
+    page = visit(empty, dict(view="incident", id=package_id))
+    has_heading(page, "Time in DecodeFrame")
+    expect(page.locator("main")).to_contain_text("The trace has expired")
+    expect(page.get_by_role("button", name="Open in Perfetto")).to_have_count(0)

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import shutil
 
 import pytest
@@ -55,7 +54,7 @@ def test_c(block, saved):
 def test_java(tmp_path):
     """All in one class, since javac is slow to start."""
     require_program("javac")
-    bodies = [block for block in blocks_in("java") if not re.search(r"\bclass\b", block.text)]
+    bodies = blocks_in("java")
     examples = "".join(f"{{ // {block}\n{block.text.replace('...', '')}}}\n" for block in bodies)
     source = (HERE / "Surroundings.java").read_text().replace("// The examples go here.", examples)
     (tmp_path / "Surroundings.java").write_text(source)
