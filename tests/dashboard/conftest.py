@@ -3,9 +3,9 @@ from urllib.parse import urlencode
 import pytest
 from harness import RELEASE
 from made_up_fleet import incidents, upload_backdated
+from tracing_service import PATIENCE
 
 from server import Server
-from tracing_service import PATIENCE
 
 # The browser logs each refusal, and a test that causes one checks what the page makes of it.
 REFUSAL = "Failed to load resource: the server responded with a status of 4"

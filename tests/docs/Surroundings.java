@@ -1,7 +1,3 @@
-import vivace.Section;
-import vivace.Trace;
-import vivace.TriggerOutcome;
-import vivace.runtime.Probe;
 
 /** What the manual's fragments of Java leave to the reader. */
 final class Surroundings {
