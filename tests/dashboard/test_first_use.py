@@ -33,7 +33,9 @@ def test_signing_in_keeps_the_address_and_signing_out_ends_it(fleet, new_page, s
 def test_a_link_from_another_site_needs_no_second_login(fleet, visit):
     page = visit(fleet).context.new_page()
     link = f"<a href='{fleet.url}/?view=percentiles'>Look</a>"
-    page.route("http://chat.test/", lambda route: route.fulfill(content_type="text/html", body=link))
+    page.route(
+        "http://chat.test/", lambda route: route.fulfill(content_type="text/html", body=link)
+    )
     page.goto("http://chat.test/")
     page.get_by_role("link").click()
     expect(page.locator("h1")).to_have_text("Duration by version")
@@ -78,6 +80,17 @@ def test_an_empty_server_says_how_to_send_and_then_what_was_wrong(empty, visit, 
     screenshot(page, "first-incident")
     page.get_by_role("link", name="Versions").click()
     expect(page.locator("h1")).to_have_text("Nothing to compare yet")
+
+
+def test_weak_evidence_alone_gives_no_figures(empty, visit):
+    empty.upload(package("a", weak=True))
+    empty.drain()
+    page = visit(empty)
+    expect(page.locator(".headline")).to_contain_text("None has strong evidence")
+    assert page.locator(".tiles dd").all_inner_texts() == ["–", "–", "–", "1"]
+    page.locator("tbody a").first.click()
+    expect(page.locator("h1")).to_have_text("Time in DecodeFrame")
+    expect(page.locator(".chart")).to_have_count(0)
 
 
 def test_each_app_is_apart(empty, visit):

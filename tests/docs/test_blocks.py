@@ -15,6 +15,11 @@ CHECKED = {"sh", "c", "java", "python", "sql", "json", "pbtxt", "rules"}
 UNCHECKED = {"text", "yaml", "groovy", "xml", "ini", "nginx"}
 WORDS = {"run", "status", "file", "output", "policy", "request", "pipeline", "budgets"}
 REST_OF_A_CONFIG = 'buffers { size_kb: 64 } data_sources { config { name: "track_event" } }\n'
+JAVA_SURROUNDINGS = """import vivace.*;
+import vivace.field.*;
+import vivace.runtime.Probe;
+class Examples { void run(long id, java.util.Queue<?> queue) throws Exception {
+%s}}"""
 
 
 def each(language):
@@ -54,11 +59,9 @@ def test_c(block, saved):
 def test_java(tmp_path):
     """All in one class, since javac is slow to start."""
     require_program("javac")
-    bodies = blocks_in("java")
-    examples = "".join(f"{{ // {block}\n{block.text.replace('...', '')}}}\n" for block in bodies)
-    source = (HERE / "Surroundings.java").read_text().replace("// The examples go here.", examples)
-    (tmp_path / "Surroundings.java").write_text(source)
-    javac(tmp_path, [tmp_path / "Surroundings.java"])
+    examples = "".join(f"{{ // {block}\n{block.text}}}\n" for block in blocks_in("java"))
+    (tmp_path / "Examples.java").write_text(JAVA_SURROUNDINGS % examples.replace("...", ""))
+    javac(tmp_path, [tmp_path / "Examples.java"])
 
 
 def test_python():

@@ -29,7 +29,7 @@ const VIEWS = [
 const content = el("main", "");
 const viewLinks = el("div", "links");
 const appHolder = el("div", "app");
-let shownSearch = "";
+let latestSearch = "";
 let turns = 0;
 
 function currentView() {
@@ -47,7 +47,10 @@ function drawViewLinks() {
 
 /** @param {Session} session */
 function chooseApp({ apps }) {
-  if (apps.length && !here().app) history.replaceState(null, "", changed({ app: apps[0] }));
+  if (apps.length && !here().app) {
+    latestSearch = changed({ app: apps[0] });
+    history.replaceState(null, "", latestSearch);
+  }
   /** @type {import("./filters.js").PickerOption[]} */
   const options = apps.map((name) => [name, name]);
   const addressOf = (/** @type {string | undefined} */ app) => encoded({ app });
@@ -85,11 +88,11 @@ function placeReader(control) {
 
 async function redraw() {
   const turn = ++turns;
+  latestSearch = location.search;
   const control = document.activeElement?.getAttribute("name");
   content.ariaBusy = "true";
   const parts = await drawView().catch(failure);
   if (turn !== turns) return;
-  shownSearch = location.search;
   drawViewLinks();
   fill(content, ...parts);
   content.ariaBusy = "false";
@@ -129,6 +132,6 @@ document.addEventListener("click", followLink);
 document.addEventListener("keydown", stepThroughRows);
 // A jump to a section of the same view is a step in the history too.
 addEventListener("popstate", ({ isTrusted }) => {
-  if (!isTrusted || location.search !== shownSearch) redraw();
+  if (!isTrusted || location.search !== latestSearch) redraw();
 });
 redraw();
