@@ -28,7 +28,7 @@ def test_malformed_requests_are_refused_with_their_reason(brokered):
         (b"[" * 60000, "depth"),
         (b" " * 200000, "64 KB"),
         (b'{"preset": "a", "preset": "b"}', "duplicate"),
-        (b'{"page": "\xff"}', "decode"),
+        (b'{"page": "\xff"}', "not UTF-8"),
         (request().decode().encode("utf-16"), "UTF-16"),
         (request(buffers=[{"size_kb": 1}]), "unknown field buffers"),
         (request(**{"a\nb": 1}), "unknown field (not printable)"),
