@@ -6,12 +6,17 @@
 
 #include "module.h"
 
-static struct sigaction pythons_action;
+static struct sigaction earlier_action;
 static vv_py_connection *_Atomic watched;
 static atomic_int running_handlers;  // the signal may go to any thread
 
-static void on_ctrl_c(int number) {
-  pythons_action.sa_handler(number);
+// Libraries such as Polars put a handler of their own there too.
+static void on_ctrl_c(int number, siginfo_t *details, void *context) {
+  if (earlier_action.sa_flags & SA_SIGINFO) {
+    earlier_action.sa_sigaction(number, details, context);
+  } else {
+    earlier_action.sa_handler(number);
+  }
   running_handlers++;
   vv_py_connection *connection = watched;
   if (connection) vv_py_connection_stop(connection);
@@ -21,20 +26,18 @@ static void on_ctrl_c(int number) {
 void vv_py_watch_ctrl_c(vv_py_connection *connection) {
   struct sigaction action;
   if (gettid() != getpid() || sigaction(SIGINT, NULL, &action)) return;
-  if (action.sa_flags & SA_SIGINFO || action.sa_handler == SIG_IGN ||
-      action.sa_handler == SIG_DFL) {
-    return;
-  }
+  if (action.sa_handler == SIG_IGN || action.sa_handler == SIG_DFL) return;
   // A child that was forked during a query has this handler already.
-  if (action.sa_handler != on_ctrl_c) pythons_action = action;
+  if (action.sa_sigaction != on_ctrl_c) earlier_action = action;
   watched = connection;
-  action.sa_handler = on_ctrl_c;
+  action.sa_sigaction = on_ctrl_c;
+  action.sa_flags |= SA_SIGINFO;
   sigaction(SIGINT, &action, NULL);
 }
 
 void vv_py_unwatch_ctrl_c(const vv_py_connection *connection) {
   if (watched != connection) return;
-  sigaction(SIGINT, &pythons_action, NULL);
+  sigaction(SIGINT, &earlier_action, NULL);
   watched = NULL;
   while (running_handlers) sched_yield();
 }

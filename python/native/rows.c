@@ -1,4 +1,5 @@
 // A query's result: as objects one row at a time, as columns of objects, and as Arrow.
+#include "base/hash.h"
 #include "module.h"
 #include "sql/result.h"
 
@@ -8,7 +9,7 @@ enum { RECENT_INTEGERS = 1024 };
 typedef struct {
   PyObject base;
   vv_result *result;
-  PyObject **texts;  // by number in the result's pool; each is made on first use
+  PyObject **texts;  // beside the result's own; each is made on first use
   PyObject *names;   // a tuple
   size_t next_row;
 } rows;
@@ -29,7 +30,7 @@ PyObject *vv_py_rows_new(vv_result *result) {
     return NULL;
   }
   self->result = result;
-  self->texts = PyMem_Calloc(result->strings.count, sizeof(PyObject *));
+  self->texts = PyMem_Calloc(result->texts.count, sizeof(PyObject *));
   self->names = self->texts ? interned_names(result) : PyErr_NoMemory();
   if (!self->names) Py_CLEAR(self);
   return (PyObject *)self;
@@ -37,7 +38,7 @@ PyObject *vv_py_rows_new(vv_result *result) {
 
 static void destroy(PyObject *object) {
   rows *self = (rows *)object;
-  for (size_t i = 0; self->texts && i < self->result->strings.count; i++) {
+  for (size_t i = 0; self->texts && i < self->result->texts.count; i++) {
     Py_XDECREF(self->texts[i]);
   }
   PyMem_Free((void *)self->texts);

@@ -57,7 +57,7 @@ def _load_chunks(chunks: Iterable[bytes]) -> _native.Connection:
                     break
         finally:
             sender.shutdown(socket.SHUT_WR)
-    return loading.result()
+    return _threads.result_of(loading)
 
 
 def _send(sender: socket.socket, chunk: object) -> bool:

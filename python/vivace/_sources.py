@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -48,18 +49,15 @@ def find_traces(
             if not isinstance(source.trace, str | os.PathLike):
                 yield source
                 continue
-            for file in _files_at(os.fspath(source.trace), filesystem):
-                yield Source(file.trace, source.metadata | file.metadata)
-
-
-def _files_at(path: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Source]:
-    if filesystem or URL.match(path):
-        files = _in_bucket(path, filesystem)
-    else:
-        files = _in_folder(path) if os.path.isdir(path) else [Source(path)]
-    if not files:
-        raise TraceProcessorException(f"{_without_secrets(path)} holds no files")
-    return files
+            path = os.fspath(source.trace)
+            is_stored = filesystem or URL.match(path)
+            files, exists = _in_bucket(path, filesystem) if is_stored else _on_disk(path)
+            # In a list, a missing path is one unreadable trace. Alone, it is a mistake.
+            if not exists and source.trace is traces:
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), _public(path))
+            if not files:
+                raise TraceProcessorException(f"{_public(path)} holds no files")
+            yield from (Source(file.trace, source.metadata | file.metadata) for file in files)
 
 
 def _references(traces: TraceListReference) -> Iterable[TraceReference]:
@@ -71,6 +69,11 @@ def _references(traces: TraceListReference) -> Iterable[TraceReference]:
 
 def _is_visible(name: str) -> bool:
     return not name.startswith(".")
+
+
+def _on_disk(path: str) -> tuple[list[Source], bool]:
+    """The files that the path stands for, and whether it exists."""
+    return _in_folder(path) if os.path.isdir(path) else [Source(path)], os.path.exists(path)
 
 
 def _in_folder(folder: str) -> list[Source]:
@@ -87,11 +90,12 @@ def _is_special(path: str) -> bool:
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
 
 
-def _without_secrets(url: str) -> str:
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+def _public(path: str) -> str:
+    """Without the keys and options that a URL may hold."""
+    return re.sub(r"(?<=://)[^/]*@|\?.*", "", path) if URL.match(path) else path
 
 
-def _in_bucket(url: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Source]:
+def _in_bucket(url: str, filesystem: pyarrow.fs.FileSystem | None) -> tuple[list[Source], bool]:
     with needs("pyarrow"):
         from pyarrow import fs
     scheme = URL.match(url)
@@ -100,7 +104,8 @@ def _in_bucket(url: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Sourc
         (filesystem, url.removeprefix(prefix)) if filesystem else fs.FileSystem.from_uri(url)
     )
     root = root.rstrip("/")
-    if filesystem.get_file_info(root).type == fs.FileType.Directory:
+    kind = filesystem.get_file_info(root).type
+    if kind == fs.FileType.Directory:
         entries = filesystem.get_file_info(fs.FileSelector(root, recursive=True))
         paths = [
             entry.path
@@ -109,4 +114,5 @@ def _in_bucket(url: str, filesystem: pyarrow.fs.FileSystem | None) -> list[Sourc
         ]
     else:
         paths = [root]
-    return [Source(StoredTrace(filesystem, p), {"_path": prefix + p}) for p in sorted(paths)]
+    files = [Source(StoredTrace(filesystem, p), {"_path": prefix + p}) for p in sorted(paths)]
+    return files, kind != fs.FileType.NotFound

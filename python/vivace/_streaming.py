@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from vivace._native import TraceProcessorException
 from vivace._sources import Source, find_traces
-from vivace._threads import core_count
+from vivace._threads import core_count, result_of
 from vivace.common.query_result_iterator import QueryResultIterator
 from vivace.trace_processor.api import TraceProcessor, TraceProcessorConfig
 from vivace.trace_uri_resolver.registry import TraceListReference
@@ -123,7 +123,7 @@ class Visitor(Generic[T]):
         try:
             ahead = deque(itertools.islice(visits, workers * RESULTS_PER_WORKER))
             while ahead:
-                yield ahead.popleft().result()
+                yield result_of(ahead.popleft())
                 ahead.extend(itertools.islice(visits, 1))
         finally:
             self._stopped.set()

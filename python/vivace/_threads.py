@@ -7,10 +7,12 @@ thread of its own, and if the wait for it is interrupted, it finishes unobserved
 import os
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 T = TypeVar("T")
+
+SIGNAL_CHECK_S = 0.1
 
 
 def start(work: Callable[[], T]) -> Future[T]:
@@ -27,8 +29,16 @@ def start(work: Callable[[], T]) -> Future[T]:
     return future
 
 
+def result_of(future: Future[T]) -> T:
+    """A signal does not end an endless wait once a library, such as Polars, has its own handler."""
+    while not future.done():
+        wait([future], SIGNAL_CHECK_S)
+    return future.result()
+
+
 def interruptibly(work: Callable[[], T]) -> T:
-    return start(work).result() if threading.current_thread() is threading.main_thread() else work()
+    is_main = threading.current_thread() is threading.main_thread()
+    return result_of(start(work)) if is_main else work()
 
 
 def core_count() -> int:

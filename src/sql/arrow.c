@@ -2,7 +2,6 @@
 #include <sqlite3.h>
 #include <stdio.h>
 
-#include "base/vec.h"
 #include "sql/result.h"
 
 const char *vv_arrow_format(vv_kinds kinds) {

@@ -3,42 +3,59 @@
 #include "base/unicode.h"
 #include "sql/rows.h"
 
-enum { FIRST_CAPACITY = 16, BLOCK_ROWS = 1024 };
+enum { FIRST_CAPACITY = 16, BLOCK_ROWS = 1024, RECENT_TEXTS = 4096 };
 
 static const int64_t MAX_EXACT_IN_REAL = INT64_C(1) << 53;
 
 typedef struct {
   vv_query *query;
   vv_result *result;
-  VV_VEC(vv_string) repaired;  // by a string's number: that of its valid form, or 0 until needed
-  vv_map by_address;           // the same for texts in tables
+  // Texts that repeat are kept once. A table of all would miss the CPU's cache when none does.
+  struct {
+    uint32_t hash, number;
+  } recent[RECENT_TEXTS];
+  vv_map by_address;  // the numbers of texts that lie in tables
   vv_buffer scratch;
 } reader;
 
-// Empty if the text is valid as it is.
-static vv_text repair(vv_text text, vv_buffer *out) {
-  out->count = 0;
+static bool is_ascii(vv_text text) {
+  char bits = 0;
+  for (size_t i = 0; i < text.size; i++) bits = (char)(bits | text.data[i]);
+  return !(bits & 0x80);
+}
+
+static vv_text as_utf8(vv_text text, vv_buffer *scratch) {
+  if (is_ascii(text)) return text;
+  scratch->count = 0;
   const char *unwritten = text.data;
   while (text.size) {
     const char *start = text.data;
     if (vv_utf8_consume(&text) != VV_REPLACEMENT_CHARACTER) continue;
-    vv_buffer_append(out, vv_text_between(unwritten, start));
-    vv_buffer_append(out, vv_text_of("\xef\xbf\xbd"));
+    vv_buffer_append(scratch, vv_text_between(unwritten, start));
+    vv_buffer_append(scratch, vv_text_of("\xef\xbf\xbd"));
     unwritten = text.data;
   }
-  if (out->count) vv_buffer_append(out, vv_text_between(unwritten, text.data));
-  return vv_buffer_text(out);
+  vv_buffer_append(scratch, vv_text_between(unwritten, text.data));
+  return vv_buffer_text(scratch);
 }
 
-static vv_string keep_text(reader *self, vv_text text) {
-  vv_strings *strings = &self->result->strings;
-  vv_string raw = vv_strings_intern(strings, text);
-  vv_string *valid = vv_vec_ensure(&self->repaired, raw);
-  if (!*valid) {
-    vv_text repaired = repair(text, &self->scratch);
-    *valid = repaired.size ? vv_strings_intern(strings, repaired) : raw;
+static uint32_t keep_bytes(vv_result *result, vv_text bytes) {
+  if (result->texts.count == VV_NONE) vv_out_of_memory();
+  char *copy = vv_arena_alloc(&result->bytes, bytes.size + 1);
+  memcpy(copy, bytes.data, bytes.size);
+  vv_vec_push(&result->texts, (vv_text){copy, bytes.size});
+  return (uint32_t)result->texts.count - 1;
+}
+
+static uint32_t keep_text(reader *self, vv_text text) {
+  uint64_t hash = vv_hash_bytes(text.data, text.size);
+  __auto_type slot = &self->recent[(hash >> 32) % RECENT_TEXTS];
+  if (slot->hash != (uint32_t)hash ||
+      !vv_text_equal(self->result->texts.items[slot->number], text)) {
+    slot->number = keep_bytes(self->result, as_utf8(text, &self->scratch));
+    slot->hash = (uint32_t)hash;
   }
-  return *valid;
+  return slot->number;
 }
 
 static void reserve_rows(vv_result *result, size_t extra) {
@@ -68,24 +85,24 @@ VV_INLINE vv_result_cell keep_value(reader *self, vv_value value) {
     case VV_VALUE_TEXT:
       return (vv_result_cell){keep_text(self, (vv_text){value.data, value.size})};
     case VV_VALUE_BYTES:
-      return (vv_result_cell){
-          vv_strings_intern(&self->result->strings, (vv_text){value.data, value.size})};
+      return (vv_result_cell){keep_bytes(self->result, (vv_text){value.data, value.size})};
     default:
       return (vv_result_cell){0};
   }
 }
 
 // Takes the current row, and returns the step to the next.
-static vv_step add_row(reader *self, vv_error *error) {
+static vv_step add_row(reader *self, const vv_rows *rows, vv_error *error) {
   vv_result *result = self->result;
   reserve_rows(result, 1);
   size_t row = result->row_count++;
   for (size_t i = 0; i < result->column_count; i++) {
     vv_result_column *column = &result->columns[i];
-    vv_value value = vv_query_value(self->query, i);
+    vv_value value = vv_rows_value(rows, i);
+    vv_result_cell cell = keep_value(self, value);
+    column->cells[row] = cell;
+    column->kinds |= kinds_of(value.type, cell);
     column->types[row] = (uint8_t)value.type;
-    column->cells[row] = keep_value(self, value);
-    column->kinds |= kinds_of(value.type, column->cells[row]);
   }
   return vv_query_next_row(self->query, error);
 }
@@ -93,7 +110,7 @@ static vv_step add_row(reader *self, vv_error *error) {
 // The texts of a table never move, so each is looked at once.
 VV_INLINE vv_result_cell keep_stored_value(reader *self, vv_value value) {
   if (value.type != VV_VALUE_TEXT) return keep_value(self, value);
-  vv_string kept = vv_map_get(&self->by_address, (uintptr_t)value.data);
+  uint32_t kept = vv_map_get(&self->by_address, (uintptr_t)value.data);
   if (VV_UNLIKELY(kept == VV_NONE)) {
     kept = keep_text(self, (vv_text){value.data, value.size});
     vv_map_put(&self->by_address, (uintptr_t)value.data, kept);
@@ -146,8 +163,8 @@ static void describe_columns(reader *self) {
   vv_result *result = self->result;
   for (size_t i = 0; i < result->column_count; i++) {
     vv_result_column *column = &result->columns[i];
-    vv_string name = keep_text(self, vv_text_of(vv_query_column_name(self->query, i)));
-    column->name = vv_strings_text(&result->strings, name).data;
+    uint32_t name = keep_text(self, vv_text_of(vv_query_column_name(self->query, i)));
+    column->name = result->texts.items[name].data;
     if (column->kinds <= VV_HAS_NULL) {
       column->kinds |= declared_kind(vv_query_rows(self->query)->statement, i);
     }
@@ -161,11 +178,12 @@ static bool read_rows(void *context, vv_error *error) {
   result->users = 1;
   result->column_count = count;
   reserve_rows(result, FIRST_CAPACITY);
+  keep_bytes(result, vv_text_of(""));
 
   const vv_rows *rows = vv_query_rows(self->query);
   vv_step step = vv_query_next_row(self->query, error);
   while (step == VV_STEP_READY) {
-    step = rows->direct ? add_block(self, rows, error) : add_row(self, error);
+    step = rows->direct ? add_block(self, rows, error) : add_row(self, rows, error);
   }
   describe_columns(self);
   return step == VV_STEP_DONE;
@@ -174,7 +192,6 @@ static bool read_rows(void *context, vv_error *error) {
 vv_result *vv_result_read(vv_query *query, vv_error *error) {
   reader self = {.query = query};
   bool succeeded = vv_guard(read_rows, &self, error);
-  vv_vec_free(&self.repaired);
   vv_map_free(&self.by_address);
   vv_vec_free(&self.scratch);
   if (succeeded) return self.result;
@@ -188,6 +205,7 @@ void vv_result_free(vv_result *result) {
     vv_pages_free(result->columns[i].types);
     vv_pages_free(result->columns[i].cells);
   }
-  vv_strings_free(&result->strings);
+  vv_vec_free(&result->texts);
+  vv_arena_free(&result->bytes);
   free(result);
 }

@@ -3,7 +3,9 @@
 
 #include <stdatomic.h>
 
-#include "model/string_pool.h"
+#include "base/arena.h"
+#include "base/text.h"
+#include "base/vec.h"
 #include "vivace/result.h"
 
 // A set of the kinds of value: bit N stands for the vv_value_type N.
@@ -18,7 +20,7 @@ enum {
 };
 
 typedef union {
-  int64_t integer;  // also the number of a text or of bytes in the pool, and 0 for NULL
+  int64_t integer;  // also the place of a text or of bytes in `texts`, and 0 for NULL
   double real;
 } vv_result_cell;
 
@@ -32,12 +34,13 @@ typedef struct {
 struct vv_result {
   atomic_size_t users;  // its owner, and each Arrow array
   size_t row_count, row_capacity, column_count;
-  vv_strings strings;
+  VV_VEC(vv_text) texts;  // and blobs, each with a NUL after it; the first is empty
+  vv_arena bytes;
   vv_result_column columns[];
 };
 
 VV_INLINE vv_text vv_result_text(const vv_result *result, vv_result_cell cell) {
-  return vv_strings_text(&result->strings, (vv_string)cell.integer);
+  return result->texts.items[cell.integer];
 }
 
 // The Arrow format of a column with those kinds: "n", "l", "g", "U" or "Z".

@@ -51,7 +51,9 @@ def test_sql_that_is_wrong_everywhere_raises_and_otherwise_one_trace_fails(folde
     assert not first.error and "b.json.gz" in second.error and "overflow" in second.error
 
 
-def test_a_folder_with_no_files_is_an_error(tmp_path):
+def test_a_folder_that_is_missing_or_empty_is_an_error(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        list(vivace.query_traces(tmp_path / "absent", COUNT))
     with pytest.raises(TraceProcessorException, match="holds no files"):
         list(vivace.query_traces(tmp_path, COUNT))
 

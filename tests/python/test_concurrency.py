@@ -74,10 +74,12 @@ def test_closing_at_any_moment_is_safe(startup):
         "list(vivace.map_traces(lambda tp: tp.query(ENDLESS), [sys.argv[1]] * 9))",
     ],
 )
-def test_ctrl_c_stops_a_query_and_the_next_one_works(call, trace, tmp_path, importable):
+@pytest.mark.parametrize("library", ["os", "polars"], ids=["python's handler", "another's"])
+def test_ctrl_c_stops_a_query_and_the_next_one_works(call, library, trace, tmp_path, importable):
     script = f"""
 import signal, sys, vivace
 signal.signal(signal.SIGINT, signal.default_int_handler)
+import {library}
 ENDLESS = {ENDLESS!r}
 tp, batch = vivace.TraceProcessor(sys.argv[1]), vivace.BatchTraceProcessor([sys.argv[1]] * 5)
 try:

@@ -49,6 +49,9 @@ def from_git(repository, tmp_path_factory):
     url = f"git+file://{repository}@{commit}"
     environment = os.environ | {"PIP_CACHE_DIR": str(folder / "cache")}
     environment.pop("PIP_NO_CACHE_DIR", None)
+    if shutil.which("ccache"):  # with the relative paths of ./dev build, its objects serve again
+        environment |= {"CMAKE_C_COMPILER_LAUNCHER": "ccache", "SKBUILD_BUILD_DIR": "build"}
+        environment |= {"CCACHE_BASEDIR": str(folder), "TMPDIR": str(folder)}
     run(programs / "pip", "install", url, env=environment)
     run(programs / "pip", "wheel", "--wheel-dir", folder, url, env=environment)
     (wheel,) = folder.glob("*.whl")

@@ -1,7 +1,10 @@
 """A cluster on loopback: a master, and two workers that each start an executor's JVM."""
 
+import gzip
 import sys
+from urllib.parse import quote, urlencode
 
+import pyarrow.fs
 import pytest
 from harness import RELEASE
 from traces import chrome
@@ -23,7 +26,36 @@ def one_slice(name, **args):
 
 
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
+def no_cloud():
+    """The AWS library must not look for a machine's credentials, here or in an executor."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("no_proxy", "127.0.0.1")
+        yield
+
+
+@pytest.fixture(scope="module")
+def bucket(no_cloud):
+    """A folder's URL, with the way to its store in it; the same without; and a file system."""
+    from server_backends import ACCESS_KEY, BUCKET, SECRET_KEY, Seaweed
+
+    with Seaweed(actions=["Read", "List"]) as store:
+        store.filer("runs/1.json", method="PUT", data=one_slice("one"))
+        store.filer("runs/deep/2%20b.gz", method="PUT", data=gzip.compress(one_slice("two")))
+        store.filer("runs/notes.txt", method="PUT", data=b"Not one of them\n")
+        store.filer("runs/.hidden", method="PUT", data=b"Nor this\n")
+        store.filer("runs-old/3.json", method="PUT", data=one_slice("three"))
+        endpoint = f"127.0.0.1:{store.ports['s3.port']}"
+        options = dict(endpoint_override=endpoint, scheme="http", region="us-east-1")
+        url = f"s3://{ACCESS_KEY}:{quote(SECRET_KEY, safe='')}@{BUCKET}/runs?{urlencode(options)}"
+        filesystem = pyarrow.fs.S3FileSystem(
+            access_key=ACCESS_KEY, secret_key=SECRET_KEY, **options
+        )
+        yield url, f"s3://{BUCKET}/runs", filesystem
+
+
+@pytest.fixture(scope="module")
+def spark(no_cloud, tmp_path_factory):
     import pyspark
     from pyspark.sql import SparkSession
 
@@ -44,7 +76,6 @@ def spark(tmp_path_factory):
             "PYSPARK_PYTHON": sys.executable,
             "PYTHONPATH": RELEASE / "python",
             "PYTHONDONTWRITEBYTECODE": 1,
-            "AWS_EC2_METADATA_DISABLED": "true",
         }.items():
             patch.setenv(name, str(value))
         settings = {
@@ -123,3 +154,25 @@ def test_mistakes_are_raised_before_any_job(query, trace):
         query(trace, "SELECT 1 AS _PATH")
     with pytest.raises(TypeError, match="paths and URLs"):
         query([trace.read_bytes()], "SELECT 1")
+
+
+def test_a_bucket(query, bucket):
+    url, plain_url, _ = bucket
+    problems = []
+    frame = query(url, "SELECT name FROM slice", on_problem=problems.append)
+    rows = [("one", f"{plain_url}/1.json"), ("two", f"{plain_url}/deep/2 b.gz")]
+    assert sorted(map(tuple, frame.collect())) == rows
+    assert [problem.path for problem in problems] == [f"{plain_url}/notes.txt"]
+
+
+def test_a_bucket_without_spark(bucket):
+    url, plain_url, filesystem = bucket
+    places = [f"{plain_url}/", f"{plain_url}/absent"]
+    *read, notes, absent = vivace.query_traces(
+        places, "SELECT name FROM slice", filesystem=filesystem
+    )
+    assert [next(result.value).name for result in read] == ["one", "two"]
+    assert "not a trace" in notes.error and f"{plain_url}/absent" in absent.error
+    with pytest.raises(OSError) as refused:
+        list(vivace.query_traces(url.replace("secret", "wrong"), "SELECT 1"))
+    assert "wrong" not in str(refused.value)

@@ -101,14 +101,14 @@ def find_seaweedfs():
 class Seaweed(contextlib.AbstractContextManager):
     """Its S3 port checks every signature. Tests look at the objects through its filer."""
 
-    def __init__(self, parent=None):
+    def __init__(self, parent=None, actions=("Read", "Write")):
         self.program = find_seaweedfs()
         self.folder = Path(tempfile.mkdtemp(prefix="vivace-seaweed-", dir=parent))
         parts = ["master", "volume", "filer", "s3"]
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
         self.ports = dict(zip(names, free_ports(len(names)), strict=True))
         keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
-        identity = {"name": "vivace", "credentials": keys, "actions": ["Read", "Write"]}
+        identity = {"name": "vivace", "credentials": keys, "actions": actions}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         self.url = f"http://127.0.0.1:{self.ports['s3.port']}/{BUCKET}"
         self.start()

@@ -15,7 +15,7 @@ from vivace._native import TraceProcessorException
 from vivace._optional import needs
 from vivace._sources import Source, find_traces
 from vivace._streaming import failure_text
-from vivace._threads import core_count
+from vivace._threads import core_count, result_of
 from vivace.trace_processor.api import TraceProcessor, TraceProcessorConfig
 from vivace.trace_uri_resolver.registry import TraceListReference
 
@@ -183,7 +183,7 @@ class BatchTraceProcessor:
             futures: list[Future[T]] = []
             try:
                 futures.extend(pool.submit(work, item) for item in items)
-                return [future.result() for future in futures]
+                return list(map(result_of, futures))
             finally:
                 running = [future for future in futures if not future.cancel()]
                 while wait(running, INTERRUPT_PERIOD_S).not_done:
