@@ -81,7 +81,7 @@ if(VIVACE_JVM)
   add_subdirectory(jvm)
 endif()
 
-if(VIVACE_TOOLS AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+if(VIVACE_TOOLS AND NOT SKBUILD AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   include(cmake/LibraryPackage.cmake)
   include(cmake/Manual.cmake)
   include(cmake/debian/Package.cmake)
