@@ -1,16 +1,18 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 target_sources(vivace-trace PRIVATE
-  builtins.c connection.c errors.c function.c lexer.c modules.c names.c package.c pprof.c query.c
-  rewrites.c rounding.c rows.c script.c source.c suggestion.c
+  builtins.c connection.c errors.c function.c lexer.c modules.c names.c package.c query.c
+  rows.c script.c source.c suggestion.c
   dialect/create_function.c dialect/create_index.c dialect/create_macro.c
   dialect/create_span_join.c dialect/create_table.c dialect/macro.c dialect/parts.c
   engine/distinct.c engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c
-  engine/study.c engine/table.c engine/virtual_table.c engine/zones.c
-  functions/aggregates.c functions/regexp.c functions/text.c
+  engine/string_sort.c engine/study.c engine/table.c engine/virtual_table.c engine/zones.c
+  functions/aggregates.c functions/count_distinct.c functions/pprof.c functions/regexp.c
+  functions/rounding.c functions/text.c
   operators/created.c operators/relatives.c operators/span_join.c operators/span_merge.c
-  operators/store.c
-  grouping/partials.c grouping/rewrite.c grouping/select.c
+  operators/store.c operators/windows.c
+  rewriting/distinct_counts.c rewriting/ends.c rewriting/groups.c rewriting/partials.c
+  rewriting/precompute.c rewriting/projection.c rewriting/rewrites.c rewriting/select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c)
 target_sources(vivace-trace PRIVATE export.c relay.c)

@@ -3,14 +3,13 @@
 #include <stdarg.h>
 
 #include "base/embedded.h"
-#include "base/parallel.h"
 #include "sql/builtins.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
-#include "sql/grouping/partials.h"
 #include "sql/modules.h"
 #include "sql/operators/created.h"
 #include "sql/operators/relatives.h"
+#include "sql/rewriting/partials.h"
 #include "sql/script.h"
 #include "sql/tables/tables.h"
 
@@ -70,12 +69,11 @@ int vv_sql_run(vv_sql *sql, const char *format, ...) {
 }
 
 // VACUUM INTO attaches its file too.
-static int authorize(void *context, int action, const char *subject, const char *argument,
+static int authorize(void *context, int action, const char *subject,
+                     __attribute__((unused)) const char *argument,
                      __attribute__((unused)) const char *database,
                      __attribute__((unused)) const char *view) {
   vv_sql *sql = context;
-  sql->catalog.reads_rowid |= action == SQLITE_READ && !sqlite3_stricmp(argument, "ROWID") &&
-                              sqlite3_strlike("sqlite%", subject, 0) != 0;
   bool names_folder = action == SQLITE_PRAGMA && !sqlite3_strlike("%_store_directory", subject, 0);
   return (action == SQLITE_ATTACH || names_folder) && !sql->allows_files ? SQLITE_DENY : SQLITE_OK;
 }
@@ -101,7 +99,8 @@ static bool set_up(void *context, vv_error *error) {
   sqlite3_progress_handler(sql->db, STEPS_BETWEEN_CHECKS, is_interrupted, sql);
   sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
   sqlite3_db_config(sql->db, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, NULL);
-  sqlite3_limit(sql->db, SQLITE_LIMIT_WORKER_THREADS, (int)vv_worker_count());
+  // Otherwise SQLite would move each sort or temporary table of over 2 MB to a file.
+  if (vv_sql_run(sql, "PRAGMA temp_store = MEMORY") != SQLITE_OK) vv_out_of_memory();
   for (const vv_table_kind *const *list = TABLE_KINDS; *list; list++) {
     for (const vv_table_kind *kind = *list; kind->name; kind++) {
       if (!kind->in_module) vv_sql_expose(sql, kind);

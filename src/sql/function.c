@@ -1,7 +1,7 @@
 #include "sql/function.h"
 
 #include "sql/engine/declare.h"
-#include "sql/rewrites.h"
+#include "sql/rewriting/rewrites.h"
 
 // One run of a function's body.
 typedef struct {

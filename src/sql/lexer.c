@@ -117,3 +117,19 @@ bool vv_sql_same(vv_text a, vv_text b) {
     if (!left.size) return true;
   }
 }
+
+vv_text vv_sql_take_until(vv_text *rest, const char *words) {
+  vv_text taken = {vv_sql_peek_token(*rest).data, 0};
+  for (vv_text next; (next = vv_sql_peek_token(*rest)).size && !vv_sql_is_among(next, words);) {
+    taken = vv_text_between(taken.data, vv_text_end(vv_sql_take_unit(rest)));
+  }
+  return taken;
+}
+
+bool vv_sql_mentions(vv_text text, const char *phrase) {
+  vv_text others = vv_text_of(phrase), first = vv_sql_take_token(&others);
+  for (vv_text token; (token = vv_sql_take_token(&text)).size;) {
+    if (vv_sql_same_name(token, first) && vv_sql_take(&text, others.data)) return true;
+  }
+  return false;
+}

@@ -34,3 +34,9 @@ vv_text vv_sql_take_item(vv_text *list);
 
 // Whether they have the same tokens.
 bool vv_sql_same(vv_text a, vv_text b);
+
+// Removes units up to the first that is one of the words, and returns them without blanks.
+vv_text vv_sql_take_until(vv_text *rest, const char *words);
+
+// Whether the tokens of `phrase` come anywhere in the text.
+bool vv_sql_mentions(vv_text text, const char *phrase);

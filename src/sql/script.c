@@ -3,7 +3,7 @@
 #include "sql/dialect/statements.h"
 #include "sql/lexer.h"
 #include "sql/operators/created.h"
-#include "sql/rewrites.h"
+#include "sql/rewriting/rewrites.h"
 
 static bool expose_native_table(vv_script *script, vv_error *error) {
   const vv_table_kind *kind =

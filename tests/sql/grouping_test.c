@@ -39,19 +39,6 @@ static const char *const ORDERS[] = {
     "1", "2 DESC", "first", "third DESC NULLS FIRST", "s", "-key", "sum(key) DESC", "third + 1", "(2)"};
 // clang-format on
 
-static bool is_rewritten(vv_sql *sql, const char *text) {
-  vv_error error;
-  vv_query *query = vv_query_start(sql, text, strlen(text), NULL, &error);
-  assert_int_equal(vv_query_next_result(query, &error), VV_STEP_READY);
-  assert_string_equal(vv_query_column_name(query, 0), "first");
-  bool found = false;
-  for (sqlite3_stmt *open = NULL; (open = sqlite3_next_stmt(sql->db, open));) {
-    found |= strstr(sqlite3_sql(open), "_partials") != NULL;
-  }
-  vv_query_close(query);
-  return found;
-}
-
 static void write_query(vv_buffer *text, uint64_t *seed) {
   const char *key = PICK(seed, KEYS), *first = PICK(seed, PLAIN);
   if (random_below(seed, 2) && strcmp(key, "first") != 0) first = key;
@@ -80,7 +67,7 @@ TEST(hashed_groups_match_sorted_groups) {
     vv_buffer_printf(&nested, "SELECT * FROM (%s)", vv_buffer_string(&text));
     // Some are not valid, such as those with a window function under HAVING.
     if (sqlite3_exec(sql->db, vv_buffer_string(&nested), NULL, NULL, NULL) != SQLITE_OK) continue;
-    rewritten += is_rewritten(sql, text.items);
+    rewritten += runs_statement_with(sql, text.items, "_partials");
     bool same = hash_answer(sql, text.items, true) == hash_answer(sql, nested.items, true);
     if (!same && wrong++ < 10) puts(text.items);
   }

@@ -42,7 +42,21 @@ static const table TABLES[] = {
       "display_value", "int_value"}},
     {"counter", {"id", "ts", "value", "track_id", "value", "value", "arg_set_id", "ts", "value"}},
     {"thread_track", {"id", "name", "utid", "parent_id", "machine_id", "id", "name", "utid", "id"}},
+    {"borrowed", {"id", "ts", "dur", "name", "utid", "tid", "thread_name", "ts", "dur"}},
+    {"copied", {"id", "ts", "dur", "name", "ratio", "mixed", "nothing_", "ts", "dur"}},
+    {"joined", {"id", "ts", "dur", "track_id", "name", "value", "label", "doubled", "ts"}},
 };
+
+// The tables that statements create. Spans must not overlap, or a filter would change their join.
+static const char CREATED[] =
+    "CREATE PERFETTO TABLE borrowed AS SELECT * FROM thread_slice ORDER BY utid;"
+    "CREATE PERFETTO TABLE copied AS SELECT id * 3 AS id, ts, dur, name || '' AS name,"
+    "  dur / 2.0 AS ratio, iif(id % 2, name, id) AS mixed, NULL AS nothing_"
+    "  FROM slice ORDER BY track_id;"
+    "CREATE VIEW spans AS SELECT id, id * 10 AS ts, id % 11 AS dur, track_id, name FROM slice;"
+    "CREATE VIEW levels AS SELECT id * 10 + 3 AS ts, 9 AS dur, value, id * 2 AS doubled,"
+    "  id % 7 || '' AS label FROM counter WHERE id % 5;"
+    "CREATE VIRTUAL TABLE joined USING SPAN_LEFT_JOIN(spans PARTITIONED track_id, levels);";
 
 // The columns of `other`, which holds every literal under every affinity and collation.
 static const char *const OTHER_COLUMNS[] = {"o.i", "o.r", "o.t", "o.n", "o.b", "o.nocase", "+o.t"};
@@ -86,6 +100,13 @@ static void add_owners(vv_trace *trace, uint64_t *seed) {
   }
 }
 
+// One of the slices that are still open: the previous one, or one above it.
+static uint32_t any_parent(const vv_slices *slices, uint32_t row, uint64_t *seed) {
+  uint32_t parent = row - 1;
+  while (parent != VV_NONE && !random_below(seed, 2)) parent = slices->parent[parent];
+  return parent;
+}
+
 static vv_trace *random_trace(uint64_t *seed, uint32_t rows) {
   vv_trace *trace = vv_trace_new();
   add_owners(trace, seed);
@@ -101,7 +122,9 @@ static vv_trace *random_trace(uint64_t *seed, uint32_t rows) {
     slices->name[row] = any_string(trace, seed);
     slices->category[row] = any_string(trace, seed);
     slices->track[row] = counters->track[row] = random_below(seed, trace->tracks.count);
-    slices->parent[row] = any_id(seed, row);
+    slices->parent[row] = any_parent(slices, row, seed);
+    slices->depth[row] =
+        slices->parent[row] == VV_NONE ? 0 : slices->depth[slices->parent[row]] + 1;
     slices->args[row] = any_args(trace, seed);
     counters->value[row] = PICK(seed, REALS);
   }
@@ -119,6 +142,7 @@ static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
       &text,
       "INCLUDE PERFETTO MODULE slices.with_context; PRAGMA automatic_index = 0;"
       "CREATE TABLE other(i INT, r REAL, t TEXT, n NUMERIC, b, nocase TEXT COLLATE NOCASE);");
+  vv_buffer_printf(&text, "%s", CREATED);
   for (size_t i = 0; i < VV_LENGTH(LITERALS); i++) {
     vv_buffer_printf(&text, "INSERT INTO other SELECT v, v, v, v, v, v FROM (SELECT %s AS v);",
                      LITERALS[i]);
@@ -222,6 +246,36 @@ static bool make_join(vv_buffer *text, uint64_t *seed, const table *subject) {
   return false;
 }
 
+static bool make_plain_scan(vv_buffer *text, uint64_t *seed, const table *subject) {
+  vv_buffer_printf(text, "SELECT a.%s, a.%s FROM %s a", PICK(seed, subject->columns),
+                   PICK(seed, subject->columns), subject->name);
+  add_where(text, seed, subject);
+  if (random_below(seed, 2)) return false;
+  vv_buffer_printf(text, " ORDER BY 1, 2 LIMIT %u", random_below(seed, 200));
+  return true;
+}
+
+static bool make_overlap_join(vv_buffer *text, uint64_t *seed, const table *subject) {
+  static const char *const SOURCES[] = {"slice",  "thread_slice", "borrowed",
+                                        "copied", "joined",       "(SELECT * FROM slice)"};
+  static const char *const OVERLAPS[] = {
+      "a.ts < o.ts + o.dur AND a.ts + a.dur > o.ts",
+      "o.ts BETWEEN a.ts AND a.ts + a.dur",
+      "(a.dur + a.ts) <= o.ts + o.dur AND a.ts >= o.ts",
+      "a.ts + a.dur = o.ts",
+      "a.ts + a.dur BETWEEN o.ts AND o.ts + 3",
+      "a.ts > o.ts - 9 AND o.ts > a.ts + a.dur * 2",
+      "a.ts < o.ts AND 2 - a.ts + a.dur < 0",
+      "a.ts = o.ts AND a.ts + a.dur > '5'",
+      "EXISTS (SELECT 1 FROM spans a WHERE a.ts + a.dur = o.ts) AND a.id = 3"};
+  (void)subject;
+  vv_buffer_printf(
+      text, "SELECT o.id, a.id, a.ts FROM %s o %s JOIN %s a ON %s AND %s WHERE o.id %% 3 = 1",
+      PICK(seed, SOURCES), random_below(seed, 2) ? "LEFT" : "", PICK(seed, SOURCES),
+      random_below(seed, 2) ? "a.name = o.name" : "1", PICK(seed, OVERLAPS));
+  return false;
+}
+
 static void compare_with_plain_tables(query_maker *make, uint32_t rows, unsigned queries) {
   uint64_t seed = rows;
   vv_trace *trace = random_trace(&seed, rows);
@@ -231,7 +285,7 @@ static void compare_with_plain_tables(query_maker *make, uint32_t rows, unsigned
   for (unsigned i = 0; i < queries; i++) {
     text.count = 0;
     bool ordered = make(&text, &seed, &PICK(&seed, TABLES));
-    uint64_t expected = hash_answer(plain, vv_buffer_string(&text), ordered);
+    uint64_t expected = hash_plain_answer(plain, vv_buffer_string(&text), ordered);
     if (hash_answer(native, text.items, ordered) != expected && wrong++ < 10) puts(text.items);
     with_rows += expected != 0;
   }
@@ -256,4 +310,43 @@ TEST(groups_and_extremes_match_plain_tables) {
 TEST(joins_match_plain_tables) {
   compare_with_plain_tables(make_join, 0, 200);
   compare_with_plain_tables(make_join, 60, 5000);
+}
+
+TEST(scans_that_are_read_directly_match_plain_tables) {
+  compare_with_plain_tables(make_plain_scan, 400, 2000);
+}
+
+TEST(overlap_joins_match_plain_tables) {
+  compare_with_plain_tables(make_overlap_join, 0, 50);
+  compare_with_plain_tables(make_overlap_join, 280, 250);
+}
+
+TEST(relatives_match_recursive_queries) {
+  static const char *const FUNCTIONS[][2] = {
+      {"ancestor_slice", "JOIN slice s ON s.id = r.parent_id"},
+      {"descendant_slice", "JOIN slice s ON s.parent_id = r.id"}};
+  uint64_t seed = 1;
+  vv_trace *trace = random_trace(&seed, 60);
+  vv_sql *sql = connect_to(trace, false);
+  vv_buffer rest = {0}, text = {0};
+  for (unsigned i = 0; i < 600; i++) {
+    rest.count = text.count = 0;
+    add_where(&rest, &seed, TABLES);
+    vv_buffer_printf(&rest, " ORDER BY 1, a.%s DESC, 2", PICK(&seed, TABLES->columns));
+    vv_buffer_printf(&text, "SELECT o.id, a.id FROM slice o, %s(o.id) a %s", FUNCTIONS[i % 2][0],
+                     vv_buffer_string(&rest));
+    uint64_t answer = hash_answer(sql, vv_buffer_string(&text), true);
+    text.count = 0;
+    vv_buffer_printf(
+        &text,
+        "WITH r(origin, id, parent_id) AS (SELECT id, id, parent_id FROM slice UNION ALL "
+        "SELECT origin, s.id, s.parent_id FROM r %s) SELECT origin, a.id FROM r "
+        "JOIN slice a ON a.id = r.id AND a.id != origin %s",
+        FUNCTIONS[i % 2][1], rest.items);
+    if (answer != hash_plain_answer(sql, vv_buffer_string(&text), true)) fail_msg("%s", text.items);
+  }
+  vv_vec_free(&rest);
+  vv_vec_free(&text);
+  vv_sql_close(sql);
+  vv_trace_close(trace);
 }

@@ -2,7 +2,7 @@
 #include "sql/dialect/parts.h"
 #include "sql/dialect/statements.h"
 #include "sql/operators/created.h"
-#include "sql/rewrites.h"
+#include "sql/rewriting/rewrites.h"
 
 typedef struct {
   vv_script *script;
@@ -121,7 +121,7 @@ static vv_table *build(definition *self, vv_error *error) {
   }
   sqlite3_stmt *statement = vv_sql_speed_up(sql, self->statement);
   self->statement = NULL;
-  return vv_store_rows(sql, statement, keepings, error);
+  return vv_store_rows(sql, statement, (vv_storing){.keepings = keepings}, error);
 }
 
 static bool prepare_and_build(void *context, vv_error *error) {

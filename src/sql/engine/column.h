@@ -10,6 +10,10 @@
 
 typedef enum { VV_SQL_INTEGER, VV_SQL_REAL, VV_SQL_TEXT } vv_sql_type;
 
+static inline const char *vv_type_name(vv_sql_type type) {
+  return type == VV_SQL_INTEGER ? "INTEGER" : type == VV_SQL_REAL ? "REAL" : "TEXT";
+}
+
 typedef enum {
   VV_CELL_ROW,       // nothing is stored: the value is the row's number
   VV_CELL_INT64,     // NULL if it is VV_NO_TIME
@@ -65,6 +69,13 @@ VV_INLINE double vv_key_to_real(int64_t key) {
   key = vv_flip_negative(key);
   memcpy(&real, &key, sizeof real);
   return real;
+}
+
+// False, and leaves `integer` alone, unless the real is exactly one.
+VV_INLINE bool vv_real_to_integer(double real, int64_t *integer) {
+  bool is_whole = real >= -0x1p63 && real < 0x1p63 && real == (double)(int64_t)real;
+  if (is_whole) *integer = (int64_t)real;
+  return is_whole;
 }
 
 // For qsort.

@@ -7,13 +7,10 @@ struct vv_distinct_slot {
   uint32_t hash, row;
 };
 
-void vv_distinct_start(vv_distinct *seen, const vv_table *table, uint64_t columns) {
-  vv_distinct_free(seen);
-  for (; columns; columns &= columns - 1) {
-    vv_vec_push(&seen->columns, &table->columns[__builtin_ctzll(columns)]);
-  }
-  if (seen->columns.count == 1 && seen->columns.items[0]->type == VV_SQL_TEXT) {
-    seen->strings = vv_pages_alloc(table->trace->strings.count / 8 + 1, 1);
+void vv_distinct_start(vv_distinct *seen, const vv_column *const *columns, size_t count) {
+  for (size_t i = 0; i < count; i++) vv_vec_push(&seen->columns, columns[i]);
+  if (count == 1 && columns[0]->type == VV_SQL_TEXT) {
+    seen->strings = vv_pages_alloc(columns[0]->trace->strings.count / 8 + 1, 1);
   }
 }
 
@@ -73,7 +70,6 @@ bool vv_distinct_add(vv_distinct *seen, uint32_t row) {
 }
 
 void vv_distinct_free(vv_distinct *seen) {
-  if (!seen->columns.items) return;
   vv_vec_free(&seen->columns);
   vv_pages_free(seen->strings);
   vv_pages_free(seen->slots);

@@ -11,8 +11,8 @@ typedef struct {
   size_t count, capacity;
 } vv_distinct;
 
-// Forgets all rows. `columns` has a bit for each column that counts.
-void vv_distinct_start(vv_distinct *seen, const vv_table *table, uint64_t columns);
+// None of the columns may be opaque.
+void vv_distinct_start(vv_distinct *seen, const vv_column *const *columns, size_t count);
 // False if an earlier row had the same values.
 bool vv_distinct_add(vv_distinct *seen, uint32_t row);
 void vv_distinct_free(vv_distinct *seen);

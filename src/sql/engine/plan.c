@@ -180,32 +180,11 @@ static void take_order(planner *p, bool may_sort) {
   p->request->orderByConsumed = true;
 }
 
-// SQLite lets a table leave out a row only if it repeats another in every column that the statement
-// uses. That is worth trying if those that DISTINCT does not name have few values.
-static void take_distinct(planner *p) {
-  uint64_t used = p->plan.used_columns, named = 0, fixed = 0;
-  if (p->table->catalog->reads_rowid || used & vv_column_bit(VV_LAST_COLUMN_BIT)) return;
-  for (unsigned i = 0; i < p->table->column_count; i++) {
-    const vv_column *column = &p->table->columns[i];
-    bool is_unfit = column->kind == VV_CELL_OPAQUE || vv_column_is_row_number(column);
-    if (used & vv_column_bit(i) && is_unfit) return;
-  }
-  for (int i = 0; i < p->request->nOrderBy; i++) {
-    named |= vv_column_bit(p->request->aOrderBy[i].iColumn);
-  }
-  for (unsigned i = 0; i < p->plan.term_count; i++) {
-    if (!is_bound(p->plan.terms[i].op)) fixed |= vv_column_bit(p->plan.terms[i].column);
-  }
-  p->plan.is_distinct = !(used & ~(named | fixed));
-  p->request->orderByConsumed |= used == named;
-}
-
 static void plan_scan(planner *p) {
-  bool inner_loop = is_inner_loop(p), is_distinct = wants_only_distinct(p->request);
+  bool inner_loop = is_inner_loop(p);
   take_terms(p, inner_loop);
   // SQLite has no use for the order of an inner loop, but does not say that a loop is one.
-  take_order(p, !inner_loop && !is_distinct);
-  if (!inner_loop && is_distinct) take_distinct(p);
+  take_order(p, !inner_loop && !wants_only_distinct(p->request));
 
   double total = p->table->rows.end, rows = fmax(total * p->result_share, 1);
   double tested = p->plan.term_count ? total * p->key_share * p->range_share : 0;
@@ -278,6 +257,5 @@ char *vv_plan_describe(const vv_plan *plan) {
                         plan->keys[i].descending ? " DESC" : "");
   }
   if (plan->backwards) sqlite3_str_appendall(text, " backwards");
-  if (plan->is_distinct) sqlite3_str_appendall(text, " distinct");
   return sqlite3_str_finish(text);
 }

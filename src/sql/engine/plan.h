@@ -13,8 +13,7 @@ typedef struct {
   bool by_row_number;  // the only term is `id = ?`
   bool backwards;      // by falling row number
   bool has_argument;   // of a table function; its value comes before those of the terms
-  bool is_distinct;    // a row may be left out if an earlier one has the same used columns
-  uint8_t unused[2];
+  uint8_t unused[3];
   struct {
     uint16_t column, op;
   } terms[VV_MAX_TERMS];

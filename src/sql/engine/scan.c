@@ -243,14 +243,11 @@ bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, v
       vv_span_count(scan->rest) > VV_PREFETCH_DISTANCE) {
     choose_prefetches(scan, plan);
   }
-  scan->is_distinct = plan->is_distinct;
-  if (scan->is_distinct) vv_distinct_start(&scan->seen, scan->table, plan->used_columns);
   vv_scan_next(scan);
-  vv_scan_settle(scan);
   return true;
 }
 
-static void resume(vv_scan *scan) {
+void vv_scan_resume(vv_scan *scan) {
   scan->boundary.outside = true;
   scan->boundary.accepts_null = !scan->boundary.accepts_null;
   scan->rest = scan->deferred;
@@ -261,19 +258,11 @@ static void resume(vv_scan *scan) {
   vv_scan_next(scan);
 }
 
-void vv_scan_settle(vv_scan *scan) {
-  if (scan->row == VV_NONE && scan->deferred_test_count) resume(scan);
-  while (scan->is_distinct && scan->row != VV_NONE && !vv_distinct_add(&scan->seen, scan->row)) {
-    vv_scan_next(scan);
-  }
-}
-
 void vv_scan_stop(vv_scan *scan) {
-  vv_distinct_free(&scan->seen);
   if (scan->list.capacity) vv_row_list_free(&scan->list);
 }
 
 void vv_scan_free(vv_scan *scan) {
-  vv_scan_stop(scan);
+  vv_row_list_free(&scan->list);
   for (unsigned i = 0; i < VV_MAX_TERMS; i++) vv_filter_free(&scan->filters[i]);
 }

@@ -1,7 +1,6 @@
 // Carries out a plan: walks the rows that pass its terms, in its order.
 #pragma once
 
-#include "sql/engine/distinct.h"
 #include "sql/engine/plan.h"
 #include "sql/engine/sort.h"
 #include "sql/engine/zones.h"
@@ -13,12 +12,11 @@ typedef struct {
   vv_table *table;
   uint32_t row;  // the current one, or VV_NONE at the end
   vv_span rest;  // the candidates after it
-  bool backwards, is_distinct;
+  bool backwards;
   unsigned test_count, prefetch_count, zone_test_count;
   vv_filter *tests[VV_MAX_TERMS + 1];  // what a candidate has yet to pass
   vv_cells prefetched[VV_MAX_PREFETCHED];
   vv_zone_test zone_tests[VV_MAX_ZONE_TESTS];
-  vv_distinct seen;
   vv_row_list list;
   vv_filter filters[VV_MAX_TERMS];
   // A large sort begins with the rows on one side of a boundary, as most have a LIMIT.
@@ -30,8 +28,8 @@ typedef struct {
 
 // Fails only for a bad argument of a table function.
 bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error);
-// Must follow vv_scan_next where vv_scan_is_unsettled. It may allocate.
-void vv_scan_settle(vv_scan *scan);
+// For a scan that has come to its end, but has `deferred_test_count`.
+void vv_scan_resume(vv_scan *scan);
 // Releases the memory of sorts, which may be large.
 void vv_scan_stop(vv_scan *scan);
 void vv_scan_free(vv_scan *scan);
@@ -42,11 +40,6 @@ VV_INLINE void vv_scan_start_at(vv_scan *scan, int64_t row) {
   scan->row = exists ? (uint32_t)row : VV_NONE;
   scan->rest = (vv_span){0};
   scan->deferred_test_count = 0;
-  scan->is_distinct = false;
-}
-
-VV_INLINE bool vv_scan_is_unsettled(const vv_scan *scan) {
-  return scan->row == VV_NONE ? scan->deferred_test_count : scan->is_distinct;
 }
 
 // Passes over candidates that the zones rule out, and tells whether any is left.

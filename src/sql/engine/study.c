@@ -1,5 +1,7 @@
 #include "sql/engine/study.h"
 
+#include "sql/engine/string_sort.h"
+
 static bool check_rising(const vv_table *table, const vv_column *column) {
   if (column->type == VV_SQL_TEXT || table->is_unordered) return false;
   if (vv_column_is_row_number(column)) return true;
@@ -67,18 +69,11 @@ static vv_column_study *with_strings(vv_table *table, unsigned column) {
   return study;
 }
 
-static int compare_strings(const void *a, const void *b, void *trace) {
-  vv_text left = vv_trace_text(trace, *(const vv_string *)a);
-  vv_text right = vv_trace_text(trace, *(const vv_string *)b);
-  int order = memcmp(left.data, right.data, VV_MIN(left.size, right.size));
-  return order ? order : VV_COMPARE(left.size, right.size);
-}
-
 const uint32_t *vv_column_ranks(vv_table *table, unsigned column) {
   vv_column_study *study = with_strings(table, column);
   size_t count = study->strings.count;
   if (!study->has_ranks && count) {
-    qsort_r(study->strings.items, count, sizeof(vv_string), compare_strings, table->trace);
+    vv_sort_strings(&table->trace->strings, study->strings.items, count);
     for (uint32_t rank = 0; rank < count; rank++) study->ranks[study->strings.items[rank]] = rank;
     study->has_ranks = true;
   }

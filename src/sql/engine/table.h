@@ -105,7 +105,6 @@ typedef struct vv_catalog {
   VV_VEC(vv_table *) tables;
   atomic_bool is_interrupted;
   struct vv_cursor *latest_cursor;  // the open one that last began a scan, or NULL
-  bool reads_rowid;                 // a statement has asked for one
 } vv_catalog;
 
 // NULL if there is no such table.

@@ -23,7 +23,6 @@ VV_NOINLINE static int guarded(bool (*work)(void *context, vv_error *error), cal
 }
 
 sqlite3_str *vv_table_schema(sqlite3 *db, const vv_table *table) {
-  static const char *const TYPES[] = {"INTEGER", "REAL", "TEXT"};
   sqlite3_str *text = sqlite3_str_new(db);
   for (unsigned i = 0; i < table->column_count; i++) {
     const vv_column *column = &table->columns[i];
@@ -32,7 +31,7 @@ sqlite3_str *vv_table_schema(sqlite3 *db, const vv_table *table) {
         !column->hop_count && (column->kind == VV_CELL_ROW || column->kind == VV_CELL_TIME);
     sqlite3_str_appendf(text, "%s\"%w\" %s%s%s", i ? "," : "CREATE TABLE x(", column->name,
                         i < table->visible_count ? "" : "HIDDEN ",
-                        column->lacks_affinity ? "BLOB" : TYPES[column->type],
+                        column->lacks_affinity ? "BLOB" : vv_type_name(column->type),
                         is_never_null ? " NOT NULL" : "");
   }
   sqlite3_str_appendall(text, ")");
@@ -140,16 +139,16 @@ static int filter(sqlite3_vtab_cursor *base, int plan_number,
   return guarded(start_scan, &(call){.self = self, .scan = scan, .plan = plan, .values = values});
 }
 
-static bool settle_scan(void *context, __attribute__((unused)) vv_error *error) {
-  vv_scan_settle(((call *)context)->scan);
+static bool resume_scan(void *context, __attribute__((unused)) vv_error *error) {
+  vv_scan_resume(((call *)context)->scan);
   return true;
 }
 
 int vv_cursor_next(sqlite3_vtab_cursor *base) {
   vv_scan *scan = &((vv_cursor *)base)->scan;
   vv_scan_next(scan);
-  if (VV_LIKELY(!vv_scan_is_unsettled(scan))) return SQLITE_OK;
-  return guarded(settle_scan, &(call){.scan = scan});
+  if (VV_LIKELY(scan->row != VV_NONE || !scan->deferred_test_count)) return SQLITE_OK;
+  return guarded(resume_scan, &(call){.scan = scan});
 }
 
 static int at_end(sqlite3_vtab_cursor *base) { return ((vv_cursor *)base)->scan.row == VV_NONE; }

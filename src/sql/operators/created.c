@@ -1,5 +1,7 @@
 #include "sql/operators/created.h"
 
+#include <stdio.h>
+
 #include "sql/engine/declare.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
@@ -102,9 +104,13 @@ static void free_result(vv_join_result *result) {
 }
 
 static bool is_same_request(const vv_join_result *a, const vv_join_result *b) {
-  return a->join == b->join &&
+  return a->constraint_count == b->constraint_count &&
          vv_text_equal(vv_buffer_text(&a->conditions[0]), vv_buffer_text(&b->conditions[0])) &&
          vv_text_equal(vv_buffer_text(&a->conditions[1]), vv_buffer_text(&b->conditions[1]));
+}
+
+static bool is_whole(const vv_join_result *result) {
+  return !result->conditions[0].count && !result->conditions[1].count;
 }
 
 typedef struct {
@@ -113,7 +119,8 @@ typedef struct {
   vv_join_result *wanted;  // NULL once the connection owns it
 } join_request;
 
-// SQLite asks for several plans, and they share a result.
+// The conditions of a statement's first request narrow the sources. Once SQLite asks for anything
+// else, all get the whole join: it may plan each side of an OR alone, and merge them by row number.
 static bool find_result(void *context, vv_error *error) {
   join_request *self = context;
   const vv_created_table *created = self->table->created;
@@ -121,11 +128,16 @@ static bool find_result(void *context, vv_error *error) {
   vv_join_result *wanted = self->wanted = vv_alloc(1, sizeof *wanted);
   wanted->join = created;
   vv_span_join_conditions(&created->join, self->request, wanted->conditions);
+  wanted->constraint_count = self->request->nConstraint;
+  const vv_join_result *latest = NULL;
   VV_EACH (known, &all->results) {
-    if (!is_same_request(*known, wanted)) continue;
-    self->table->base.table = (*known)->table;
+    if ((*known)->join == created) latest = *known;
+  }
+  if (latest && (is_whole(latest) || is_same_request(latest, wanted))) {
+    self->table->base.table = latest->table;
     return true;
   }
+  if (latest) wanted->conditions[0].count = wanted->conditions[1].count = 0;
   const char *const conditions[] = {vv_buffer_string(&wanted->conditions[0]),
                                     vv_buffer_string(&wanted->conditions[1])};
   wanted->table = vv_span_join_run(created->sql, &created->join, conditions, error);
@@ -191,6 +203,29 @@ void vv_created_offer(vv_created_table *created) {
   }
 }
 
+vv_passing_name vv_created_passing_name(const vv_sql *sql) {
+  vv_passing_name name;
+  snprintf(name.text, sizeof name.text, "_passing_%zu", sql->created->tables.count);
+  return name;
+}
+
+void vv_created_offer_passing(vv_sql *sql, vv_table **table) {
+  vv_created_table *created = vv_created_new(sql, vv_text_of(vv_created_passing_name(sql).text));
+  created->table = *table;
+  *table = NULL;
+  vv_created_offer(created);
+  created->is_passing = true;
+  created->is_in_use = false;
+}
+
+// SQLite lets go of a module's table together with its name.
+static void withdraw_passing(vv_sql *sql) {
+  VV_EACH (created, &sql->created->tables) {
+    if ((*created)->is_passing) sqlite3_create_module(sql->db, (*created)->name, NULL, NULL);
+    (*created)->is_passing = false;
+  }
+}
+
 static void free_litter(vv_created_tables *all) {
   VV_EACH (result, &all->results) free_result(*result);
   all->results.count = 0;
@@ -209,7 +244,9 @@ void vv_created_sweep(vv_sql *sql) {
   // Their plans point at tables.
   VV_EACH (function, &sql->functions) vv_sql_function_finalize(*function);
   VV_EACH (result, &all->results) (*result)->join = NULL;
-  if (!sql->open_results) free_litter(all);
+  if (sql->open_results) return;
+  withdraw_passing(sql);
+  free_litter(all);
 }
 
 void vv_created_free(vv_sql *sql) {

@@ -15,7 +15,8 @@ typedef struct vv_created_table {
   vv_span_join join;
   // Its sources can change, so it has no `table`: each statement that reads it joins them anew.
   bool is_live_join;
-  bool is_in_use;  // SQLite knows its name
+  bool is_passing;  // it is offered, though not in use
+  bool is_in_use;   // SQLite knows its name
 } vv_created_table;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
   const vv_created_table *join;  // NULL once another statement has begun
   vv_buffer conditions[2];
+  int constraint_count;  // of the request that those came from
   vv_table *table;
 } vv_join_result;
 
@@ -46,6 +48,15 @@ vv_created_table *vv_created_new(vv_sql *sql, vv_text name);
 int vv_created_publish(vv_created_table *created);
 // Makes the name known as those of native tables are, and builds nothing.
 void vv_created_offer(vv_created_table *created);
+
+typedef struct {
+  char text[32];
+} vv_passing_name;
+
+// The name that vv_created_offer_passing will give next.
+vv_passing_name vv_created_passing_name(const vv_sql *sql);
+// Offers a table to the current statement alone. It takes over `*table`, and sets that to NULL.
+void vv_created_offer_passing(vv_sql *sql, vv_table **table);
 
 // Between statements: frees the rows that none can read any more.
 void vv_created_sweep(vv_sql *sql);

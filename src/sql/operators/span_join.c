@@ -33,13 +33,12 @@ typedef struct {
 
 static bool add_column(inspection *self, int index, vv_error *error) {
   const char *name = sqlite3_column_name(self->statement, index);
-  const char *type = sqlite3_column_decltype(self->statement, index);
   bool is_taken = is_named(name, partition_of(self->join));
   VV_EACH (column, &self->join->columns) is_taken |= is_named(name, column->name);
   if (is_taken) return vv_fail(error, "both tables have a column %s; rename one in a view", name);
-  vv_vec_push(&self->join->columns,
-              (vv_span_column){self->side, vv_sql_keep(self->sql, vv_text_of(name)),
-                               type ? vv_sql_keep(self->sql, vv_text_of(type)) : NULL});
+  vv_span_column added = {.side = self->side, .name = vv_sql_keep(self->sql, vv_text_of(name))};
+  added.has_type = vv_declared_type(sqlite3_column_decltype(self->statement, index), &added.type);
+  vv_vec_push(&self->join->columns, added);
   return true;
 }
 
@@ -80,21 +79,13 @@ bool vv_span_join_inspect(vv_sql *sql, vv_span_join *join, vv_error *error) {
          vv_fail(error, "neither table has a column dur");
 }
 
-// The declared type, if it is one whose affinity the engine knows.
-static const char *known_type(const vv_span_column *column) {
-  if (!column->type) return NULL;
-  return !sqlite3_strlike("%INT%", column->type, 0) ? "INTEGER"
-         : is_named(column->type, "REAL")           ? "REAL"
-         : is_named(column->type, "TEXT")           ? "TEXT"
-                                                    : NULL;
-}
-
 sqlite3_str *vv_span_join_schema(sqlite3 *db, const vv_span_join *join) {
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendall(text, "CREATE TABLE x(ts INTEGER, dur INTEGER");
   if (partition_of(join)) sqlite3_str_appendf(text, ",\"%w\" INTEGER", partition_of(join));
   VV_EACH (column, &join->columns) {
-    sqlite3_str_appendf(text, ",\"%w\" %s", column->name, known_type(column) ?: "");
+    sqlite3_str_appendf(text, ",\"%w\" %s", column->name,
+                        column->has_type ? vv_type_name(column->type) : "");
   }
   sqlite3_str_appendall(text, "," VV_END_COLUMN " HIDDEN BLOB)");
   return text;
@@ -225,7 +216,7 @@ static void describe_result(joiner *self) {
     vv_column link = VV_INTEGERS(ID, VV_ARRAY(rows[other->side]));
     vv_column column =
         vv_column_through(&link, &result->inputs[other->side]->columns[next[other->side]++]);
-    column.lacks_affinity |= !known_type(other);
+    column.lacks_affinity |= !other->has_type;
     vv_table_add(result, other->name, column);
   }
   vv_table_finish(result);

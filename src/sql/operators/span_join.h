@@ -16,7 +16,8 @@ typedef struct {
 typedef struct {
   unsigned side;
   const char *name;
-  const char *type;  // as the source declares it; NULL for an expression
+  bool has_type;  // an expression has none
+  vv_sql_type type;
 } vv_span_column;
 
 typedef struct {

@@ -1,5 +1,9 @@
 #include "sql/operators/store.h"
 
+#include <stdio.h>
+
+#include "base/buffer.h"
+#include "sql/engine/distinct.h"
 #include "sql/rows.h"
 
 enum {
@@ -28,21 +32,47 @@ typedef struct {
 
 typedef struct {
   vv_rows rows;
-  const vv_keeping *keepings;
+  vv_storing how;
   vv_table *table;
   unsigned column_count;
   column_builder *columns;
   uint32_t *source_rows;
   uint32_t count, capacity;
+  vv_distinct borrowed_rows;
+  vv_strings copied_rows;
+  vv_buffer row_key;
 } builder;
 
 static vv_keeping keeping_of(const builder *self, unsigned column) {
-  return self->keepings ? self->keepings[column] : VV_KEEP_EXACTLY;
+  return self->how.keepings ? self->how.keepings[column] : VV_KEEP_EXACTLY;
+}
+
+bool vv_declared_type(const char *declared, vv_sql_type *type) {
+  if (!declared) return false;
+  *type = !sqlite3_stricmp(declared, "TEXT")   ? VV_SQL_TEXT
+          : !sqlite3_stricmp(declared, "REAL") ? VV_SQL_REAL
+                                               : VV_SQL_INTEGER;
+  return *type != VV_SQL_INTEGER || !sqlite3_strlike("%INT%", declared, 0) ||
+         !sqlite3_stricmp(declared, "NUMERIC");
+}
+
+// For the column that is to be added next.
+static bool is_declared_as(const builder *self, vv_sql_type type) {
+  vv_sql_type declared;
+  int column = (int)self->table->column_count;
+  return vv_declared_type(sqlite3_column_decltype(self->rows.statement, column), &declared) &&
+         (declared == VV_SQL_TEXT) == (type == VV_SQL_TEXT);
 }
 
 static void add_column(builder *self, vv_column column) {
   vv_table *table = self->table;
-  const char *name = sqlite3_column_name(self->rows.statement, (int)table->column_count);
+  column.lacks_affinity =
+      column.kind == VV_CELL_OPAQUE || (!self->how.keepings && !is_declared_as(self, column.type));
+  char numbered[16];
+  snprintf(numbered, sizeof numbered, "c%u", table->column_count);
+  const char *name = self->how.numbers_columns
+                         ? numbered
+                         : sqlite3_column_name(self->rows.statement, (int)table->column_count);
   if (!name) vv_out_of_memory();
   size_t size = strlen(name) + 1;
   vv_table_add(table, memcpy(vv_arena_alloc(&table->memory, size), name, size), column);
@@ -73,12 +103,16 @@ static bool can_borrow(const builder *self) {
 static int borrow_rows(builder *self) {
   int status = SQLITE_ROW;
   bool is_every_row = true;
+  if (self->how.is_distinct) {
+    vv_distinct_start(&self->borrowed_rows, self->rows.columns, self->column_count);
+  }
   for (; status == SQLITE_ROW; status = vv_rows_step(&self->rows)) {
     if (self->count == self->capacity) {
       double_capacity(self);
       self->source_rows = vv_pages_resize(self->source_rows, self->capacity, sizeof(uint32_t));
     }
     uint32_t row = self->rows.direct->scan.row;
+    if (self->how.is_distinct && !vv_distinct_add(&self->borrowed_rows, row)) continue;
     is_every_row &= row == self->count;
     self->source_rows[self->count++] = row;
   }
@@ -88,9 +122,7 @@ static int borrow_rows(builder *self) {
     link = VV_INTEGERS(ID, VV_ARRAY(list));
   }
   for (unsigned i = 0; i < self->column_count; i++) {
-    vv_column column = vv_column_through(&link, self->rows.columns[i]);
-    column.lacks_affinity = false;
-    add_column(self, column);
+    add_column(self, vv_column_through(&link, self->rows.columns[i]));
   }
   return status;
 }
@@ -112,6 +144,7 @@ static void copy_row(builder *self) {
     column->types[self->count] = value.type;
     column->seen |= 1 << value.type;
     if (value.type >= VV_VALUE_TEXT) {
+      kept->integer = 0;
       kept->string =
           vv_strings_intern(&self->table->trace->strings, (vv_text){value.data, value.size});
     } else if (value.type == VV_VALUE_NULL) {
@@ -120,7 +153,20 @@ static void copy_row(builder *self) {
       column->seen |= LOWEST_INTEGER;
     }
   }
-  self->count++;
+}
+
+// Whether the row just copied differs from all before it. A whole real equals its integer.
+static bool is_new_row(builder *self) {
+  self->row_key.count = 0;
+  for (unsigned i = 0; i < self->column_count; i++) {
+    cell value = self->columns[i].cells[self->count];
+    uint8_t type = self->columns[i].types[self->count];
+    if (type == VV_VALUE_REAL && vv_real_to_integer(value.real, &value.integer))
+      type = VV_VALUE_INTEGER;
+    vv_vec_push(&self->row_key, (char)type);
+    vv_buffer_append(&self->row_key, (vv_text){(const char *)&value, sizeof value});
+  }
+  return vv_strings_intern(&self->copied_rows, vv_buffer_text(&self->row_key)) > self->count;
 }
 
 static vv_column as_integers(builder *self, column_builder *column) {
@@ -167,10 +213,7 @@ static vv_column as_mixed(builder *self, column_builder *column) {
   column_builder *kept = vv_arena_alloc(&self->table->memory, sizeof *kept);
   kept->cells = vv_table_adopt(self->table, &column->cells);
   kept->types = vv_table_adopt(self->table, &column->types);
-  return (vv_column){.kind = VV_CELL_OPAQUE,
-                     .lacks_affinity = true,
-                     .cells = {(const char *)kept, 0},
-                     .emit = emit_mixed};
+  return (vv_column){.kind = VV_CELL_OPAQUE, .cells = {(const char *)kept, 0}, .emit = emit_mixed};
 }
 
 static bool integers_fit_reals(const builder *self, const column_builder *column) {
@@ -184,6 +227,7 @@ static bool integers_fit_reals(const builder *self, const column_builder *column
 
 static vv_column finish_column(builder *self, column_builder *column, vv_keeping keeping) {
   unsigned seen = column->seen & ~NULLS;
+  if (!seen && keeping <= VV_KEEP_ANY && is_declared_as(self, VV_SQL_TEXT)) seen = TEXTS;
   if (seen == TEXTS || keeping == VV_KEEP_TEXT) return as_texts(self, column);
   if (seen == REALS || keeping == VV_KEEP_REALS) return as_reals(self, column);
   if (seen == INTEGERS || !seen) return as_integers(self, column);
@@ -217,6 +261,7 @@ static bool copy_rows(builder *self, int *status, vv_error *error) {
   for (; *status == SQLITE_ROW; *status = vv_rows_step(&self->rows)) {
     if (self->count == self->capacity) grow_columns(self);
     copy_row(self);
+    self->count += !self->how.is_distinct || is_new_row(self);
   }
   for (unsigned i = 0; *status == SQLITE_DONE && i < self->column_count; i++) {
     if (!check_types(self, i, error)) return false;
@@ -242,16 +287,18 @@ static bool build(void *context, vv_error *error) {
   return true;
 }
 
-vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, const vv_keeping *keepings,
-                        vv_error *error) {
+vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, vv_storing how, vv_error *error) {
   builder self = {.rows = {.catalog = &sql->catalog, .statement = statement},
-                  .keepings = keepings,
+                  .how = how,
                   .column_count = sqlite3_column_count(statement)};
   bool is_built = vv_guard(build, &self, error);
   sqlite3_finalize(statement);
   for (unsigned i = 0; self.columns && i < self.column_count; i++) free_column(&self.columns[i]);
   free(self.columns);
   vv_pages_free(self.source_rows);
+  vv_distinct_free(&self.borrowed_rows);
+  vv_strings_free(&self.copied_rows);
+  vv_vec_free(&self.row_key);
   if (!is_built) vv_table_free(self.table);
   return is_built ? self.table : NULL;
 }
@@ -259,7 +306,7 @@ vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, const vv_keeping *
 vv_table *vv_store_select(vv_sql *sql, const char *select, vv_error *error) {
   sqlite3_stmt *statement;
   if (sqlite3_prepare_v2(sql->db, select, -1, &statement, NULL) == SQLITE_OK) {
-    return vv_store_rows(sql, statement, NULL, error);
+    return vv_store_rows(sql, statement, (vv_storing){0}, error);
   }
   vv_fail(error, "%s", sqlite3_errmsg(sql->db));
   return NULL;

@@ -12,10 +12,19 @@ typedef enum {
   VV_KEEP_TEXT,
 } vv_keeping;
 
-// `keepings` has an entry for each column, or is NULL to keep all exactly. Finalizes the statement.
-// Returns a finished table, or NULL.
-vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, const vv_keeping *keepings,
-                        vv_error *error);
+typedef struct {
+  // One for each column. If it is NULL all are kept exactly, and only those have an affinity whose
+  // values are of the type that the statement declares.
+  const vv_keeping *keepings;
+  bool is_distinct;      // a row that repeats an earlier one is left out
+  bool numbers_columns;  // they are named c0, c1...
+} vv_storing;
+
+// Finalizes the statement. Returns a finished table, or NULL.
+vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, vv_storing how, vv_error *error);
 
 // Prepares the SELECT, and keeps all that it gives exactly.
 vv_table *vv_store_select(vv_sql *sql, const char *select, vv_error *error);
+
+// Reads a type as sqlite3_column_decltype gives it. False unless its affinity is that of ours.
+bool vv_declared_type(const char *declared, vv_sql_type *type);

@@ -1,8 +1,5 @@
-#include "sql/rewrites.h"
-
-#include "base/buffer.h"
-#include "sql/grouping/rewrite.h"
 #include "sql/lexer.h"
+#include "sql/rewriting/rewrites.h"
 
 // Each takes preparing the statement once more.
 enum { MOST_TRIED_TABLES = 8 };
@@ -47,14 +44,6 @@ static bool names_one_table(vv_text statement, vv_text table) {
   return count == 1;
 }
 
-static bool has_same_columns(sqlite3_stmt *a, sqlite3_stmt *b) {
-  for (int i = 0; i < sqlite3_column_count(a); i++) {
-    const char *name = sqlite3_column_name(a, i), *other = sqlite3_column_name(b, i);
-    if (!name || !other || strcmp(name, other) != 0) return false;
-  }
-  return true;
-}
-
 // SQLite refuses it if the table is not one of ours.
 static sqlite3_stmt *name_ends_of(sqlite3_stmt *statement, vv_text table) {
   sqlite3 *db = sqlite3_db_handle(statement);
@@ -70,16 +59,13 @@ static sqlite3_stmt *name_ends_of(sqlite3_stmt *statement, vv_text table) {
   }
   sqlite3_str_appendall(out, uncopied);
   char *text = sqlite3_str_finish(out);
-  sqlite3_stmt *rewritten = NULL;
-  if (text) sqlite3_prepare_v2(db, text, -1, &rewritten, NULL);
+  statement = vv_sql_replace(statement, text);
   sqlite3_free(text);
-  bool is_fit = rewritten && has_same_columns(statement, rewritten);
-  sqlite3_finalize(is_fit ? statement : rewritten);
-  return is_fit ? rewritten : statement;
+  return statement;
 }
 
 sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement) {
-  if (!sqlite3_stmt_readonly(statement) || !strchr(sqlite3_sql(statement), '+')) return statement;
+  if (!strchr(sqlite3_sql(statement), '+')) return statement;
   char *original = sqlite3_mprintf("%s", sqlite3_sql(statement));
   vv_text rest = vv_text_of(original ?: ""), tried[MOST_TRIED_TABLES];
   size_t count = 0;
@@ -90,9 +76,4 @@ sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement) {
   }
   sqlite3_free(original);
   return statement;
-}
-
-sqlite3_stmt *vv_sql_speed_up(vv_sql *sql, sqlite3_stmt *statement) {
-  (void)sql;
-  return vv_group_by_hashing(vv_sql_name_ends(statement));
 }

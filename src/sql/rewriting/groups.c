@@ -1,9 +1,9 @@
-#include "sql/grouping/rewrite.h"
+#include "sql/rewriting/groups.h"
 
 #include "base/buffer.h"
-#include "sql/grouping/partials.h"
-#include "sql/grouping/select.h"
 #include "sql/lexer.h"
+#include "sql/rewriting/partials.h"
+#include "sql/rewriting/select.h"
 
 // Words in an expression that name nothing.
 static const char SYNTAX[] =
@@ -13,14 +13,10 @@ static const char COMPARISONS[] = "= < > IS IN BETWEEN CASE";
 static const char UNSUPPORTED[] = "SELECT VALUES OVER FILTER";
 
 typedef struct {
-  vv_text expression, alias;
-} result_column;
-
-typedef struct {
   sqlite3 *db;
   sqlite3_stmt *original, *rewritten;
   vv_select select;
-  VV_VEC(result_column) results;
+  VV_VEC(vv_result_column) results;
   vv_partials partials;
   vv_text inputs[VV_MAX_PARTIAL_COLUMNS];  // the expressions that they fold
   unsigned key_count;
@@ -31,16 +27,6 @@ typedef struct {
 
 static void append(vv_buffer *text, const char *string) {
   vv_buffer_append(text, vv_text_of(string));
-}
-
-// Whether a statement with one parameter gives a row; also if it fails.
-static bool finds_row(const rewriter *self, const char *select, vv_text parameter) {
-  sqlite3_stmt *statement;
-  sqlite3_prepare_v2(self->db, select, -1, &statement, NULL);
-  if (statement) sqlite3_bind_text(statement, 1, parameter.data, (int)parameter.size, NULL);
-  bool found = !statement || sqlite3_step(statement) != SQLITE_DONE;
-  sqlite3_finalize(statement);
-  return found;
 }
 
 // Selects the expressions from the statement's own source; NULL if SQLite refuses.
@@ -70,39 +56,16 @@ static bool sorts_to_group(rewriter *self) {
   return sorts;
 }
 
-static bool may_have_collations(const rewriter *self) {
-  return finds_row(
-      self,
-      "SELECT 1 FROM (SELECT ? AS sql UNION ALL SELECT sql FROM sqlite_master UNION ALL "
-      "SELECT sql FROM sqlite_temp_master) WHERE instr(lower(sql), 'collate')",
-      vv_text_of(sqlite3_sql(self->original)));
-}
-
-// SQLite has named the column after its alias, if it has one.
-static result_column split_alias(vv_text item, const char *name) {
-  vv_text last = {0}, previous = {0};
-  for (vv_text rest = item; rest.size;) {
-    previous = last;
-    last = vv_sql_take_unit(&rest);
-  }
-  if (!previous.size || *previous.data == '.' || !name || !vv_sql_names(last, vv_text_of(name))) {
-    return (result_column){.expression = item};
-  }
-  const char *end = vv_sql_is_among(previous, "AS") ? previous.data : last.data;
-  vv_text expression = vv_text_between(item.data, end);
-  return (result_column){vv_sql_take_item(&expression), vv_text_of(name)};
-}
-
 static bool read_results(rewriter *self) {
   for (vv_text rest = self->select.columns, item; (item = vv_sql_take_item(&rest)).size;) {
     if (vv_text_ends(item, "*")) return false;
     const char *name = sqlite3_column_name(self->original, (int)self->results.count);
-    vv_vec_push(&self->results, split_alias(item, name));
+    vv_vec_push(&self->results, vv_sql_split_alias(item, name));
   }
   return true;
 }
 
-static const result_column *with_alias(const rewriter *self, vv_text name) {
+static const vv_result_column *with_alias(const rewriter *self, vv_text name) {
   VV_EACH (result, &self->results) {
     if (result->alias.data && vv_sql_names(name, result->alias) && *name.data != '\'')
       return result;
@@ -112,7 +75,7 @@ static const result_column *with_alias(const rewriter *self, vv_text name) {
 
 // Outside the result columns a name can be an alias, unless the source has such a column.
 static vv_text resolve_alias(rewriter *self, vv_text name) {
-  const result_column *result = with_alias(self, name);
+  const vv_result_column *result = with_alias(self, name);
   if (!result) return name;
   sqlite3_stmt *probe = prepare_over_source(self, &name, 1);
   sqlite3_finalize(probe);
@@ -193,26 +156,18 @@ static bool write_aggregate(rewriter *self, vv_text name, vv_text argument) {
   return fits;
 }
 
-static bool is_aggregate(const rewriter *self, vv_text name, bool has_one_argument) {
-  if (vv_sql_is_among(name, "min max")) return has_one_argument;
-  return vv_sql_is_among(name, "count sum") ||
-         finds_row(self, "SELECT 1 FROM pragma_function_list WHERE name = lower(?) AND type != 's'",
-                   name);
-}
-
 static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases);
 
 // A call of a scalar function leaves its arguments in `rest`.
 static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
   vv_text after = *rest, list = vv_sql_take_unit(&after);
   list = (vv_text){list.data + 1, list.size - 2};
-  vv_text argument = vv_sql_take_item(&list);
-  if (!is_aggregate(self, name, !vv_sql_peek_token(list).size)) {
+  if (!vv_sql_is_aggregate(self->db, name, list)) {
     vv_buffer_append(&self->outer, name);
     return true;
   }
   *rest = after;
-  return write_aggregate(self, name, argument);
+  return write_aggregate(self, name, vv_sql_take_item(&list));
 }
 
 static bool write_column(rewriter *self, vv_text name, vv_text *rest, bool sees_aliases) {
@@ -265,30 +220,23 @@ static bool write_results(rewriter *self) {
   append(&self->outer, self->select.is_distinct ? "SELECT DISTINCT " : "SELECT ");
   for (size_t i = 0; i < self->results.count; i++) {
     if (!write_expression(self, self->results.items[i].expression, false)) return false;
-    append(&self->outer, " AS \"");
-    for (const char *name = sqlite3_column_name(self->original, (int)i); name && *name; name++) {
-      vv_buffer_printf(&self->outer, *name == '"' ? "\"\"" : "%c", *name);
-    }
-    append(&self->outer, i + 1 < self->results.count ? "\"," : "\"");
+    vv_sql_append_alias(&self->outer, sqlite3_column_name(self->original, (int)i) ?: "");
+    if (i + 1 < self->results.count) append(&self->outer, ",");
   }
   return true;
 }
 
 // An alias that makes up the whole term hides a column of the source.
 static bool write_order_term(rewriter *self, vv_text term) {
-  vv_text expression = {term.data, 0};
-  for (vv_text rest = term, unit; (unit = vv_sql_take_unit(&rest)).size;) {
-    if (vv_sql_is_among(unit, "ASC DESC NULLS")) break;
-    expression = vv_text_between(term.data, vv_text_end(unit));
-  }
+  vv_text expression = vv_sql_take_until(&term, "ASC DESC NULLS");
   if (!expression.size || *expression.data == '(') return false;
-  const result_column *result = with_alias(self, expression);
+  const vv_result_column *result = with_alias(self, expression);
   if (result) {
     vv_buffer_printf(&self->outer, "%td", result - self->results.items + 1);
   } else if (!write_expression(self, expression, true)) {
     return false;
   }
-  vv_buffer_append(&self->outer, vv_text_skip(term, expression.size));
+  vv_buffer_append(&self->outer, term);
   return true;
 }
 
@@ -317,8 +265,9 @@ static bool write_outer(rewriter *self) {
 
 static bool rewrite(void *context, __attribute__((unused)) vv_error *error) {
   rewriter *self = context;
-  if (!sorts_to_group(self) || may_have_collations(self) || !read_results(self) ||
-      quotes_an_alias(self) || !read_keys(self) || !write_outer(self)) {
+  if (!sorts_to_group(self) ||
+      vv_sql_may_use(self->db, vv_text_of(sqlite3_sql(self->original)), "collate") ||
+      !read_results(self) || quotes_an_alias(self) || !read_keys(self) || !write_outer(self)) {
     return false;
   }
   sqlite3_prepare_v2(self->db, vv_buffer_string(&self->outer), -1, &self->rewritten, NULL);
@@ -329,8 +278,8 @@ static bool rewrite(void *context, __attribute__((unused)) vv_error *error) {
 
 sqlite3_stmt *vv_group_by_hashing(sqlite3_stmt *statement) {
   rewriter self = {.db = sqlite3_db_handle(statement), .original = statement};
-  if (!sqlite3_stmt_readonly(statement) ||
-      !vv_select_split(vv_text_of(sqlite3_sql(statement)), &self.select)) {
+  if (!vv_select_split(vv_text_of(sqlite3_sql(statement)), &self.select) ||
+      !self.select.groups.size || self.select.windows.data) {
     return statement;
   }
   vv_error error;

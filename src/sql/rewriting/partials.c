@@ -1,4 +1,4 @@
-#include "sql/grouping/partials.h"
+#include "sql/rewriting/partials.h"
 
 #include "base/buffer.h"
 #include "model/string_pool.h"
