@@ -13,3 +13,7 @@ target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c)
 
 # What automatic instrumentation costs.
 target_sources(vivace-trace PRIVATE probe_cost.c)
+
+# What only SQL modules show.
+target_sources(vivace-trace PRIVATE
+  counter_intervals.c cpu_cycles.c drawn_frames.c process_memory.c startup_reasons.c)

@@ -1,5 +1,7 @@
 #include "import/atrace.h"
 
+#include "import/kernel_events.h"
+
 // atrace cuts a long name at a count of bytes, which can fall inside a UTF-8 character.
 static vv_text without_partial_character(vv_text name) {
   for (size_t back = 1; back <= VV_MIN(name.size, 3); back++) {
@@ -13,7 +15,8 @@ static vv_text without_partial_character(vv_text name) {
   return name;
 }
 
-// The low-memory killer announces a kill as a slice, lmk,PID,..., or on older phones as a counter.
+// The low-memory killer announces a kill as a slice, lmk,PID,REASON,SCORE, or on older phones as a
+// counter.
 static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
   vv_text name = marker->name;
   int64_t pid = 0;
@@ -23,6 +26,13 @@ static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker 
   origin.kind = VV_KIND_MARK;
   origin.detail = VV_MARK_KILL;
   VV_EMIT(decoder, vv_mark, origin, (uint32_t)pid, 0);
+  int64_t reason, score;
+  if (vv_text_consume(&name, ",") && vv_text_consume_int(&name, &reason) &&
+      vv_text_consume(&name, ",") && vv_text_consume_int(&name, &score)) {
+    origin.subject = (uint32_t)pid;
+    vv_emit_kernel_sample(decoder, origin, VV_FAMILY_process_oom_score,
+                          vv_decoder_literal(decoder, "oom_score_adj"), (double)score);
+  }
 }
 
 void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {

@@ -35,6 +35,7 @@ void vv_emit_device_sample(vv_decoder *decoder, vv_event origin, vv_counter_fami
 bool vv_emit_frequency_limits(vv_decoder *decoder, vv_event origin, uint64_t cpu, uint64_t lowest,
                               uint64_t highest) {
   if (cpu >= VV_MAX_CPUS) return false;
+  VV_EMIT(decoder, vv_event, origin.ts, origin.subject, origin.cpu, VV_KIND_UNREAD_KERNEL, 0);
   origin.subject = (uint32_t)cpu;
   vv_emit_kernel_sample(decoder, origin, VV_FAMILY_cpu_max_frequency_limit,
                         vv_decoder_format(decoder, "Cpu %u Max Freq Limit", origin.subject),

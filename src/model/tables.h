@@ -130,7 +130,13 @@ typedef struct {
   uint32_t capacity, highest_khz;
 } vv_cpu;
 
-// One at which a CPU can run.
+// What a clock read at a time of the trace.
+typedef struct {
+  int64_t ts, value;
+  uint32_t clock_id, snapshot;
+} vv_clock_sample;
+
+// A frequency at which a CPU can run.
 typedef struct {
   uint32_t cpu, khz;
 } vv_cpu_frequency;
@@ -164,6 +170,15 @@ typedef struct {
   vv_string name;
   vv_arg_set args;
 } vv_custom_packet;
+
+typedef enum { VV_SETTING_FLAG, VV_SETTING_GAME } vv_setting_kind;
+
+// One of a phone's feature flags, or how it throttles one game.
+typedef struct {
+  int64_t ts;
+  vv_arg_set args;
+  vv_setting_kind kind;
+} vv_setting;
 
 // An installed Android package.
 typedef struct {

@@ -106,6 +106,8 @@ void vv_trace_close(vv_trace *trace) {
   vv_vec_free(&trace->custom_packets);
   vv_vec_free(&trace->metadata);
   vv_vec_free(&trace->packages);
+  vv_vec_free(&trace->clock_samples);
+  vv_vec_free(&trace->settings);
   vv_vec_free(&trace->cpus);
   vv_vec_free(&trace->cpu_frequencies);
   vv_pages_free(trace->raw_events.rows);

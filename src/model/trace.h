@@ -41,6 +41,8 @@ struct vv_trace {
   VV_VEC(vv_custom_packet) custom_packets;
   VV_VEC(vv_metadata) metadata;
   VV_VEC(vv_package) packages;
+  VV_VEC(vv_setting) settings;
+  VV_VEC(vv_clock_sample) clock_samples;
   VV_VEC(vv_cpu) cpus;
   VV_VEC(vv_cpu_frequency) cpu_frequencies;
   vv_raw_events raw_events;  // empty while they are unread; see import/raw_events.h

@@ -6,6 +6,7 @@
 #include "sql/builtins.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
+#include "sql/intervals/operations.h"
 #include "sql/modules.h"
 #include "sql/operators/created.h"
 #include "sql/operators/relatives.h"
@@ -19,8 +20,9 @@ enum { STEPS_BETWEEN_CHECKS = 1000 };
 extern const vv_embedded_file VV_SQL_PRELUDE[];
 
 static const vv_table_kind *const TABLE_KINDS[] = {
-    VV_SLICE_TABLES, VV_THREAD_TABLES, VV_TRACK_TABLES,   VV_SCHED_TABLES,    VV_ARG_TABLES,
-    VV_FRAME_TABLES, VV_TRACE_TABLES,  VV_ANDROID_TABLES, VV_RELATIVE_TABLES, NULL,
+    VV_SLICE_TABLES, VV_THREAD_TABLES,  VV_TRACK_TABLES,   VV_SCHED_TABLES,    VV_ARG_TABLES,
+    VV_FRAME_TABLES, VV_TRACE_TABLES,   VV_ANDROID_TABLES, VV_RELATIVE_TABLES, VV_KERNEL_TABLES,
+    VV_CLOCK_TABLES, VV_COUNTER_TABLES, VV_CYCLE_TABLES,   VV_SETTING_TABLES,  NULL,
 };
 
 void vv_sql_tune_process(void) { sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
@@ -107,6 +109,7 @@ static bool set_up(void *context, vv_error *error) {
     }
   }
   vv_sql_add_builtins(sql);
+  if (!vv_sql_add_interval_operations(sql->db, sql->catalog.trace)) vv_out_of_memory();
   vv_created_set_up(sql);
   vv_modules_set_up(sql);
   if (!vv_partials_register(sql->db)) vv_out_of_memory();

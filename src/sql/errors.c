@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "sql/lexer.h"
+#include "sql/missing.h"
 #include "sql/modules.h"
 #include "sql/operators/created.h"
 #include "sql/script.h"
@@ -65,6 +66,7 @@ static vv_suggestion suggest(const vv_sql *sql, vv_text name) {
              home->name);
     return suggestion;
   }
+  if (!home && vv_explain_missing(name, &suggestion)) return suggestion;
   VV_EACH (table, &sql->tables) vv_suggestion_offer(&suggestion, vv_text_of((*table)->name));
   VV_EACH (table, &sql->created->tables) {
     if ((*table)->is_in_use) vv_suggestion_offer(&suggestion, vv_text_of((*table)->name));

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "sql/dialect/parts.h"
 #include "sql/dialect/statements.h"
+#include "sql/missing.h"
 #include "sql/suggestion.h"
 
 extern const vv_embedded_file VV_SQL_MODULES[];
@@ -94,6 +95,7 @@ static bool fail_unknown(const vv_script *script, vv_text wanted, vv_error *erro
   vv_suggestion nearest = vv_suggestion_for(wanted);
   VV_EACH (module, &script->sql->modules)
     vv_suggestion_offer(&nearest, vv_text_of((*module)->name));
+  vv_explain_missing(wanted, &nearest);
   vv_fail(error, "no such module: %.*s", VV_TEXT_ARGS(wanted));
   const char *hint = *nearest.hint ? nearest.hint : "'.modules' in 'vivace shell' lists them";
   return vv_script_fail_at(script, wanted.data, hint, error);

@@ -93,6 +93,7 @@ static void read_rail(vv_packet *packet, const vv_proto_field *in, vv_key key) {
   vv_arg_add_named_string(decoder, "raw_name", vv_decoder_string(decoder, raw));
   vv_arg_add_named_string(decoder, "subsystem_name",
                           vv_decoder_string(decoder, in[VV_RAIL_SUBSYSTEM].bytes));
+  if (key.a) vv_arg_add_named(decoder, "session_uuid", VV_ARG_UINT, (int64_t)key.a);
   uint32_t index = vv_keyset_add(&packet->reader->rail_keys, key);
   *vv_vec_ensure(&packet->reader->rails, index) =
       (vv_power_rail){rail_name(decoder, raw), vv_arg_finish(decoder)};

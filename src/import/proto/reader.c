@@ -64,6 +64,22 @@ static void emit_deferred(vv_proto_reader_state *reader, vv_decoder *decoder) {
   }
 }
 
+// For the clock_snapshot table. A snapshot that does not read the trace's clock has no time there.
+static void keep_snapshot(vv_trace *trace, const vv_clocks *clocks,
+                          const vv_clock_reading *readings, size_t count) {
+  vv_key own = {clocks->trace_clock_id ?: VV_CLOCK_BOOTTIME, 0, 0};
+  uint32_t trace_clock = vv_keyset_find(&clocks->keys, own);
+  size_t at = 0;
+  while (at < count && readings[at].clock != trace_clock) at++;
+  for (size_t i = 0; at < count && i < count; i++) {
+    vv_vec_push(&trace->clock_samples,
+                (vv_clock_sample){clocks->clocks.items[trace_clock].last_ns,
+                                  clocks->clocks.items[readings[i].clock].last_ns,
+                                  (uint32_t)clocks->keys.keys.items[readings[i].clock].a,
+                                  clocks->snapshot_count - 1});
+  }
+}
+
 static void read_clock_snapshot(vv_packet *packet, vv_text message) {
   vv_clocks *clocks = &packet->reader->clocks;
   vv_clock_reading readings[VV_MAX_READINGS];
@@ -83,6 +99,8 @@ static void read_clock_snapshot(vv_packet *packet, vv_text message) {
   }
   if (reader.malformed || !vv_clocks_add_snapshot(clocks, readings, count)) {
     vv_decoder_reject(packet->decoder, VV_STAT_invalid_clock_snapshots, message.data);
+  } else {
+    keep_snapshot(packet->decoder->importer->trace, clocks, readings, count);
   }
 }
 
@@ -165,6 +183,12 @@ VV_NOINLINE static void read_payloads(vv_packet *packet) {
         break;
       case VV_PACKET_POWER_RAILS:
         vv_read_power_rails(packet, field.bytes);
+        break;
+      case VV_PACKET_AFLAGS:
+        vv_read_feature_flags(packet, field.bytes);
+        break;
+      case VV_PACKET_GAME_INTERVENTIONS:
+        vv_read_game_interventions(packet, field.bytes);
         break;
       case VV_PACKET_ANDROID_LOG:
         vv_read_android_log(packet, field.bytes);

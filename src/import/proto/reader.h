@@ -136,6 +136,10 @@ void vv_read_cpu_info(vv_packet *packet, vv_text message);
 void vv_read_battery(vv_packet *packet, vv_text message);
 void vv_read_power_rails(vv_packet *packet, vv_text message);
 
+// android_settings.c
+void vv_read_feature_flags(vv_packet *packet, vv_text message);
+void vv_read_game_interventions(vv_packet *packet, vv_text message);
+
 // processes.c
 void vv_read_process_tree(vv_packet *packet, vv_text message);
 void vv_read_process_stats(vv_packet *packet, vv_text message);

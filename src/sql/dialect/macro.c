@@ -85,6 +85,77 @@ static bool expand_body(expander *self, const scope *call, vv_error *error) {
   return true;
 }
 
+// What is left of an argument that is a list in parentheses.
+typedef struct {
+  size_t piece, end;
+  size_t used;  // bytes of that piece
+  int depth;
+} list_reader;
+
+// Adds the pieces of the next item. False if there is none.
+static bool add_item(expander *self, list_reader *list) {
+  bool has_token = false;
+  for (; list->piece < list->end; list->piece++, list->used = 0) {
+    vv_piece part = self->out->pieces.items[list->piece];
+    const char *whole = part.text.data;
+    part.text = vv_text_skip(part.text, list->used);
+    for (vv_text rest = part.text, token; (token = vv_sql_take_token(&rest)).size;) {
+      list->depth -= vv_text_is(token, ")");
+      bool is_outside = !list->depth, parts_items = list->depth == 1 && vv_text_is(token, ",");
+      list->depth += vv_text_is(token, "(");
+      if (has_token && (is_outside || parts_items)) {
+        part.text = vv_text_between(part.text.data, token.data);
+        add_piece(self, part);
+        list->used = (size_t)(rest.data - whole);
+        return true;
+      }
+      if (is_outside) part.text = rest;
+      has_token |= !is_outside;
+    }
+    if (has_token) add_piece(self, part);
+  }
+  return false;
+}
+
+// For built-in macros that take lists. `_each!(name, shared, (a, b), (x, y, z))` becomes
+// `name!(shared, a, x) name!(shared, b, y)`.
+static bool expand_each(expander *self, const scope *call, vv_error *error) {
+  enum { NAME, SHARED, FIRST_LIST, MAX_LISTS = 3 };
+  vv_expansion *out = self->out;
+  const size_t *bounds = &out->bounds.items[call->first_bound];
+  size_t count = out->bounds.count - call->first_bound - 1, first = bounds[NAME],
+         made = out->pieces.count;
+  vv_sql *sql = self->script->sql;
+  vv_string number =
+      count > FIRST_LIST && count <= FIRST_LIST + MAX_LISTS
+          ? vv_strings_find(&sql->macro_names, vv_sql_peek_token(out->pieces.items[first].text))
+          : 0;
+  scope inner = {number ? sql->macros.items[number] : NULL, call->call, out->bounds.count};
+  if (!inner.macro || inner.macro->parameter_count != count - 1) {
+    return vv_fail(error, "_each! takes a macro, a value, and a list for each further parameter");
+  }
+  list_reader lists[MAX_LISTS];
+  for (size_t i = FIRST_LIST; i < count; i++)
+    lists[i - FIRST_LIST] = (list_reader){bounds[i], bounds[i + 1], 0, 0};
+  for (size_t done = made; self->budget >= 0; done = out->pieces.count) {
+    vv_vec_push(&out->bounds, done);
+    add_argument(self, call, SHARED);
+    for (size_t i = 0; i < count - FIRST_LIST; i++) {
+      vv_vec_push(&out->bounds, out->pieces.count);
+      if (add_item(self, &lists[i])) continue;
+      if (i) return vv_fail(error, "a list given to a macro has too many items");
+      memmove(out->pieces.items + first, out->pieces.items + made,
+              (done - made) * sizeof(vv_piece));
+      out->pieces.count = first + done - made;
+      out->bounds.count = call->first_bound;
+      return true;
+    }
+    vv_vec_push(&out->bounds, out->pieces.count);
+    if (!expand_body(self, &inner, error)) return false;
+  }
+  return true;
+}
+
 // `rest` is after the exclamation mark.
 static bool expand_call(expander *self, vv_text name, vv_text *rest, const scope *where,
                         vv_error *error) {
@@ -100,6 +171,10 @@ static bool expand_call(expander *self, vv_text name, vv_text *rest, const scope
     vv_fail(error, "macros nest more than %d deep", VV_MAX_NESTING);
   } else if (!expand_arguments(self, (vv_text){list.data + 1, list.size - 2}, where, error)) {
     return false;
+  } else if (vv_text_is(name, "_each")) {
+    bool succeeded = expand_each(self, &call, error);
+    self->depth--;
+    return succeeded;
   } else if (self->out->bounds.count - call.first_bound - 1 != call.macro->parameter_count) {
     vv_fail(error, "%.*s! takes %zu argument%s", VV_TEXT_ARGS(name), call.macro->parameter_count,
             call.macro->parameter_count == 1 ? "" : "s");

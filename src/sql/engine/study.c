@@ -5,6 +5,8 @@
 static bool check_rising(const vv_table *table, const vv_column *column) {
   if (column->type == VV_SQL_TEXT || table->is_unordered) return false;
   if (vv_column_is_row_number(column)) return true;
+  // Plans rely on the answer, and the rows that `args` gains can change it for its values.
+  if (table->fill && column->kind == VV_CELL_COMPUTED) return false;
   int64_t previous = INT64_MIN, key;
   for (uint32_t at = 0; at < table->rows.end; at++, previous = key) {
     if (!vv_column_read(column, vv_span_at(table->rows, at), &key) || key < previous) return false;

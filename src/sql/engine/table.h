@@ -42,6 +42,8 @@ typedef struct vv_table {
   // Makes it a function of a slice: returns the rows for one, which it may put in `list`.
   vv_span (*rows_for)(struct vv_table *table, uint32_t slice, struct vv_row_list *list);
   bool is_unordered;  // those rows need not rise
+  // If set, it runs before each plan, and may refresh the table to give it more rows.
+  bool (*fill)(struct vv_table *table, vv_error *error);
 } vv_table;
 
 VV_INLINE bool vv_table_has(const vv_table *table, uint32_t row) {
@@ -111,4 +113,6 @@ typedef struct vv_catalog {
 const vv_table_kind *vv_catalog_kind(const vv_catalog *catalog, vv_text name);
 // The table must exist.
 vv_table *vv_catalog_table(vv_catalog *catalog, const char *name);
+// Describes the table again, in place, after the trace has gained rows for it.
+void vv_catalog_refresh(vv_catalog *catalog, const char *name);
 void vv_catalog_free(vv_catalog *catalog);

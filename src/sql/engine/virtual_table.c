@@ -90,7 +90,17 @@ static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) 
   return true;
 }
 
+static bool fill_table(void *table, vv_error *error) {
+  return ((vv_table *)table)->fill(table, error);
+}
+
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
+  vv_table *table = ((vv_virtual_table *)base)->table;
+  vv_error error;
+  if (table->fill && !vv_guard(fill_table, table, &error)) {
+    base->zErrMsg = sqlite3_mprintf("%s", error.message);
+    return SQLITE_ERROR;
+  }
   return guarded(choose_plan, &(call){.self = (vv_virtual_table *)base, .request = request});
 }
 

@@ -15,3 +15,6 @@ WHERE $ts IS NOT NULL;
 
 CREATE PERFETTO FUNCTION extract_metadata(name STRING) RETURNS ANY AS
 SELECT coalesce(int_value, str_value) FROM metadata WHERE name = $name LIMIT 1;
+
+-- The expander does the work of this one.
+CREATE PERFETTO MACRO _each() RETURNS Expr AS NULL;

@@ -1,13 +1,9 @@
 #include "analysis/binder.h"
 #include "analysis/contention.h"
 #include "analysis/packages.h"
+#include "analysis/startup_reasons.h"
 #include "analysis/startups.h"
 #include "sql/tables/tables.h"
-
-static vv_column computed_from(vv_cells cells,
-                               bool (*compute)(const vv_column *, uint32_t, int64_t *)) {
-  return (vv_column){.kind = VV_CELL_COMPUTED, .cells = cells, .compute = compute};
-}
 
 static bool startup_end(const vv_column *column, uint32_t row, int64_t *key) {
   const vv_startup *startup = vv_cell(column->cells, row);
@@ -21,7 +17,7 @@ static void startups(vv_table *table) {
   vv_table_set_rows(table, all->rows.count);
   vv_table_add(table, "startup_id", VV_INT64S(VV_FIELD(rows, id)));
   vv_table_add(table, "ts", VV_INT64S(VV_FIELD(rows, ts)));
-  vv_table_add(table, "ts_end", computed_from(VV_ARRAY(rows), startup_end));
+  vv_table_add(table, "ts_end", vv_computed_from(VV_ARRAY(rows), startup_end));
   vv_table_add(table, "dur", VV_INT64S(VV_FIELD(rows, dur)));
   vv_table_add(table, "dur_without_trampoline", VV_INT64S(VV_FIELD(rows, dur_without_trampoline)));
   vv_table_add(table, "package", VV_STRINGS(VV_FIELD(rows, package)));
@@ -35,6 +31,18 @@ static void startup_processes(vv_table *table) {
   vv_table_borrow(table, VV_IDS(VV_FIELD(rows, startup)), "android_startups", "startup_id");
   vv_table_borrow(table, VV_IDS(VV_FIELD(rows, upid)), "process", "upid, pid");
   vv_table_add(table, "startup_type", VV_STRINGS(VV_FIELD(rows, type)));
+}
+
+static void startup_breakdown(vv_table *table) {
+  const vv_startup_reasons *all = vv_trace_startup_reasons(table->trace);
+  const vv_startup_reason *rows = all->items;
+  vv_table_set_rows(table, all->count);
+  vv_table_borrow(table, VV_IDS(VV_FIELD(rows, startup)), "android_startups", "startup_id");
+  vv_table_add(table, "slice_id", VV_IDS(VV_FIELD(rows, slice)));
+  vv_table_add(table, "thread_state_id", VV_IDS(VV_FIELD(rows, state)));
+  vv_table_add(table, "ts", VV_INT64S(VV_FIELD(rows, ts)));
+  vv_table_add(table, "dur", VV_INT64S(VV_FIELD(rows, dur)));
+  vv_table_add(table, "reason", VV_STRINGS(VV_FIELD(rows, reason)));
 }
 
 static bool unless_negative(const vv_column *column, uint32_t row, int64_t *key) {
@@ -52,11 +60,13 @@ static void monitor_contention(vv_table *table) {
   vv_table_add(table, "short_blocked_method", VV_STRINGS(VV_FIELD(rows, short_blocked_method)));
   vv_table_add(table, "blocking_src", VV_STRINGS(VV_FIELD(rows, blocking_src)));
   vv_table_add(table, "blocked_src", VV_STRINGS(VV_FIELD(rows, blocked_src)));
-  vv_table_add(table, "waiter_count", computed_from(VV_FIELD(rows, waiter_count), unless_negative));
+  vv_table_add(table, "waiter_count",
+               vv_computed_from(VV_FIELD(rows, waiter_count), unless_negative));
   vv_table_borrow(table, slice, "_slice", "utid blocked_utid, thread_name blocked_thread_name");
   vv_table_add(table, "blocking_utid", owner);
   vv_table_add(table, "blocking_thread_name", VV_STRINGS(VV_FIELD(rows, blocking_thread_name)));
-  vv_table_add(table, "blocking_tid", computed_from(VV_FIELD(rows, blocking_tid), unless_negative));
+  vv_table_add(table, "blocking_tid",
+               vv_computed_from(VV_FIELD(rows, blocking_tid), unless_negative));
   vv_table_borrow(table, slice, "_slice",
                   "upid, process_name, id, ts, dur, dur monotonic_dur, track_id, "
                   "is_main_thread is_blocked_thread_main, tid blocked_thread_tid");
@@ -75,7 +85,14 @@ static bool oom_score(const vv_column *column, uint32_t row, int64_t *key) {
 static void process_package(vv_table *table) {
   const uint32_t *packages = vv_process_packages(table->trace);
   vv_table_set_rows(table, table->trace->processes.count);
-  vv_table_borrow(table, VV_IDS(VV_ARRAY(packages)), "package_list", "version_code, debuggable");
+  vv_table_borrow(table, VV_IDS(VV_ARRAY(packages)), "package_list",
+                  "package_name, version_code, debuggable");
+  vv_string *names = VV_TABLE_ALLOC(table, vv_string, table->row_limit);
+  for (uint32_t upid = 0; upid < table->row_limit; upid++) {
+    names[upid] = vv_process_full_name(table->trace, upid);
+  }
+  vv_table_add(table, "upid", VV_ROW_NUMBER);
+  vv_table_add(table, "full_name", VV_STRINGS(VV_ARRAY(names)));
 }
 
 static void borrow_package(vv_table *table, const char *upid, const char *names) {
@@ -101,9 +118,9 @@ static void binder_txns(vv_table *table) {
                   "upid server_upid, utid server_utid, tid server_tid, pid server_pid, "
                   "ts server_ts, dur server_dur");
   vv_table_add(table, "client_oom_score",
-               computed_from(VV_FIELD(rows, client_oom_score), oom_score));
+               vv_computed_from(VV_FIELD(rows, client_oom_score), oom_score));
   vv_table_add(table, "server_oom_score",
-               computed_from(VV_FIELD(rows, server_oom_score), oom_score));
+               vv_computed_from(VV_FIELD(rows, server_oom_score), oom_score));
   vv_table_add(table, "is_sync", VV_INTEGERS(BOOL, VV_FIELD(rows, is_sync)));
   vv_table_borrow(table, client, "slice", "dur client_monotonic_dur");
   vv_table_borrow(table, server, "slice", "dur server_monotonic_dur");
@@ -116,6 +133,7 @@ static void binder_txns(vv_table *table) {
 const vv_table_kind VV_ANDROID_TABLES[] = {
     {"android_startups", startups, true},
     {"android_startup_processes", startup_processes, true},
+    {"android_startup_opinionated_breakdown", startup_breakdown, true},
     {"android_monitor_contention", monitor_contention, true},
     {"_process_package", process_package, true},
     {"android_binder_txns", binder_txns, true},

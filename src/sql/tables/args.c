@@ -42,6 +42,11 @@ static bool value(const vv_column *column, uint32_t row, int64_t *key) {
   return vv_arg_read(&column->trace->args.rows[row], column->type, key);
 }
 
+// ftrace_event adds rows, which can move them under another connection's table.
+static bool full_key(const vv_column *column, uint32_t row, int64_t *key) {
+  return (*key = column->trace->args.rows[row].key) != 0;
+}
+
 static bool flat_key(const vv_column *column, uint32_t row, int64_t *key) {
   return (*key = column->trace->args.rows[row].flat_key) != 0;
 }
@@ -82,7 +87,13 @@ static void display_value(const vv_column *column, uint32_t row, sqlite3_context
   sqlite3_result_text(result, text, -1, SQLITE_TRANSIENT);
 }
 
+static bool catch_up(vv_table *table, __attribute__((unused)) vv_error *error) {
+  if (table->row_limit != table->trace->args.row_count) vv_catalog_refresh(table->catalog, "args");
+  return true;
+}
+
 static void args(vv_table *table) {
+  table->fill = catch_up;
   const vv_args *source = &table->trace->args;
   vv_arg_set *sets = VV_TABLE_ALLOC(table, vv_arg_set, source->row_count);
   for (uint32_t set = 1, row = 0; set < source->set_count; set++) {
@@ -99,7 +110,7 @@ static void args(vv_table *table) {
   vv_table_add(table, "id", VV_ROW_NUMBER);
   vv_table_add(table, "arg_set_id", VV_ARG_SETS(VV_ARRAY(sets)));
   vv_table_add(table, "flat_key", VV_COMPUTED(TEXT, flat_key));
-  vv_table_add(table, "key", VV_STRINGS(VV_FIELD(source->rows, key)));
+  vv_table_add(table, "key", VV_COMPUTED(TEXT, full_key));
   vv_table_add(table, "int_value", VV_COMPUTED(INTEGER, value));
   vv_table_add(table, "string_value", VV_COMPUTED(TEXT, value));
   vv_table_add(table, "real_value", VV_COMPUTED(REAL, value));

@@ -104,6 +104,34 @@ static void slice_self_dur(vv_table *table) {
   vv_table_add(table, "self_dur", VV_INT64S(VV_ARRAY(times)));
 }
 
+static uint64_t hash_of(const vv_trace *trace, vv_string string) {
+  vv_text text = vv_trace_text(trace, string);
+  return vv_hash_bytes(text.data, text.size);
+}
+
+static bool parent_stack(const vv_column *column, uint32_t row, int64_t *key) {
+  uint32_t parent = column->trace->slices.parent[row];
+  *key = parent == VV_NONE ? 0 : (int64_t)vv_load64(vv_cell(column->cells, parent));
+  return true;
+}
+
+// The ids have 53 bits, so that JavaScript and floating point keep them whole.
+static void slice_with_stack_id(vv_table *table) {
+  const vv_slices *slices = &table->trace->slices;
+  uint64_t *stacks = VV_TABLE_ALLOC(table, uint64_t, slices->count);
+  for (uint32_t row = 0; row < slices->count; row++) {
+    uint64_t label = vv_hash_pair(hash_of(table->trace, slices->category[row]),
+                                  hash_of(table->trace, slices->name[row]));
+    stacks[row] =
+        vv_hash_pair(label, slices->parent[row] == VV_NONE ? 0 : stacks[slices->parent[row]]) >> 11;
+  }
+  vv_table_extend(table, "slice",
+                  "id, ts, dur, track_id, category, name, " NESTING_COLUMNS
+                  ", thread_ts, thread_dur, thread_instruction_count, thread_instruction_delta");
+  vv_table_add(table, "stack_id", VV_INT64S(VV_ARRAY(stacks)));
+  vv_table_add(table, "parent_stack_id", vv_computed_from(VV_ARRAY(stacks), parent_stack));
+}
+
 static void state_kind(vv_table *table) {
   const vv_time_in_state *times = vv_trace_time_in_state(table->trace);
   const vv_state_kind *kinds = times->kinds.items;
@@ -149,6 +177,7 @@ const vv_table_kind VV_SLICE_TABLES[] = {
     {"thread_or_process_slice", thread_or_process_slice, true},
     {"thread_slice_cpu_time", thread_slice_cpu_time, true},
     {"slice_self_dur", slice_self_dur, true},
+    {"slice_with_stack_id", slice_with_stack_id, true},
     {"_state_kind", state_kind, true},
     {"thread_slice_time_in_state", thread_slice_time_in_state, true},
     {0},

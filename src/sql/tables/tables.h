@@ -4,13 +4,21 @@
 
 #include "sql/engine/table.h"
 
-extern const vv_table_kind VV_ANDROID_TABLES[], VV_ARG_TABLES[], VV_FRAME_TABLES[],
-    VV_SCHED_TABLES[], VV_SLICE_TABLES[], VV_THREAD_TABLES[], VV_TRACE_TABLES[], VV_TRACK_TABLES[];
+extern const vv_table_kind VV_ANDROID_TABLES[], VV_ARG_TABLES[], VV_CLOCK_TABLES[],
+    VV_COUNTER_TABLES[], VV_CYCLE_TABLES[], VV_FRAME_TABLES[], VV_KERNEL_TABLES[],
+    VV_SCHED_TABLES[], VV_SETTING_TABLES[], VV_SLICE_TABLES[], VV_THREAD_TABLES[],
+    VV_TRACE_TABLES[], VV_TRACK_TABLES[];
 
 #define VV_IDS(where) VV_INTEGERS(ID, where)
 #define VV_INT64S(where) VV_INTEGERS(INT64, where)
 #define VV_TIMES(where) VV_INTEGERS(TIME, where)
 #define VV_ARG_SETS(where) VV_INTEGERS(HANDLE, where)
+
+// An integer that a function works out from the cells.
+static inline vv_column vv_computed_from(vv_cells cells,
+                                         bool (*compute)(const vv_column *, uint32_t, int64_t *)) {
+  return (vv_column){.kind = VV_CELL_COMPUTED, .cells = cells, .compute = compute};
+}
 
 // Room for `count` items that lasts as long as the table.
 #define VV_TABLE_ALLOC(table, type, count) \

@@ -81,3 +81,44 @@ enum {
   VV_ENERGY_TIMESTAMP_MS = 2,
   VV_ENERGY_MICROWATT_SECONDS = 3,
 };
+
+// AndroidAflags
+enum {
+  VV_AFLAGS_FLAGS = 1,
+  VV_AFLAGS_ERROR = 2,
+};
+
+// AndroidAflags.Flag
+enum {
+  VV_FLAG_NAMESPACE = 1,
+  VV_FLAG_NAME = 2,
+  VV_FLAG_PACKAGE = 3,
+  VV_FLAG_CONTAINER = 4,
+  VV_FLAG_VALUE = 5,
+  VV_FLAG_STAGED_VALUE = 6,
+  VV_FLAG_PERMISSION = 7,
+  VV_FLAG_PICKED_FROM = 8,
+  VV_FLAG_STORAGE = 9,
+  VV_FLAG_TYPE = 10,
+};
+
+// AndroidGameInterventionList
+enum {
+  VV_GAME_LIST_GAMES = 1,
+};
+
+// AndroidGameInterventionList.GamePackageInfo
+enum {
+  VV_GAME_NAME = 1,
+  VV_GAME_UID = 2,
+  VV_GAME_CURRENT_MODE = 3,
+  VV_GAME_MODES = 4,
+};
+
+// AndroidGameInterventionList.GameModeInfo
+enum {
+  VV_GAME_MODE = 1,
+  VV_GAME_MODE_USE_ANGLE = 2,
+  VV_GAME_MODE_DOWNSCALE = 3,
+  VV_GAME_MODE_FPS = 4,
+};

@@ -1,8 +1,11 @@
 -- For other modules: the finished states of a thread, cut to a stretch of time.
 
 CREATE PERFETTO FUNCTION _states_between(utid LONG, from_ts TIMESTAMP, to_ts TIMESTAMP)
-RETURNS TABLE(ts TIMESTAMP, dur DURATION, state STRING, blocked_function STRING) AS
-SELECT max(ts, $from_ts), min(ts + dur, $to_ts) - max(ts, $from_ts), state, blocked_function
+RETURNS TABLE(
+  ts TIMESTAMP, dur DURATION, state STRING, io_wait BOOL, cpu LONG, blocked_function STRING
+) AS
+SELECT max(ts, $from_ts), min(ts + dur, $to_ts) - max(ts, $from_ts), state, io_wait, cpu,
+  blocked_function
 FROM thread_state
 WHERE utid = $utid AND dur >= 0 AND ts < $to_ts AND (ts >= $from_ts OR ts + dur > $from_ts)
   AND ts >= coalesce(

@@ -1,5 +1,7 @@
 -- Activity launches, and what the launched processes did during them.
 
+INCLUDE PERFETTO MODULE android.process_metadata;
+
 CREATE NATIVE TABLE android_startups;
 CREATE NATIVE TABLE android_startup_processes;
 

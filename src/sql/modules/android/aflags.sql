@@ -1,0 +1,3 @@
+-- The feature flags of the phone.
+
+CREATE NATIVE TABLE android_aflags;

@@ -1,0 +1,11 @@
+-- For other modules: lists of partition columns, on their way into an operation and out of it.
+
+CREATE PERFETTO MACRO _comma_then(unused Expr, item Expr) RETURNS Expr AS , $item;
+CREATE PERFETTO MACRO _comma_then_as(unused Expr, name ColumnName, cell ColumnName) RETURNS Expr AS
+, $cell AS $name;
+
+CREATE PERFETTO MACRO _partitions_in(names ColumnNameList) RETURNS Expr AS
+_each!(_comma_then, 0, $names);
+
+CREATE PERFETTO MACRO _partitions_out(names ColumnNameList) RETURNS Expr AS
+_each!(_comma_then_as, 0, $names, (p0, p1, p2, p3));
