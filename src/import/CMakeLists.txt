@@ -17,6 +17,6 @@ target_sources(vivace-trace PRIVATE
 target_sources(vivace-trace PRIVATE
   kept_input.c kernel_events.c raw_events.c
   proto/android_settings.c proto/kernel_counters.c proto/power.c proto/raw_bundle.c proto/system_stats.c
-  text/raw_line.c trackers/raw_events.c trackers/samples.c trackers/system_calls.c
+  text/raw_line.c trackers/fences.c trackers/raw_events.c trackers/samples.c trackers/system_calls.c
 )
 target_link_libraries(vivace-trace PUBLIC vivace::isal vivace::zstd)

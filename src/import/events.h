@@ -77,6 +77,9 @@ typedef enum {
   VV_WORK_END,
   VV_FENCE_WAIT_BEGIN,  // `value` is the context and `extra` the sequence number
   VV_FENCE_WAIT_END,
+  VV_FENCE_INIT,  // likewise, and `name` is that of its track
+  VV_FENCE_EMIT,
+  VV_FENCE_SIGNAL,
   VV_RECLAIM_BEGIN,
   VV_RECLAIM_END,
   VV_IRQ_BEGIN,

@@ -29,6 +29,17 @@ static vv_string softirq_name(vv_decoder *decoder, uint64_t vector) {
   return vector < VV_LENGTH(NAMES) ? vv_decoder_literal(decoder, NAMES[vector]) : 0;
 }
 
+static bool decode_fence(vv_decoder *decoder, vv_event origin, vv_kernel_action action,
+                         const payload_fields in) {
+  vv_text timeline = in[VV_FENCE_TIMELINE].bytes;
+  if (!timeline.data || vv_text_is(timeline, "unbound")) return false;
+  uint32_t context = (uint32_t)in[VV_FENCE_CONTEXT].value;
+  vv_emit_kernel_event(
+      decoder, origin, action, context, in[VV_FENCE_SEQNO].value,
+      vv_decoder_format(decoder, "fence-%.*s-%u", VV_TEXT_ARGS(timeline), context));
+  return true;
+}
+
 static bool decode_scheduling(vv_decoder *decoder, vv_event origin, uint32_t kind,
                               const payload_fields in) {
   switch (kind) {
@@ -99,6 +110,10 @@ static bool decode_kernel_work(vv_decoder *decoder, vv_event origin, uint32_t ki
       vv_emit_kernel_event(decoder, origin, VV_FENCE_WAIT_BEGIN, in[VV_FENCE_CONTEXT].value,
                            in[VV_FENCE_SEQNO].value, 0);
       return true;
+    case VV_FTRACE_FENCE_INIT:
+    case VV_FTRACE_FENCE_EMIT:
+    case VV_FTRACE_FENCE_SIGNALED:
+      return decode_fence(decoder, origin, VV_FENCE_INIT + (kind - VV_FTRACE_FENCE_INIT), in);
     case VV_FTRACE_IRQ_HANDLER_ENTRY:
       vv_emit_kernel_event(decoder, origin, VV_IRQ_BEGIN, 0, 0,
                            irq_name(decoder, in[VV_IRQ_ENTRY_NAME].bytes));

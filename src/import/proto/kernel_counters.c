@@ -54,6 +54,7 @@ bool vv_decode_kernel_counter(vv_decoder *decoder, vv_event origin, uint32_t kin
       return vv_emit_frequency_limits(decoder, origin, in[VV_LIMITS_CPU_ID].value,
                                       in[VV_LIMITS_MIN_FREQ].value, in[VV_LIMITS_MAX_FREQ].value);
     case VV_FTRACE_GPU_FREQUENCY:
+      origin.subject = (uint32_t)in[VV_GPU_FREQUENCY_ID].value;
       vv_emit_kernel_sample(decoder, origin, VV_FAMILY_gpu_frequency,
                             vv_decoder_literal(decoder, "gpufreq"),
                             (double)in[VV_GPU_FREQUENCY_STATE].value);

@@ -273,8 +273,10 @@ bool vv_read_service_packet(vv_packet *packet, const vv_proto_field *field) {
     case VV_PACKET_CLONE_SNAPSHOT_TRIGGER: read_trigger(packet, field->bytes, true); return true;
     case VV_PACKET_CHROME_TRIGGER:         read_chrome_trigger(packet, field->bytes); return true;
     // clang-format on
+    case VV_PACKET_TRACE_CONFIG:
+      read_attributes(decoder, vv_proto_find(field->bytes, VV_CONFIG_TRACE_ATTRIBUTES).bytes);
+      return true;
     default:
-      return field->number == VV_PACKET_TRACE_CONFIG ||
-             field->number == VV_PACKET_SYNCHRONIZATION_MARKER;
+      return field->number == VV_PACKET_SYNCHRONIZATION_MARKER;
   }
 }

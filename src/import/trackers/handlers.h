@@ -18,6 +18,10 @@ void vv_replay_valued_mark(vv_trackers *trackers, const vv_valued_mark *valued);
 // kernel.c
 void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel);
 
+// fences.c
+void vv_replay_fence(vv_trackers *trackers, const vv_kernel_event *fence);
+void vv_fences_free(vv_fence_tracker *tracker);
+
 // system_calls.c
 void vv_replay_system_call(vv_trackers *trackers, const vv_kernel_event *call);
 void vv_end_write(vv_trackers *trackers, uint32_t utid, int64_t ts);

@@ -103,6 +103,12 @@ void vv_replay_kernel_event(vv_trackers *trackers, const vv_kernel_event *kernel
     case VV_BLOCKED_REASON:
       vv_replay_blocked_reason(trackers, kernel);
       break;
+    case VV_FENCE_INIT:
+    case VV_FENCE_EMIT:
+    case VV_FENCE_SIGNAL:
+      vv_thread_of(trackers, kernel->event.subject);
+      vv_replay_fence(trackers, kernel);
+      break;
     case VV_OOM_KILL:
       replay_oom_kill(trackers, &kernel->event);
       break;

@@ -220,6 +220,7 @@ static void free_trackers(vv_trackers *trackers) {
   vv_map_free(&trackers->frames.surface_frames);
   vv_vec_free(&trackers->frames.chains);
   vv_keyset_free(&trackers->frames.expected);
+  vv_fences_free(&trackers->fences);
   vv_map_free(&trackers->samples.address_spaces);
   vv_vec_free(&trackers->samples.unplaced);
   vv_vec_free(&trackers->system_calls);

@@ -2,7 +2,7 @@
 #include "import/trackers/handlers.h"
 #include "import/trackers/tracks.h"
 
-typedef enum { NOTHING, CPU, PID, TID } subject_kind;
+typedef enum { NOTHING, DEVICE, CPU, PID, TID } subject_kind;
 
 static const struct {
   const char *type, *unit;
@@ -72,8 +72,8 @@ void vv_replay_sample(vv_trackers *trackers, const vv_sample *sample) {
   if (subject == CPU) model.cpu = event->subject;
   if (subject == PID) model.upid = vv_process_of(trackers, event->subject);
   model.source_args = sample->extra;
-  vv_counter_add(trackers, vv_track_shared(trackers, model, sample->extra), event->ts,
-                 sample->value);
+  uint32_t variant = subject == DEVICE ? event->subject : sample->extra;
+  vv_counter_add(trackers, vv_track_shared(trackers, model, variant), event->ts, sample->value);
 }
 
 void vv_samples_finish(vv_trackers *trackers) {

@@ -127,6 +127,18 @@ typedef struct {
   vv_keyset expected;  // (upid, token)
 } vv_frame_tracker;
 
+typedef struct {
+  uint32_t track;
+  bool tells_emission;
+  VV_VEC(uint32_t) numbers;  // of its fences
+  size_t signalled;          // how many of those have
+} vv_fence_timeline;
+
+typedef struct {
+  vv_map by_context;
+  VV_VEC(vv_fence_timeline) timelines;
+} vv_fence_tracker;
+
 // A row of the counters that is about the process of a thread.
 typedef struct {
   uint32_t row, utid;
@@ -159,6 +171,7 @@ typedef struct {
   vv_tracked_descriptor *descriptors;
   vv_chrome_tracker chrome;
   vv_frame_tracker frames;
+  vv_fence_tracker fences;
   vv_sample_tracker samples;
   VV_VEC(vv_string) system_calls;  // their names, by number
   vv_map mark_counters;            // (upid, name) to a track

@@ -94,6 +94,7 @@ static bool catch_up(vv_table *table, __attribute__((unused)) vv_error *error) {
 
 static void args(vv_table *table) {
   table->fill = catch_up;
+  vv_track_dimensions(table->trace);
   const vv_args *source = &table->trace->args;
   vv_arg_set *sets = VV_TABLE_ALLOC(table, vv_arg_set, source->row_count);
   for (uint32_t set = 1, row = 0; set < source->set_count; set++) {

@@ -35,3 +35,6 @@ bool vv_arg_read(const vv_arg *arg, vv_sql_type type, int64_t *key);
 
 // The argument with this key in each of the sets; NULL where it has another type.
 vv_column vv_arg_column(const vv_trace *trace, vv_cells sets, const char *key, vv_sql_type type);
+
+// By track: its owner and its name, as arguments. The first call adds them to the trace's.
+const vv_arg_set *vv_track_dimensions(vv_trace *trace);

@@ -4,16 +4,38 @@
 #define SLICE_TRACK_COLUMNS "id, name, type, parent_id, source_arg_set_id, machine_id"
 #define COUNTER_TRACK_COLUMNS SLICE_TRACK_COLUMNS ", unit, description"
 
+static void find_dimensions(vv_trace *trace, void *derived) {
+  vv_arg_set *sets = *(vv_arg_set **)derived = vv_alloc(trace->tracks.count, sizeof *sets);
+  VV_EACH (track, &trace->tracks) {
+    const char *owner = track->utid != VV_NONE ? "utid" : track->upid != VV_NONE ? "upid" : "cpu";
+    uint32_t id = track->utid & track->upid & track->cpu;
+    vv_arg args[2];
+    size_t count = 0;
+    if (id != VV_NONE) args[count++] = vv_arg_of(vv_trace_intern(trace, owner), VV_ARG_INT, id);
+    if (track->name)
+      args[count++] = vv_arg_of(vv_trace_intern(trace, "name"), VV_ARG_STRING, track->name);
+    *sets++ = vv_args_intern(&trace->args, args, count);
+  }
+}
+
+static void free_dimensions(void *derived) { free(*(vv_arg_set **)derived); }
+
+const vv_arg_set *vv_track_dimensions(vv_trace *trace) {
+  static const vv_derivation DIMENSIONS = {sizeof(vv_arg_set *), find_dimensions, free_dimensions};
+  return *(vv_arg_set *const *)vv_trace_derive(trace, &DIMENSIONS);
+}
+
 static void any_track(vv_table *table) {
   vv_trace *trace = table->trace;
   const vv_track *rows = trace->tracks.items;
+  const vv_arg_set *dimensions = vv_track_dimensions(trace);
   uint32_t *owners = VV_TABLE_ALLOC(table, uint32_t, trace->tracks.count);
   for (uint32_t row = 0; row < trace->tracks.count; row++) owners[row] = vv_track_upid(trace, row);
   vv_table_set_rows(table, trace->tracks.count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
   vv_table_add(table, "name", VV_STRINGS(VV_FIELD(rows, name)));
   vv_table_add(table, "type", VV_STRINGS(VV_FIELD(rows, type)));
-  vv_table_add(table, "dimension_arg_set_id", vv_null_column(VV_SQL_INTEGER));
+  vv_table_add(table, "dimension_arg_set_id", VV_ARG_SETS(VV_ARRAY(dimensions)));
   vv_table_add(table, "parent_id", VV_IDS(VV_FIELD(rows, parent)));
   vv_table_add(table, "source_arg_set_id", VV_ARG_SETS(VV_FIELD(rows, source_args)));
   vv_table_add(table, "machine_id", vv_zero_column());

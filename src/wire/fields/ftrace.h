@@ -89,6 +89,9 @@ enum {
   VV_FTRACE_G2D_MARK = 349,
   VV_FTRACE_MALI_MARK = 350,
   VV_FTRACE_RSS_STAT_THROTTLED = 359,
+  VV_FTRACE_FENCE_INIT = 414,
+  VV_FTRACE_FENCE_EMIT = 415,
+  VV_FTRACE_FENCE_SIGNALED = 416,
   VV_FTRACE_FENCE_WAIT_START = 417,
   VV_FTRACE_FENCE_WAIT_END = 418,
   VV_FTRACE_FUNCGRAPH_ENTRY = 437,
@@ -201,10 +204,11 @@ enum {
   VV_WORKQUEUE_FUNCTION = 2,
 };
 
-// dma_fence_wait_start
+// The dma_fence events
 enum {
   VV_FENCE_CONTEXT = 1,
   VV_FENCE_SEQNO = 3,
+  VV_FENCE_TIMELINE = 4,
 };
 
 // irq_handler_entry
@@ -391,6 +395,7 @@ enum {
 
 // gpu_frequency
 enum {
+  VV_GPU_FREQUENCY_ID = 1,
   VV_GPU_FREQUENCY_STATE = 2,
 };
 

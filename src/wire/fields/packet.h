@@ -260,6 +260,11 @@ enum {
   VV_THREAD_SAMPLE_TID = 1,
 };
 
+// TraceConfig; config.h has the rest
+enum {
+  VV_CONFIG_TRACE_ATTRIBUTES = 48,
+};
+
 // TraceAttributes
 enum {
   VV_TRACE_ATTRIBUTES_ENTRIES = 1,
