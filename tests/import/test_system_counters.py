@@ -175,3 +175,15 @@ def test_attributes_are_metadata():
         ("trace_attribute.run", 3, None),
         ("trace_attribute.build", None, "debug"),
     ]
+
+
+def test_fences_of_a_timeline_take_turns():
+    def fence(ts, kind, number):
+        return ftrace(ts, 7, **{f"f{kind}": fields(f1=3, f3=number, f4="gpu")})
+
+    born, signalled = 414, 416
+    trace = fence(1, signalled, 4) + fence(10, born, 5) + fence(12, born, 6)
+    trace += fence(20, signalled, 5) + fence(23, signalled, 6)
+    sql = """SELECT t.name, ts, dur, extract_arg(arg_set_id, 'fence seqno') FROM slice
+        JOIN track t ON t.id = track_id"""
+    assert query(trace, sql) == [("fence-gpu-3", 10, 10, 5), ("fence-gpu-3", 20, 3, 6)]

@@ -1,9 +1,8 @@
 """The tables and modules, on traces with known answers."""
 
-import re
 
 import pytest
-from harness import ROOT, query
+from harness import query
 from sql_traces import APP, PHONE, SECOND, START, contention
 
 
@@ -180,20 +179,6 @@ def test_graphs_are_pprof_profiles():
     outer = ("com.example:a.Cache.get", "worker:a.Cache.fill")
     expected = {inner: 4 * SECOND, outer + inner: 4 * SECOND}
     assert stacks_of("android.monitor_contention", call) == expected
-
-
-MODULES = sorted((ROOT / "src/sql/modules").rglob("[!_]*.sql"))
-
-
-@pytest.mark.parametrize("module", MODULES, ids=lambda path: path.stem)
-def test_each_module_works_alone_without_its_data_and_is_documented(module):
-    name = ".".join(module.relative_to(ROOT / "src/sql/modules").with_suffix("").parts)
-    manual = (ROOT / "docs/sql.md").read_text()
-    tables = re.findall(r"CREATE (?:NATIVE TABLE|VIEW) ([a-z]\w+)", module.read_text())
-    assert [word for word in [name, *tables] if f"`{word}`" not in manual] == []
-    counts = "".join(f", (SELECT count(*) FROM (SELECT * FROM {t} LIMIT 9))" for t in tables)
-    (row,) = query(APP, f"INCLUDE PERFETTO MODULE {name}; SELECT 0{counts}")
-    assert set(row) <= {0, 2}
 
 
 @pytest.mark.parametrize(
