@@ -104,6 +104,8 @@ def test_a_forked_child_is_recorded(either):
     app = either.app()
     app.do("slices", 10)
     child = app.fork("fork", 100)
+    # Perfetto's service counts a flush as failed if it has yet to notice that a producer is gone.
+    eventually(lambda: len(either.listing()["producers"]) == 1)
     app.do("slices", 10)
     trace = session.stop_and_read()
     assert work_by_pid(trace) == {app.pid: 20, child: 100}
