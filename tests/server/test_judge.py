@@ -23,7 +23,7 @@ from scenes import (
 from server_api import ask, fetch, set_analysis
 from traces import BEGIN, END, ftrace, packet, switch, thread_track, track_event
 
-from server import Server
+from server import Local, Server
 
 MAIN, WORKER, RENDER = PID, PID + 1, PID + 2
 NAMES = itertools.count()
@@ -133,6 +133,14 @@ def test_a_detectors_wait_tells_its_work_from_what_ran_beside_it(judge):
     found = of_trigger(judge, untraced, 23_000, trigger_reason="main_thread_blocked_2000ms")
     assert (found["cause"]["title"], found["blame"]["dur_ns"]) == ("CPU work", 2000 * MS)
     assert found["duration_ns"] is None
+
+
+def test_no_plain_copy_of_a_trace_is_needed_on_disk(tmp_path):
+    backend = Local(tmp_path / "data")
+    backend.environment = {"TMPDIR": str(tmp_path / "absent")}
+    with Server(tmp_path, backend=backend) as server:
+        set_analysis(server, APP, summary_sql="SELECT COUNT(*) AS events FROM ftrace_event")
+        assert of_frames(server, run(10, 60, MAIN), (10, 60))["metrics"] == dict(events=2)
 
 
 @pytest.mark.parametrize(
