@@ -106,7 +106,8 @@ def test_version_against_version(fleet, visit):
     latest = [each for each in fleet.strong if each.version == "8.13.0"]
     share = sum(each.problem == "lock" for each in latest) / len(latest)
     assert rows_of(page, "Share of the incidents")[0][1:3] == ["0%", f"{share:.0%}"]
-    expect(page.locator(".headline")).to_contain_text("Lock wait")
+    expect(page.locator(".headline")).to_contain_text(f"is new, and in {share:.0%}")
+    expect(page.locator(".tiles dd").first).to_have_text("Regression")
     page.get_by_label("Base").select_option("8.13.0")
     has_heading(page, "The same version")
 

@@ -13,8 +13,9 @@ from jvm import instrument, javac, run
 HERE = ROOT / "tests/docs"
 CHECKED = {"sh", "c", "java", "python", "sql", "json", "pbtxt", "rules"}
 UNCHECKED = {"text", "yaml", "groovy", "xml", "ini", "nginx"}
-WORDS = {"run", "status", "file", "output", "policy", "request", "pipeline", "budgets"}
+WORDS = {"run", "status", "file", "output", "policy", "request", "pipeline", "budgets", "summary"}
 REST_OF_A_CONFIG = 'buffers { size_kb: 64 } data_sources { config { name: "track_event" } }\n'
+INCIDENT_VIEW = "CREATE VIEW incident(upid, trigger_ts, from_ts, to_ts) AS SELECT 1, 2, 0, 3;\n"
 JAVA_SURROUNDINGS = """import vivace.*;
 import vivace.field.*;
 import vivace.runtime.Probe;
@@ -70,7 +71,9 @@ def test_python():
 
 
 @each("sql")
-def test_sql(saved, samples):
+def test_sql(block, saved, samples):
+    if "summary" in block.words:
+        saved.write_text(INCIDENT_VIEW + block.text)
     vivace("query", "-f", saved, samples / "app.pftrace")
 
 

@@ -72,6 +72,8 @@ interface Trends {
 interface VersionComparison extends BothSides<Figures> {
   preset: Label;
   trigger: Label;
+  verdict: Comparison["verdict"];
+  new_causes: { cause: Cause; count: number }[];
   comparison: Comparison;
 }
 

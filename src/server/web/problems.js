@@ -18,7 +18,7 @@ const LATEST_INCIDENTS = "8";
 // So that the chart shows a new problem begin.
 const LEAST_DAYS_OF_ONE = 14;
 
-/** @param {Problem} problem */
+/** @param {{cause: Cause}} problem */
 export function problemLink({ cause }) {
   return causeLink(cause, viewAt("problems", { cause: cause.signature }));
 }

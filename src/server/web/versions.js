@@ -75,28 +75,34 @@ function shiftTable(versions, shifts) {
 }
 
 /**
- * @param {BothSides<string>} versions
  * @param {VersionComparison} answer
- * @param {Shift | undefined} greatest
+ * @param {Shift[]} shifts
  */
-function versionHeader(versions, { base, test }, greatest) {
-  const headline =
-    greatest && gainOf(greatest) > 0
-      ? [
-          problemLink(greatest.problem),
-          ` grew most, from ${percent(greatest.shares.base)} of the incidents`,
-          ` to ${percent(greatest.shares.test)}.`,
-        ]
-      : ["No cause has a greater share of the incidents."];
-  const figures = tiles([
+function versionHeadline({ new_causes, test, comparison }, shifts) {
+  const [fresh] = new_causes;
+  const [greatest] = shifts;
+  if (fresh) {
+    const share = percent(fresh.count / test.count);
+    return [problemLink(fresh), ` is new, and in ${share} of the incidents.`];
+  }
+  if (comparison.verdict === "regression") return [reasonForVerdict(comparison)];
+  if (!greatest || gainOf(greatest) <= 0) return ["No cause has a greater share of the incidents."];
+  const [from, to] = [greatest.shares.base, greatest.shares.test].map(percent);
+  return [problemLink(greatest.problem), ` grew most, from ${from} of the incidents to ${to}.`];
+}
+
+/** @param {VersionComparison} answer */
+function versionTiles({ verdict, base, test }) {
+  const [label, tone] = VERDICTS[verdict];
+  return tiles([
+    ["Verdict", label, tone],
     ["Duration, p50", `${time(base.p50)} → ${time(test.p50)}`],
     ["p90", `${time(base.p90)} → ${time(test.p90)}`],
   ]);
-  return viewHeader(`${versions.test} against ${versions.base}`, headline, figures);
 }
 
 /**
- * Its verdict does not head the page: a cause that is in few of the traces is beyond its reach.
+ * The engine's verdict is only part of the whole: a cause in few of the traces is beyond its reach.
  * @param {VersionComparison} answer
  */
 function methodVerdict({ preset, trigger, comparison }) {
@@ -120,8 +126,9 @@ async function versionReport(versions) {
     causesIn(versions.test),
   ]);
   const shifts = shiftsBetween(base, test);
+  const title = `${versions.test} against ${versions.base}`;
   return [
-    versionHeader(versions, answer, shifts[0]),
+    viewHeader(title, versionHeadline(answer, shifts), versionTiles(answer)),
     shifts.length > 0 && section("Causes", "Causes", shiftTable(versions, shifts)),
     methodVerdict(answer),
     ...comparisonPage(answer.comparison, CallTree.empty()).slice(1),
