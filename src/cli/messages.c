@@ -6,9 +6,11 @@
 #include "cli/cli.h"
 
 static void print_line(const char *prefix, const char *format, va_list arguments) {
+  flockfile(stderr);
   fputs(prefix, stderr);
   vfprintf(stderr, format, arguments);
   fputc('\n', stderr);
+  funlockfile(stderr);
 }
 
 vv_exit_code vv_cli_fail(const char *format, ...) {

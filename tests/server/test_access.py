@@ -6,6 +6,7 @@ import pytest
 import yaml
 from harness import ROOT
 from packages import APP, TRACE, hex_id, pack, package, seal
+
 from server import Server
 
 SPEC = yaml.safe_load((ROOT / "src/server/openapi.yaml").read_text())

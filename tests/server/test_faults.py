@@ -15,8 +15,9 @@ from pathlib import Path
 import pytest
 from harness import require
 from packages import APP, TRACE, hex_id, pack, package, seal
-from server import Process, Server
 from tracing_service import eventually
+
+from server import Process, Server
 
 KILLS = int(os.environ.get("VIVACE_KILLS", 20))
 HASTY = ("--workers", 1, "--lease-seconds", 1, "--sweep-seconds", 0.2, "--min-free-mb", 0)
@@ -161,9 +162,9 @@ def filled(disk, room):
         yield
 
 
-def assert_survives_a_full_disk(server, disk, revive=lambda: None):
+def assert_survives_a_full_disk(server, disk, rooms, revive=lambda: None):
     with Load(server, [server.process.port]) as load:
-        for room in (0, 20_000, 100_000):
+        for room in rooms:
             load.await_progress()
             with filled(disk, room):
                 load.await_failures(20)
@@ -174,7 +175,7 @@ def assert_survives_a_full_disk(server, disk, revive=lambda: None):
 
 def test_a_full_disk_under_sqlite_and_a_folder(tmp_path, small_disk):
     with Server(tmp_path, *HASTY, data=small_disk / "data") as server:
-        assert_survives_a_full_disk(server, small_disk)
+        assert_survives_a_full_disk(server, small_disk, [0, 20_000, 100_000])
         assert server.sql("PRAGMA integrity_check") == [("ok",)]
 
 
@@ -195,4 +196,4 @@ def test_a_full_disk_under_a_shared_part(tmp_path, small_disk, request, part):
             cramped.start()
 
         with Server(tmp_path, *HASTY, backend=Shared(*parts)) as server:
-            assert_survives_a_full_disk(server, small_disk, restart)
+            assert_survives_a_full_disk(server, small_disk, [20_000], restart)

@@ -10,8 +10,9 @@ import pytest
 from field_device import Device
 from nacl.public import PrivateKey
 from packages import APP, PIECE, TRACE, hex_id, member, pack, package, seal
-from server import Server
 from tracing_service import PATIENCE, eventually
+
+from server import Server
 
 ID = hex_id("a")
 

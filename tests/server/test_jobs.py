@@ -9,9 +9,10 @@ from pathlib import Path
 
 from harness import RELEASE
 from packages import APP, TRACE, package
-from server import Process, Server
 from traces import BEGIN, END, track_event
 from tracing_service import PATIENCE, eventually
+
+from server import Process, Server
 
 
 def states(server):
@@ -109,6 +110,15 @@ def test_one_that_crashes_every_child_is_set_aside_in_the_end(local):
         time.sleep(0.02)
     assert states(local) == {doomed: ("set_aside", "the analysis crashed, hung or was killed")}
     assert local.metrics()['vivace_jobs_total{end="postponed"}'] == 3
+
+
+def test_an_apps_sql_can_sort_more_than_sqlite_caches(local):
+    rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000)"
+    sql = f"{rows} SELECT COUNT(DISTINCT printf('%4000d', i)) AS count FROM n"
+    assert local.call("PUT", f"/v1/analysis?app={APP}", "admin", {"summary_sql": sql}).status == 200
+    package_id = local.upload(package("a"))
+    local.drain()
+    assert local.get(f"/v1/packages/{package_id}")["detail"]["summary"]["rows"] == [[2000]]
 
 
 def test_a_child_holds_no_file_of_the_servers(local):

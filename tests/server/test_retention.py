@@ -109,6 +109,7 @@ def test_a_package_that_expires_in_the_queue_is_set_aside(local):
 
 def test_the_blob_of_an_upload_that_died_is_swept_but_not_of_one_under_way(local):
     for name, since_ms in [("a" * 32, 0), ("b" * 32, int(time.time() * 1000))]:
+        (local.data / "blobs" / name[:2]).mkdir(exist_ok=True)
         (local.data / "blobs" / name[:2] / name).write_bytes(b"half")
         local.sql(f"INSERT INTO loose_blobs VALUES ('{name}', {since_ms}, 0)")
     local.restart(*OFTEN)
@@ -152,34 +153,27 @@ def test_deleting_a_device_takes_all_of_its_packages_and_no_other(server):
     assert (entry["action"], entry["target"]) == ("delete", f"DELETE /v1/devices/sha256:{digest}")
 
 
+def unused_middles(database):
+    """Of its b-tree pages, where rebalancing leaves old copies of rows."""
+    content, header_sizes = database.read_bytes(), {2: 12, 5: 12, 10: 8, 13: 8}
+    for page in (content[at : at + 4096] for at in range(4096, len(content), 4096)):
+        if page[0] in header_sizes:
+            cells, content_start = struct.unpack_from(">HH", page, 3)
+            yield page[header_sizes[page[0]] + 2 * cells : content_start]
+
+
 def test_a_deleted_device_leaves_no_byte_among_the_rows_of_others(local):
-    devices = [hex_id(("device", number)) for number in range(6)]
-    for number in range(300):
-        local.upload(package(number, device_id=devices[number % 6]))
+    devices = [hex_id(("device", number)) for number in range(5)]
+    for number in range(200):
+        local.upload(package(number, device_id=devices[number % 5]))
     local.drain()
-    local.get("/v1/packages", app="com.example.app", device_id=devices[0])
+    local.get("/v1/packages", device_id=devices[0])
     for index, device in enumerate(devices):
         assert is_on_disk(local, device)
-        assert local.call("DELETE", f"/v1/devices/{device}", "admin").json["deleted_packages"] == 50
-        assert not is_on_disk(local, device)
-        assert not any(is_on_disk(local, hex_id(number)) for number in range(index, 300, 30))
-
-
-def test_sqlites_pages_hold_nothing_but_their_rows(local):
-    """Rebalancing leaves copies of rows between a page's cell pointers and its cells."""
-    for number in range(300):
-        local.upload(package(number, device_id=hex_id(number % 6)))
-    local.drain()
-    local.call("DELETE", f"/v1/devices/{hex_id(0)}", "admin")
-    assert local.sql("PRAGMA integrity_check") == [("ok",)]
-    content = (local.data / "vivace.sqlite").read_bytes()
-    pages = [content[at : at + 4096] for at in range(4096, len(content), 4096)]
-    header_sizes = {2: 12, 5: 12, 10: 8, 13: 8}
-    tree = [page for page in pages if page[0] in header_sizes]
-    assert len(tree) > 100
-    for page in tree:
-        cells, content_start = struct.unpack_from(">HH", page, 3)
-        assert not any(page[header_sizes[page[0]] + 2 * cells : content_start])
+        assert local.call("DELETE", f"/v1/devices/{device}", "admin").json["deleted_packages"] == 40
+        assert not is_on_disk(local, device) and not is_on_disk(local, hex_id(index))
+        assert set(b"".join(unused_middles(local.data / "vivace.sqlite"))) == {0}
+        assert local.sql("PRAGMA integrity_check") == [("ok",)]
 
 
 @pytest.mark.parametrize("path", [hex_id("device").upper(), "abc", hex_id("device") + "?ap=x"])

@@ -9,6 +9,7 @@ import pytest
 from field_receiver import make_certificate
 from harness import ROOT, vivace
 from packages import package
+
 from server import ENVIRONMENT, Process, Server
 
 MIGRATIONS = sorted(path.name for path in (ROOT / "src/server/migrations").iterdir())

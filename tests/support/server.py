@@ -51,8 +51,11 @@ class Local:
 
     def blobs(self):
         """Their contents by name, without the marker."""
-        paths = self.data.glob("blobs/*/" + "?" * 32)
-        return {path.name: path.read_bytes() for path in paths}
+        contents = {}
+        for path in self.data.glob("blobs/*/" + "?" * 32):
+            with contextlib.suppress(FileNotFoundError):  # swept since it was listed
+                contents[path.name] = path.read_bytes()
+        return contents
 
 
 class Process:

@@ -10,11 +10,13 @@ import socket
 import subprocess
 import tempfile
 import time
+import urllib.error
 import urllib.request
 from pathlib import Path
 
 import psycopg
 from harness import RELEASE, require, require_program
+
 from server import ENVIRONMENT
 
 ACCESS_KEY, SECRET_KEY, BUCKET = "vivace", "a/secret+key", "packages"
@@ -172,7 +174,8 @@ class Shared:
 
     def blobs(self):
         entries = json.loads(self.seaweed.filer(f"{self.prefix}/?limit=100000"))["Entries"] or []
-        names = [Path(entry["FullPath"]).name for entry in entries]
-        return {
-            name: self.seaweed.filer(f"{self.prefix}/{name}") for name in names if len(name) == 32
-        }
+        names, contents = [Path(entry["FullPath"]).name for entry in entries], {}
+        for name in (name for name in names if len(name) == 32):
+            with contextlib.suppress(urllib.error.HTTPError):  # swept since it was listed
+                contents[name] = self.seaweed.filer(f"{self.prefix}/{name}")
+        return contents

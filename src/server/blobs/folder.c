@@ -7,22 +7,21 @@
 #include "field/files.h"
 #include "server/blobs/blobs.h"
 
-// A blob lies in the folder that its first two digits name.
-enum { SHELVES = 256 };
-
 typedef struct {
   vv_blobs blobs;
   vv_path path;
 } folder;
 
+// A blob lies in the folder that its first two digits name.
 static vv_path shelf_of(const vv_blobs *blobs, const char *name) {
   return vv_path_in(((const folder *)blobs)->path.text, (char[]){name[0], name[1], '\0'});
 }
 
 static bool put(vv_blobs *blobs, const char *name, vv_text content, vv_error *error) {
   const vv_path shelf = shelf_of(blobs, name);
-  return vv_write_durably(vv_path_in(shelf.text, name).text, content, error) &&
-         vv_sync_path(shelf.text, error);
+  return vv_make_folders(shelf.text, error) &&
+         vv_write_durably(vv_path_in(shelf.text, name).text, content, error) &&
+         vv_sync_path(shelf.text, error) && vv_sync_path(((folder *)blobs)->path.text, error);
 }
 
 static bool read_all(int fd, vv_buffer *content) {
@@ -46,23 +45,15 @@ static bool get(vv_blobs *blobs, const char *name, vv_buffer *content, vv_error 
 
 static bool remove_blob(vv_blobs *blobs, const char *name, vv_error *error) {
   const vv_path shelf = shelf_of(blobs, name), path = vv_path_in(shelf.text, name);
-  if (unlink(path.text) && errno != ENOENT) return vv_fail_on_path(path.text, error);
+  if (unlink(path.text)) return errno == ENOENT || vv_fail_on_path(path.text, error);
   return vv_sync_path(shelf.text, error);
 }
 
 static void close_folder(vv_blobs *blobs) { free(blobs); }
 
-static bool make_shelves(const char *path, vv_error *error) {
-  for (unsigned i = 0; i < SHELVES; i++) {
-    char name[3];
-    snprintf(name, sizeof name, "%02x", i);
-    if (!vv_make_folders(vv_path_in(path, name).text, error)) return false;
-  }
-  return vv_sync_path(path, error) && vv_sync_path(vv_path_in(path, "..").text, error);
-}
-
 vv_blobs *vv_blobs_open_folder(const char *path, vv_error *error) {
-  if (!make_shelves(path, error)) return NULL;
+  if (!vv_make_folders(path, error) || !vv_sync_path(vv_path_in(path, "..").text, error))
+    return NULL;
   folder *self = vv_alloc(1, sizeof *self);
   self->blobs = (vv_blobs){put, get, remove_blob, close_folder};
   snprintf(self->path.text, sizeof self->path.text, "%s", path);

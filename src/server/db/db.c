@@ -1,7 +1,9 @@
+#include <unistd.h>
+
 #include "base/unicode.h"
 #include "server/db/driver.h"
 
-enum { TRANSACTION_TRIES = 5 };
+enum { TRIES = 5, SCRUB_PAUSE_US = 20000 };
 
 vv_text vv_db_keep(vv_db *db, vv_text text) {
   char *copy = vv_arena_alloc(&db->results, text.size + 1);
@@ -114,15 +116,19 @@ static bool try_transaction(transaction *self, vv_error *error) {
 bool vv_db_transact(vv_db *db, vv_db_work work, void *context, vv_error *error) {
   transaction self = {db, work, context};
   for (int tries = 1; !try_transaction(&self, error); tries++) {
-    if (db->failure != VV_DB_DEADLOCKED || tries == TRANSACTION_TRIES) return false;
+    if (db->failure != VV_DB_DEADLOCKED || tries == TRIES) return false;
   }
   return true;
 }
 
 bool vv_db_was_unavailable(const vv_db *db) { return db->failure != VV_DB_REJECTED; }
 
+// SQLite waits for readers, but gives up at once if another process is at the same work.
 bool vv_db_scrub(vv_db *db, vv_error *error) {
-  const vv_db_rows *is_busy = vv_db_run(db, "scrub", VV_DB_NO_ARGS, error);
-  return is_busy && (!is_busy->cells->integer ||
-                     vv_fail(error, "a reader keeps the database's log from being emptied"));
+  for (unsigned tries = 1;; usleep(SCRUB_PAUSE_US << tries++)) {
+    const vv_db_rows *is_busy = vv_db_run(db, "scrub", VV_DB_NO_ARGS, error);
+    if (!is_busy || !is_busy->cells->integer) return is_busy;
+    if (tries == TRIES)
+      return vv_fail(error, "another process keeps SQLite's log from being emptied");
+  }
 }

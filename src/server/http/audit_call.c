@@ -38,7 +38,7 @@ static const char *target_of(vv_exchange *self) {
   }
   VV_EACH (pair, &self->parameters) {
     vv_buffer_printf(&target, "%c%s=", pair == self->parameters.items ? '?' : '&', pair->name);
-    if (!strcmp(pair->name, "device") || !strcmp(pair->name, "device_id")) {
+    if (!strcmp(pair->name, "device_id")) {
       append_device(&target, pair->value);
     } else {
       vv_buffer_append(&target, vv_text_of(pair->value));

@@ -52,6 +52,8 @@ static bool start(summing *self, vv_text text, vv_error *error) {
 static bool describe_incident(summing *self, vv_error *error) {
   const vv_judging *judging = self->judging;
   int64_t trigger = judging->match.trigger_ts;
+  // A child can open no file, so large sorts must stay in memory.
+  vv_buffer_append(&self->prologue, vv_text_of("PRAGMA temp_store = MEMORY;"));
   vv_buffer_printf(&self->prologue,
                    "CREATE VIEW incident AS SELECT NULLIF(%" PRId64 ", -1) AS upid, NULLIF(%" PRId64
                    ", -1) AS trigger_ts, %" PRId64 " AS from_ts, %" PRId64 " AS to_ts",

@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "server/packages/sandbox.h"
+
 // The limit is on CPU time, which a busy machine does not use up. The one on the clock is only for
 // a child that hangs.
 enum { LEAST_WAIT_S = 60, WAIT_PER_CPU_S = 4, NICENESS = 5 };
@@ -68,13 +70,17 @@ static _Noreturn void finish(uint64_t outcome, vv_text result) {
 
 static void run_out_of_time(int signal_number) {
   (void)signal_number;
-  finish(OUT_OF_TIME, (vv_text){0});
+  _exit(write(STDIN_FILENO, &(reply){OUT_OF_TIME, 0}, sizeof(reply)) < 0);
 }
 
 static void set_limits(const vv_children *self) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+  // Unlike the timers, this one cannot be ignored.
+  setrlimit(RLIMIT_CPU, &(struct rlimit){longest_wait_s(self), longest_wait_s(self)});
+  // RLIMIT_DATA leaves out files in memory.
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)self->bytes, (rlim_t)self->bytes});
 #ifndef __SANITIZE_ADDRESS__  // its shadow memory alone is past any limit
   setrlimit(RLIMIT_DATA, &(struct rlimit){(rlim_t)self->bytes, (rlim_t)self->bytes});
 #endif
@@ -95,6 +101,7 @@ static bool take_and_do_task(void *context, vv_error *error) {
   (void)signal(SIGPROF, run_out_of_time);
   const struct timeval limit = {self->cpu_ms / 1000, self->cpu_ms % 1000 * 1000};
   setitimer(ITIMER_PROF, &(struct itimerval){.it_value = limit}, NULL);
+  vv_enter_sandbox();
   vv_buffer output = {0};
   if (!task.work(inputs, task.count, &output, error)) return false;
   (void)signal(SIGPROF, SIG_IGN);

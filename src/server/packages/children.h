@@ -1,5 +1,6 @@
-// Runs work on uploaded bytes in a child process, within limits of time and memory. Children come
-// from a process that was forked at the start, so they hold no key, connection or lock.
+// Runs work on uploaded bytes in a child process, within limits of time and memory and with no
+// access to files. Children come from a process that was forked at the start, so they hold no key,
+// connection or lock.
 #pragma once
 
 #include "server/server.h"

@@ -30,6 +30,7 @@ typedef struct {
   bool keeps_trace, keeps_log;
   const char *blob;  // that it will have
   vv_id new_blob;
+  bool has_doomed_old;
   vv_buffer archive, stripped, sealed;
 } trimming;
 
@@ -49,7 +50,7 @@ static bool stage_without(trimming *self, const char *file, vv_error *error) {
 }
 
 static bool swap_blob(vv_db *db, void *context, vv_error *error) {
-  const trimming *self = context;
+  trimming *self = context;
   const vv_stored_package *package = &self->package;
   const vv_db_rows *swapped = vv_db_run(
       db, "replace_blob",
@@ -58,6 +59,7 @@ static bool swap_blob(vv_db *db, void *context, vv_error *error) {
       error);
   if (!swapped) return false;
   bool is_staged = self->blob == self->new_blob.text;
+  self->has_doomed_old = swapped->changed && self->blob != package->blob;
   if (!swapped->changed) return !is_staged || vv_blob_doom(db, self->blob, error);
   char target[128];
   snprintf(target, sizeof target, "%s of %s",
@@ -66,7 +68,7 @@ static bool swap_blob(vv_db *db, void *context, vv_error *error) {
                              : "log",
            package->id);
   return (!is_staged || vv_blob_adopt(db, self->blob, error)) &&
-         (self->blob == package->blob || vv_blob_doom(db, package->blob, error)) &&
+         (!self->has_doomed_old || vv_blob_doom(db, package->blob, error)) &&
          audit_expiry(db, package->app, target, error);
 }
 
@@ -86,7 +88,8 @@ static bool trim(sweep *self, const vv_db_value *row, vv_error *error) {
   vv_vec_free(&change.archive);
   vv_vec_free(&change.stripped);
   vv_vec_free(&change.sealed);
-  return is_ready && vv_db_transact(self->db, swap_blob, &change, error);
+  return is_ready && vv_db_transact(self->db, swap_blob, &change, error) &&
+         (!change.has_doomed_old || vv_blob_remove(self->server, self->db, package.blob, error));
 }
 
 static bool trim_batch(sweep *self, const char *statement, vv_ttl ttl, vv_error *error) {
@@ -185,11 +188,9 @@ static bool take_step(sweep *self, bool (*step)(void *, vv_error *)) {
   return is_taken && self->has_more;
 }
 
-// Doomed blobs also go first, since a full disk may need their room.
 void vv_sweep_if_due(vv_server *server, const atomic_bool *is_stopping) {
-  static bool (*const STEPS[])(void *, vv_error *) = {remove_doomed, expire_traces,  expire_logs,
-                                                      expire_index,  expire_records, remove_doomed,
-                                                      scrub};
+  static bool (*const STEPS[])(void *, vv_error *) = {expire_traces,  expire_logs,   expire_index,
+                                                      expire_records, remove_doomed, scrub};
   sweep self = {.server = server};
   if (!take_step(&self, claim_turn)) return;
   for (size_t i = 0; i < VV_LENGTH(STEPS); i++) {

@@ -26,7 +26,7 @@ static const char USAGE[] =
     "      --tls-key FILE         its key\n"
     "      --behind-proxy URL     a proxy that users reach at URL does the TLS\n"
     "      --perfetto-ui URL      where the dashboard opens traces (https://ui.perfetto.dev)\n"
-    "      --workers N            packages judged at once (one for each core)\n"
+    "      --workers N            packages judged at once (two for each core)\n"
     "      --trace-days N         keep traces this long (30); the database remembers all four\n"
     "      --log-days N           log excerpts (7)\n"
     "      --aggregate-days N     the index and its aggregates (400)\n"
@@ -46,6 +46,9 @@ static const char USAGE[] =
     "      --format FORMAT        text or json\n";
 
 enum { MB = 1 << 20, SECOND = 1000, DAY = 24 * 3600 * SECOND };
+
+// A worker spends part of each job waiting for the store and the database.
+enum { WORKERS_PER_CORE = 2 };
 
 static const vv_server_settings DEFAULTS = {
     .listen = "127.0.0.1:8750",
@@ -218,7 +221,7 @@ int main(int argc, char **argv) {
   umask(S_IRWXG | S_IRWXO);
   argv[0] = "server";
   invocation call = {argc, argv, .arguments = {.settings = DEFAULTS}};
-  call.arguments.settings.workers = vv_worker_count();
+  call.arguments.settings.workers = WORKERS_PER_CORE * vv_worker_count();
   vv_error error;
   if (!vv_guard(dispatch, &call, &error)) call.code = vv_cli_fail("%s", error.message);
   return call.code;

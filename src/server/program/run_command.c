@@ -59,6 +59,9 @@ static void print_directions(const service *self) {
   const char *authority = self->address.authority;
   char url[sizeof self->address.authority + 16];
   snprintf(url, sizeof url, "https://%s", authority);
+  if (!self->address.is_loopback) {
+    snprintf(url, sizeof url, "https://NAME-ON-THE-CERTIFICATE%s", strrchr(authority, ':'));
+  }
   print_policy(self, settings->proxy_url ?: url);
   printf("listening on %s://%s (log in there with a read token)\n",
          settings->tls_certificate ? "https" : "http", authority);
