@@ -120,7 +120,7 @@ def test_uploaded_text_stays_text(empty, visit, screenshot):
         empty.upload(
             package(
                 name,
-                HOSTILE + "\u202e" + "x" * 300,
+                f"\u202e{HOSTILE}{'x' * 300}",
                 30 + name % 2 * 30,
                 app_version=version,
                 **labels,
@@ -143,5 +143,6 @@ def test_uploaded_text_stays_text(empty, visit, screenshot):
         page.locator(link).first.click()
         page.wait_for_selector(arrival)
         check()
+    expect(page.locator("h1")).to_contain_text("\\u202e<img")
     page.locator(".facts a").first.click()
     expect(page.locator("h1")).to_have_text("3 incidents")
