@@ -123,6 +123,15 @@ def test_a_method_that_a_version_made_slower(empty, visit):
     expect(page.locator("#regressions h3")).to_have_text("DecodeFrame")
 
 
+def test_versions_that_cannot_be_compared_say_why(empty, visit):
+    empty.upload(package("a", app_version="1"))
+    empty.upload(package("b", app_version="2", weak=True))
+    empty.drain()
+    page = visit(empty, dict(view="versions"))
+    expect(page.locator(".tiles dd").first).to_have_text("No evidence")
+    expect(page.locator(".headline")).to_contain_text("no test traces")
+
+
 def test_the_address_holds_the_state(fleet, visit):
     page = visit(fleet, dict(view="incidents"))
     page.get_by_label("Device").select_option("Bolt 5")

@@ -85,7 +85,7 @@ function versionHeadline({ new_causes, test, comparison }, shifts) {
     const share = percent(fresh.count / test.count);
     return [problemLink(fresh), ` is new, and in ${share} of the incidents.`];
   }
-  if (comparison.verdict === "regression") return [reasonForVerdict(comparison)];
+  if (comparison.verdict !== "no_regression") return [reasonForVerdict(comparison)];
   if (!greatest || gainOf(greatest) <= 0) return ["No cause has a greater share of the incidents."];
   const [from, to] = [greatest.shares.base, greatest.shares.test].map(percent);
   return [problemLink(greatest.problem), ` grew most, from ${from} of the incidents to ${to}.`];
