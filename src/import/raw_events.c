@@ -31,7 +31,7 @@ static vv_arg_set real_set(transfer *self, vv_arg_set set) {
     if (arg->type == VV_ARG_STRING) value = real_string(self, (vv_string)value);
     *arg = vv_arg_of(real_string(self, arg->key), arg->type, value);
   }
-  return self->sets[set] = vv_args_intern(&self->trace->args, args, count);
+  return self->sets[set] = vv_args_append(&self->trace->args, args, count);
 }
 
 // The second load may meet threads in another order, but it meets the holders of one tid in turn.

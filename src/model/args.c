@@ -61,6 +61,14 @@ static size_t drop_repeated_keys(vv_arg *list, size_t count) {
   return kept;
 }
 
+vv_arg_set vv_args_append(vv_args *args, const vv_arg *list, size_t count) {
+  if (args->set_count == args->set_capacity) grow_sets(args);
+  memmove(spare_rows(args, count), list, count * sizeof *list);
+  args->row_count += (uint32_t)count;
+  args->ends[args->set_count] = args->row_count;
+  return args->set_count++;
+}
+
 vv_arg_set vv_args_intern(vv_args *args, vv_arg *list, size_t count) {
   if (!count) return 0;
   count = drop_repeated_keys(list, count);
@@ -77,11 +85,9 @@ vv_arg_set vv_args_intern(vv_args *args, vv_arg *list, size_t count) {
       return set;
     }
   }
-  memmove(spare_rows(args, count), list, size);
-  args->row_count += (uint32_t)count;
-  args->ends[args->set_count] = args->row_count;
-  args->slots[at] = (struct vv_arg_slot){hash, args->set_count};
-  return args->set_count++;
+  vv_arg_set set = vv_args_append(args, list, count);
+  args->slots[at] = (struct vv_arg_slot){hash, set};
+  return set;
 }
 
 vv_arg_set vv_args_merge(vv_args *args, vv_arg_set older, vv_arg_set newer) {

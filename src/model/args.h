@@ -40,6 +40,8 @@ typedef struct {
 // The set with these arguments, in this order. Of those with one key, the last is kept; the array
 // may be rearranged for that.
 vv_arg_set vv_args_intern(vv_args *args, vv_arg *list, size_t count);
+// The same without the search, for a set that is likely to be new and has no key twice.
+vv_arg_set vv_args_append(vv_args *args, const vv_arg *list, size_t count);
 // The union of two sets; `newer` wins where both have a key.
 vv_arg_set vv_args_merge(vv_args *args, vv_arg_set older, vv_arg_set newer);
 void vv_args_free(vv_args *args);

@@ -421,3 +421,23 @@ def test_operations_on_intervals(ask, call, expected):
 def test_a_bad_intersection_names_its_cause(call, cause):
     sql = f"INCLUDE PERFETTO MODULE intervals.intersect; {INTERVALS} SELECT * FROM {call}"
     assert cause in vivace("query", "-", sql, input=PROCESSES, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "condition, expected",
+    [
+        ("part.id_0 = a.id", [(0, 20), (1, 8), (2, 8), (2, 10)]),
+        ("part.id_0 = a.id + 0.0", [(0, 20), (1, 8), (2, 8), (2, 10)]),
+        ("part.k = a.k AND a.id > 1 AND part.dur = 2", [(2, 8), (2, 20)]),
+    ],
+)
+def test_an_intersection_as_the_inner_loop_of_a_join(ask, condition, expected):
+    sql = f"""{INTERVALS} SELECT a.id, part.ts
+        FROM a CROSS JOIN _interval_intersect!((a, b), (k)) AS part ON {condition} ORDER BY 1, 2"""
+    assert ask(b"", "intervals.intersect", sql) == expected
+
+
+def test_an_operand_may_depend_on_the_outer_row():
+    sql = f"""INCLUDE PERFETTO MODULE intervals.intersect; {INTERVALS}
+        SELECT (SELECT sum(dur) FROM _interval_intersect_single!(a.ts, a.dur, b)) FROM a"""
+    assert query(PROCESSES, sql) == [(2,), (2,), (7,), (19,)]

@@ -20,11 +20,11 @@ static int64_t *add_row(vv_cell_list *cells, size_t width, int64_t ts, int64_t d
 static bool lead_counter(vv_operation *self, vv_string partition,
                          __attribute__((unused)) vv_error *error) {
   const vv_gathered *input = self->operands[0];
-  const double *values = input->values.items;
+  const double *values = input->values;
   vv_rows samples = vv_group(&input->groups, partition);
   vv_vec_reserve(&self->scratch[0], samples.count * sizeof(vv_counter_interval) / sizeof(int64_t));
   vv_counter_interval *intervals = (vv_counter_interval *)self->scratch[0].items;
-  vv_counters counters = {.ts = input->ts.items, .value = input->values.items};
+  vv_counters counters = {.ts = input->ts, .value = input->values};
   size_t count = vv_counter_intervals(intervals, samples, &counters, self->trace->end_ts);
   self->width = VV_RESULT_C0 + 4;
   for (size_t i = 0; i < count; i++) {
@@ -33,7 +33,7 @@ static bool lead_counter(vv_operation *self, vv_string partition,
                       i ? values[sample] - values[intervals[i - 1].sample] : NAN};
     int64_t *row =
         add_row(&self->cells, self->width, counters.ts[sample], intervals[i].dur, partition);
-    row[0] = input->ids.items[sample];
+    row[0] = input->ids[sample];
     memcpy(row + 1, reals, sizeof reals);
   }
   return true;
@@ -47,15 +47,15 @@ static bool count_overlaps(vv_operation *self, vv_string partition,
   vv_cell_list *ends = &self->scratch[0];
   ends->count = 0;
   for (uint32_t i = 0; i < rows.count; i++) {
-    int64_t dur = input->durs.items[rows.items[i]];
-    if (dur != VV_UNFINISHED) vv_vec_push(ends, input->ts.items[rows.items[i]] + dur);
+    int64_t dur = input->durs[rows.items[i]];
+    if (dur != VV_UNFINISHED) vv_vec_push(ends, input->ts[rows.items[i]] + dur);
   }
   vv_vec_sort(ends, vv_compare_keys);
   self->width = VV_RESULT_C0 + 1;
   for (size_t begun = 0, ended = 0; begun < rows.count || ended < ends->count;) {
-    int64_t ts = begun < rows.count ? input->ts.items[rows.items[begun]] : INT64_MAX;
+    int64_t ts = begun < rows.count ? input->ts[rows.items[begun]] : INT64_MAX;
     if (ended < ends->count) ts = VV_MIN(ts, ends->items[ended]);
-    while (begun < rows.count && input->ts.items[rows.items[begun]] == ts) begun++;
+    while (begun < rows.count && input->ts[rows.items[begun]] == ts) begun++;
     while (ended < ends->count && ends->items[ended] == ts) ended++;
     *add_row(&self->cells, self->width, ts, 0, partition) = (int64_t)begun - (int64_t)ended;
   }
@@ -69,9 +69,9 @@ static bool merge_overlaps(vv_operation *self, vv_string partition,
   vv_rows rows = vv_group(&input->groups, partition);
   self->width = VV_RESULT_C0;
   for (uint32_t at = 0; at < rows.count;) {
-    int64_t ts = input->ts.items[rows.items[at]], end = ts, dur;
-    for (; at < rows.count && input->ts.items[rows.items[at]] <= end; at++) {
-      end = VV_MAX(end, input->ts.items[rows.items[at]] + input->durs.items[rows.items[at]]);
+    int64_t ts = input->ts[rows.items[at]], end = ts, dur;
+    for (; at < rows.count && input->ts[rows.items[at]] <= end; at++) {
+      end = VV_MAX(end, input->ts[rows.items[at]] + input->durs[rows.items[at]]);
     }
     if (__builtin_sub_overflow(end, ts, &dur)) dur = INT64_MAX;
     add_row(&self->cells, self->width, ts, dur, partition);
@@ -88,13 +88,13 @@ static bool list_operand(vv_operation *self, size_t operand, vv_string partition
   vv_rows rows = vv_group(&input->groups, own);
   out->count = 0;
   for (const uint32_t *row = rows.items; row < rows.items + rows.count; row++) {
-    if (input->durs.items[*row] < 0) {
+    if (input->durs[*row] < 0) {
       return vv_fail(
           error,
           "cannot intersect an interval of negative duration; leave out those with dur = -1");
     }
-    add_row(out, self->width, input->ts.items[*row], input->durs.items[*row], partition)[operand] =
-        input->ids.items[*row];
+    add_row(out, self->width, input->ts[*row], input->durs[*row], partition)[operand] =
+        input->ids[*row];
   }
   return true;
 }

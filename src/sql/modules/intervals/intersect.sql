@@ -26,8 +26,6 @@ RETURNS TableOrSubquery AS (
     _pass_operand, $partitions, $tables,
     (o0, o1, o2, o3, o4, o5, o6, o7, o8, o9, o10, o11, o12, o13, o14)
   )
-  -- With a limit, a join cannot work it all out again for each of its rows.
-  LIMIT -1
 );
 
 -- The table's intervals, cut to one stretch of time.
@@ -38,5 +36,4 @@ RETURNS TableOrSubquery AS (
     (SELECT _intervals(id, ts, dur) FROM $intervals),
     (SELECT _intervals(0, start, length) FROM (SELECT $ts AS start, $dur AS length))
   )
-  LIMIT -1
 );

@@ -9,7 +9,6 @@ CREATE PERFETTO MACRO intervals_overlap_count(
 ) RETURNS TableOrSubquery AS (
   SELECT ts, c0 AS value
   FROM _overlap_counts((SELECT _intervals(0, $ts_column, $dur_column) FROM $segments))
-  LIMIT -1
 );
 
 CREATE PERFETTO MACRO intervals_overlap_count_by_group(
@@ -20,7 +19,6 @@ CREATE PERFETTO MACRO intervals_overlap_count_by_group(
     (SELECT _intervals(0, $ts_column, $dur_column, $group_column) FROM $segments)
   )
   ORDER BY ts, group_name
-  LIMIT -1
 );
 
 -- Finished intervals that overlap, or lie at most `epsilon` apart, become one.
@@ -30,7 +28,6 @@ RETURNS TableOrSubquery AS (
   FROM _merged_intervals(
     (SELECT _intervals(0, ts, dur + ($epsilon)) FROM $intervals WHERE dur >= 0)
   )
-  LIMIT -1
 );
 
 CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(
@@ -40,5 +37,4 @@ CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(
   FROM _merged_intervals((
     SELECT _intervals(0, ts, dur _partitions_in!($partition_columns)) FROM $intervals WHERE dur >= 0
   ))
-  LIMIT -1
 );
