@@ -36,6 +36,10 @@ static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker 
 }
 
 void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+  // The load for ftrace_event needs no slices; only what their markers tell about the thread.
+  if (VV_UNLIKELY(decoder->importer->raw) && strchr("BEI", marker->letter)) {
+    return vv_emit_task_change(decoder, origin, VV_INTRODUCE, marker->pid ?: VV_NONE, (vv_text){0});
+  }
   origin.kind = VV_KIND_MARK;
   origin.detail = (uint8_t)marker->letter;
   if (marker->letter == 'E') {

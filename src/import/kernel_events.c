@@ -12,7 +12,9 @@ static bool intern_raw_args(void *context, __attribute__((unused)) vv_error *err
 void vv_emit_unabridged(vv_decoder *decoder, vv_event origin, vv_string name) {
   origin.kind = VV_KIND_UNABRIDGED;
   VV_EMIT(decoder, vv_unabridged_event, origin, name, 0);
-  vv_importer_locked(decoder->importer, intern_raw_args, decoder);
+  if (decoder->args.list.count && decoder->importer->raw->wants_args) {
+    vv_importer_locked(decoder->importer, intern_raw_args, decoder);
+  }
   decoder->args.list.count = 0;
 }
 

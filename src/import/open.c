@@ -40,12 +40,13 @@ static vv_source *outermost_source(loading *self) {
 // Only kernel events are worth coming back for.
 static void settle_kept_input(loading *self) {
   vv_trace *trace = self->importer.trace;
-  trace->has_unread_raw_events = trace->stats.totals[VV_STAT_ftrace_events_unsupported] ||
-                                 trace->stats.totals[VV_STAT_systrace_parse_failure];
+  bool has_kernel_events = trace->stats.totals[VV_STAT_ftrace_events_unsupported] ||
+                           trace->stats.totals[VV_STAT_systrace_parse_failure];
   for (size_t kind = 0; kind < VV_FIRST_USER_KIND; kind++) {
-    trace->has_unread_raw_events |= self->importer.batches.kind_counts[kind] > 0;
+    has_kernel_events |= self->importer.batches.kind_counts[kind] > 0;
   }
-  if (!trace->has_unread_raw_events) {
+  if (!has_kernel_events) {
+    trace->raw_detail = VV_RAW_WHOLE;
     vv_kept_input_close(&trace->input);
   } else if (self->keeps_input && self->fd < 0) {
     vv_keep_memory(&trace->input, self->memory);

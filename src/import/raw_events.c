@@ -53,14 +53,7 @@ static void match_threads(transfer *self) {
   }
 }
 
-static bool read_again(void *context, vv_error *error) {
-  transfer *self = context;
-  vv_source *source = vv_kept_input_read(&self->trace->input, error);
-  if (!source || !(self->spare = vv_trace_open_for_raw_events(source, &self->raw, error))) {
-    return false;
-  }
-  self->strings = vv_pages_alloc(self->spare->strings.count + 1, sizeof *self->strings);
-  self->sets = vv_pages_alloc(self->raw.args.set_count + 1, sizeof *self->sets);
+static void take_rows(transfer *self) {
   match_threads(self);
   vv_raw_events *events = &self->raw.events;
   for (uint32_t row = 0; row < events->count; row++) {
@@ -71,6 +64,25 @@ static bool read_again(void *context, vv_error *error) {
   }
   self->trace->raw_events = *events;
   *events = (vv_raw_events){0};
+}
+
+// Every load gives the same rows, and statements may be reading those of an earlier one.
+static void take_args(transfer *self) {
+  vv_raw_events *events = &self->trace->raw_events;
+  for (uint32_t row = 0; row < VV_MIN(events->count, self->raw.events.count); row++) {
+    events->rows[row].args = real_set(self, self->raw.events.rows[row].args);
+  }
+}
+
+static bool read_again(void *context, vv_error *error) {
+  transfer *self = context;
+  vv_source *source = vv_kept_input_read(&self->trace->input, error);
+  if (!source || !(self->spare = vv_trace_open_for_raw_events(source, &self->raw, error))) {
+    return false;
+  }
+  self->strings = vv_pages_alloc(self->spare->strings.count + 1, sizeof *self->strings);
+  self->sets = vv_pages_alloc(self->raw.args.set_count + 1, sizeof *self->sets);
+  (self->trace->raw_detail == VV_RAW_UNREAD ? take_rows : take_args)(self);
   return true;
 }
 
@@ -89,13 +101,13 @@ static void free_transfer(transfer *self) {
   vv_map_free(&self->holders);
 }
 
-bool vv_trace_read_raw_events(vv_trace *trace, vv_error *error) {
-  if (!trace->has_unread_raw_events) return true;
-  transfer self = {.trace = trace};
+bool vv_trace_read_raw_events(vv_trace *trace, vv_raw_detail detail, vv_error *error) {
+  if (trace->raw_detail >= detail) return true;
+  transfer self = {.trace = trace, .raw.wants_args = detail == VV_RAW_WHOLE};
   bool succeeded = vv_guard(read_again, &self, error);
   free_transfer(&self);
   if (!succeeded) return vv_fail(error, "cannot read ftrace_event: %s", error->message);
-  trace->has_unread_raw_events = false;
-  vv_kept_input_close(&trace->input);
+  trace->raw_detail = detail;
+  if (detail == VV_RAW_WHOLE) vv_kept_input_close(&trace->input);
   return true;
 }

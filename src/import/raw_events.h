@@ -21,6 +21,7 @@ typedef struct {
 
 // What the second load collects. Its strings and threads are those of the spare trace.
 typedef struct {
+  bool wants_args;
   vv_raw_events events;
   vv_args args;           // under the importer's lock while decoders run
   vv_map layout_indexes;  // by the field of FtraceEvent
@@ -29,8 +30,8 @@ typedef struct {
   VV_VEC(int16_t) priorities;  // by CPU: of what is running
 } vv_raw_collection;
 
-// Fills trace->raw_events, unless that is done, and adds their arguments to trace->args.
-bool vv_trace_read_raw_events(vv_trace *trace, vv_error *error);
+// Brings trace->raw_events up to that detail, unless it has it. Arguments join trace->args.
+bool vv_trace_read_raw_events(vv_trace *trace, vv_raw_detail detail, vv_error *error);
 
 // The second load. It takes over the source.
 vv_trace *vv_trace_open_for_raw_events(vv_source *source, vv_raw_collection *raw, vv_error *error);

@@ -118,6 +118,8 @@ typedef struct {
   uint16_t cpu, common_flags;
 } vv_raw_event;
 
+typedef enum { VV_RAW_UNREAD, VV_RAW_WITHOUT_ARGS, VV_RAW_WHOLE } vv_raw_detail;
+
 typedef struct {
   uint32_t count, capacity;
   vv_raw_event *rows;

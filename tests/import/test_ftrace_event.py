@@ -147,3 +147,8 @@ def test_a_deleted_file_is_still_read(tmp_path):
 def test_a_file_that_was_written_over_is_refused(tmp_path):
     path = tmp_path / "trace"
     assert "has changed" in count_after(lambda: path.write_bytes(switch(1, 2, 3)), path)
+
+
+def test_arguments_are_read_after_the_rows_were():
+    sql = f"CREATE TABLE names AS SELECT name FROM ftrace_event; {FIELDS}"
+    assert [row[-1] for row in query(TWO_EVENTS, sql)] == ["buf=B|7|draw\n", "buf=E|7\n"]

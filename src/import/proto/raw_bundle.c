@@ -69,7 +69,7 @@ static const vv_raw_layout *layout_of(const vv_raw_collection *raw, uint32_t kin
 
 static void add_field(vv_packet *packet, const vv_raw_layout *layout, const vv_proto_field *field) {
   vv_decoder *decoder = packet->decoder;
-  if (field->number - 1 >= layout->field_count) return;
+  if (!decoder->importer->raw->wants_args || field->number - 1 >= layout->field_count) return;
   vv_raw_field kind = decoder->importer->raw->fields.items[layout->first_field + field->number - 1];
   if (!kind.key) return;
   vv_string text = field->type == VV_WIRE_BYTES ? vv_decoder_intern(decoder, field->bytes)

@@ -38,14 +38,7 @@ static void add_field(vv_decoder *decoder, vv_text key, vv_text value) {
   vv_vec_push(&decoder->args.list, arg);
 }
 
-void vv_decode_raw_line(vv_decoder *decoder, const vv_ftrace_line *line) {
-  vv_text rest = line->details, name = line->name;
-  if (vv_text_is(name, "tracing_mark_write") || vv_text_is(name, "print") ||
-      vv_text_is(name, "0")) {
-    name = vv_text_of("print");
-    vv_arg_add_named_string(decoder, "buf", vv_decoder_string(decoder, rest));
-    rest.size = 0;
-  }
+static void add_fields(vv_decoder *decoder, vv_text rest) {
   // Clock events begin with a bare name, and some events are prose throughout.
   if (rest.size && !key_size(rest)) add_field(decoder, vv_text_of("name"), take_value(&rest));
   while (rest.size) {
@@ -53,5 +46,17 @@ void vv_decode_raw_line(vv_decoder *decoder, const vv_ftrace_line *line) {
     rest = vv_text_skip(rest, key.size + 1);
     add_field(decoder, key, take_value(&rest));
   }
-  vv_emit_unabridged(decoder, line->origin, vv_decoder_intern(decoder, name));
+}
+
+void vv_decode_raw_line(vv_decoder *decoder, const vv_ftrace_line *line) {
+  vv_text name = line->name;
+  bool is_marker =
+      vv_text_is(name, "tracing_mark_write") || vv_text_is(name, "print") || vv_text_is(name, "0");
+  if (decoder->importer->raw->wants_args && is_marker) {
+    vv_arg_add_named_string(decoder, "buf", vv_decoder_string(decoder, line->details));
+  } else if (decoder->importer->raw->wants_args) {
+    add_fields(decoder, line->details);
+  }
+  vv_emit_unabridged(decoder, line->origin,
+                     vv_decoder_intern(decoder, is_marker ? vv_text_of("print") : name));
 }

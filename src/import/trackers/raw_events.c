@@ -37,7 +37,7 @@ void vv_expand_compact_switch(vv_trackers *trackers, const vv_compact_switch *co
       vv_arg_of(VV_WORD(trackers, next_pid), VV_ARG_INT, event->subject),
       vv_arg_of(VV_WORD(trackers, next_prio), VV_ARG_INT, compact->next_priority),
   };
-  add_row(trackers, (vv_raw_event){event->ts, VV_WORD(trackers, sched_switch),
-                                   vv_args_intern(&raw->args, args, VV_LENGTH(args)), prev_utid,
+  vv_arg_set set = raw->wants_args ? vv_args_intern(&raw->args, args, VV_LENGTH(args)) : 0;
+  add_row(trackers, (vv_raw_event){event->ts, VV_WORD(trackers, sched_switch), set, prev_utid,
                                    event->cpu, 0});
 }

@@ -90,14 +90,15 @@ static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) 
   return true;
 }
 
-static bool fill_table(void *table, vv_error *error) {
-  return ((vv_table *)table)->fill(table, error);
+static bool fill_table(void *context, vv_error *error) {
+  const call *arguments = context;
+  return arguments->table->fill(arguments->table, arguments->request->colUsed, error);
 }
 
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
   vv_table *table = ((vv_virtual_table *)base)->table;
   vv_error error;
-  if (table->fill && !vv_guard(fill_table, table, &error)) {
+  if (table->fill && !vv_guard(fill_table, &(call){.table = table, .request = request}, &error)) {
     base->zErrMsg = sqlite3_mprintf("%s", error.message);
     return SQLITE_ERROR;
   }

@@ -87,7 +87,8 @@ static void display_value(const vv_column *column, uint32_t row, sqlite3_context
   sqlite3_result_text(result, text, -1, SQLITE_TRANSIENT);
 }
 
-static bool catch_up(vv_table *table, __attribute__((unused)) vv_error *error) {
+static bool catch_up(vv_table *table, __attribute__((unused)) uint64_t used_columns,
+                     __attribute__((unused)) vv_error *error) {
   if (table->row_limit != table->trace->args.row_count) vv_catalog_refresh(table->catalog, "args");
   return true;
 }

@@ -2,8 +2,12 @@
 #include "import/raw_events.h"
 #include "sql/tables/tables.h"
 
-static bool read_raw_events(vv_table *table, vv_error *error) {
-  if (!vv_trace_read_raw_events(table->trace, error)) return false;
+static bool read_raw_events(vv_table *table, uint64_t used_columns, vv_error *error) {
+  vv_trace *trace = table->trace;
+  bool uses_args = used_columns >> (vv_table_column(table, "arg_set_id") - table->columns) & 1;
+  if (!uses_args && table->row_limit) return true;
+  if (!vv_trace_read_raw_events(trace, uses_args ? VV_RAW_WHOLE : VV_RAW_WITHOUT_ARGS, error))
+    return false;
   vv_catalog_refresh(table->catalog, "args");
   vv_catalog_refresh(table->catalog, "ftrace_event");
   vv_catalog_refresh(table->catalog, "raw");
@@ -12,7 +16,7 @@ static bool read_raw_events(vv_table *table, vv_error *error) {
 
 static void ftrace_event(vv_table *table) {
   const vv_raw_event *rows = table->trace->raw_events.rows;
-  if (table->trace->has_unread_raw_events) table->fill = read_raw_events;
+  if (table->trace->raw_detail != VV_RAW_WHOLE) table->fill = read_raw_events;
   vv_table_set_rows(table, table->trace->raw_events.count);
   vv_table_add(table, "id", VV_ROW_NUMBER);
   vv_table_add(table, "ts", VV_TIMES(VV_FIELD(rows, ts)));
