@@ -9,7 +9,8 @@ add_library(vivace-server-core STATIC
   http/address.c http/admin.c http/admit.c http/answer.c http/audit_call.c http/body.c http/call.c
   http/certificate.c http/exchange.c http/listener.c http/rate.c http/routes.c http/session.c
   packages/children.c packages/ingest.c packages/jobs.c packages/loose_blobs.c
-  packages/retention.c packages/sandbox.c packages/stored.c packages/strip.c packages/workers.c)
+  packages/retention.c packages/sandbox.c packages/stored.c packages/strip.c packages/trim.c
+  packages/workers.c)
 vivace_embed(vivace-server-core vv_server_migrations migrations)
 vivace_embed(vivace-server-core vv_server_statements statements)
 target_link_libraries(vivace-server-core PUBLIC vivace-field-core vivace-judge PkgConfig::server_parts)

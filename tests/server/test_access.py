@@ -211,6 +211,8 @@ def test_other_sites_cannot_use_a_login_or_reach_loopback(local):
     for host, status in [
         ("evil.example", 421),
         ("127.0.0.1.evil.example", 421),
+        ("[::1].evil.example", 421),
+        ("[::1]:1", 200),
         ("LocalHost:1", 200),
     ]:
         assert local.call("GET", "/healthz", None, headers={"Host": host}).status == status

@@ -120,6 +120,7 @@ def begin_upload(server, *headers):
     ("header", "status", "cause"),
     [
         (f"Content-Length: {(32 << 20) + 1}", 413, "the size limit is 33554432"),
+        (f"Content-Length: {2**63}", 413, "the size limit is 33554432"),
         ("Transfer-Encoding: chunked", 411, "Content-Length"),
     ],
 )

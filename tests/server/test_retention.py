@@ -153,6 +153,16 @@ def test_deleting_a_device_takes_all_of_its_packages_and_no_other(server):
     assert (entry["action"], entry["target"]) == ("delete", f"DELETE /v1/devices/sha256:{digest}")
 
 
+def test_a_device_can_be_deleted_after_its_incidents_have_expired(local):
+    local.restart(*OFTEN, "--aggregate-days", 1)
+    local.upload(package("a"))
+    local.drain()
+    age(local, 2)
+    eventually(lambda: not local.sql("SELECT * FROM incidents"))
+    deleted = local.call("DELETE", f"/v1/devices/{hex_id('device')}", "admin")
+    assert deleted.json == {"deleted_packages": 1} and not local.blobs()
+
+
 def unused_middles(database):
     """Of its b-tree pages, where rebalancing leaves old copies of rows."""
     content, header_sizes = database.read_bytes(), {2: 12, 5: 12, 10: 8, 13: 8}

@@ -17,10 +17,11 @@ bool vv_exchange_is_secure(const vv_exchange *self) {
 // A page elsewhere could point its own name at 127.0.0.1.
 static bool check_host(vv_exchange *self, vv_error *error) {
   const char *host = vv_call_header(&self->call, "Host");
-  if (!host || !self->front->is_local || vv_text_starts(vv_text_of(host), "[::1]")) return true;
-  const char *name = vv_exchange_keep(self, (vv_text){host, strcspn(host, ":")});
+  if (!host || !self->front->is_local) return true;
+  const char *port = strchrnul(strrchr(host, ']') ?: host, ':');
+  const char *name = vv_exchange_keep(self, vv_text_between(host, port));
   struct in_addr address;
-  return !strcasecmp(name, "localhost") ||
+  return !strcasecmp(name, "localhost") || !strcmp(name, "[::1]") ||
          (inet_pton(AF_INET, name, &address) &&
           ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET) ||
          vv_call_refuse(&self->call, 421, error,

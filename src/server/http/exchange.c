@@ -67,7 +67,9 @@ static enum MHD_Result begin(vv_exchange *self) {
   vv_call *call = &self->call;
   *call = (vv_call){self->front->server, .status = 200, .content_type = VV_JSON_TYPE,
                     .json = {.out = &call->output}};
-  vv_text_to_int(vv_text_of(vv_call_header(call, "Content-Length") ?: "0"), &self->body_size);
+  // libmicrohttpd takes lengths up to 2^64.
+  const char *length = vv_call_header(call, "Content-Length") ?: "0";
+  if (!vv_text_to_int(vv_text_of(length), &self->body_size)) self->body_size = INT64_MAX;
   self->route = vv_route_find(self->method, self->path);
   take_step(self, vv_exchange_admit);
   bool drains = self->body_size <= LARGEST_DRAINED && !vv_call_header(call, "Expect") &&

@@ -29,17 +29,18 @@ struct vv_listener {
 static struct MHD_Daemon *start_daemon(vv_listener *self, unsigned flags,
                                        const struct MHD_OptionItem *more) {
   bool has_proxy = self->front.server->settings.proxy_url;
-  return MHD_start_daemon(flags | MHD_USE_NO_LISTEN_SOCKET | MHD_USE_POLL_INTERNAL_THREAD |
-                              MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-                          0, NULL, NULL, vv_exchange_advance, &self->front,          //
-                          MHD_OPTION_NOTIFY_COMPLETED, vv_exchange_end, NULL,        //
-                          MHD_OPTION_UNESCAPE_CALLBACK, vv_exchange_unescape, NULL,  //
-                          MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,   //
-                          MHD_OPTION_PER_IP_CONNECTION_LIMIT,
-                          has_proxy ? 0U : MOST_FROM_ONE_ADDRESS,                         //
-                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S,        //
-                          MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,  //
-                          MHD_OPTION_ARRAY, more, MHD_OPTION_END);
+  const struct MHD_OptionItem options[] = {
+      {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)vv_exchange_end, NULL},
+      {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)vv_exchange_unescape, NULL},
+      {MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, NULL},
+      {MHD_OPTION_PER_IP_CONNECTION_LIMIT, has_proxy ? 0 : MOST_FROM_ONE_ADDRESS, NULL},
+      {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_TIMEOUT_S, NULL},
+      {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
+      {.option = MHD_OPTION_END}};
+  flags |= MHD_USE_NO_LISTEN_SOCKET | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+           MHD_USE_ITC;
+  return MHD_start_daemon(flags, 0, NULL, NULL, vv_exchange_advance, &self->front, MHD_OPTION_ARRAY,
+                          options, MHD_OPTION_ARRAY, more, MHD_OPTION_END);
 }
 
 static bool start_plain(vv_listener *self, vv_error *error) {

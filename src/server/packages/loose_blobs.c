@@ -1,5 +1,7 @@
 #include "server/packages/loose_blobs.h"
 
+enum { BATCH = 200 };
+
 bool vv_blob_stage(const vv_server *server, vv_db *db, vv_text content, vv_id *name,
                    vv_error *error) {
   if (!vv_id_create(name, error) ||
@@ -26,4 +28,13 @@ bool vv_blob_doom(vv_db *db, const char *name, vv_error *error) {
 bool vv_blob_remove(const vv_server *server, vv_db *db, const char *name, vv_error *error) {
   return server->blobs->remove(server->blobs, name, error) &&
          vv_db_run(db, "forget_blob", VV_DB_ARGS(vv_db_string(name)), error);
+}
+
+bool vv_blob_remove_doomed(const vv_server *server, vv_db *db, bool *has_more, vv_error *error) {
+  const vv_db_rows *names = vv_db_run(db, "doomed_blobs", VV_DB_ARGS(vv_db_int(BATCH)), error);
+  *has_more = names && names->count == BATCH;
+  for (size_t i = 0; names && i < names->count; i++) {
+    if (!vv_blob_remove(server, db, names->cells[i].text.data, error)) return false;
+  }
+  return names;
 }

@@ -15,3 +15,6 @@ bool vv_blob_doom(vv_db *db, const char *name, vv_error *error);
 
 // Removes a blob whose doom has been committed.
 bool vv_blob_remove(const vv_server *server, vv_db *db, const char *name, vv_error *error);
+
+// The same for a batch of whichever there are. `has_more` says whether to call again.
+bool vv_blob_remove_doomed(const vv_server *server, vv_db *db, bool *has_more, vv_error *error);
