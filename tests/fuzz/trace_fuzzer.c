@@ -1,9 +1,10 @@
-// A trace in any format. What loads must be sound, and survive analysis, cutting and redacting.
+// A trace in any format. What loads must be sound, and survive all that is done with a trace.
 
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "fuzz/fuzzer.h"
+#include "import/raw_events.h"
 #include "rewrite/cut.h"
 #include "rewrite/redact.h"
 #include "vivace/analyze.h"
@@ -91,7 +92,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   free(vv_analysis_text(analysis, &error));
   free(vv_analysis_json(analysis, &error));
   vv_analysis_free(analysis);
-  check_evidence(trace);
+    check_evidence(trace);
+  REQUIRE(vv_trace_read_raw_events(trace, &error));
+
   vv_trace_close(trace);
   return 0;
 }
