@@ -22,6 +22,20 @@ static bool run_query(const vv_classic_flags *flags, vv_sql *sql, vv_text text, 
   return !flags->perf_file || vv_cli_save_report(flags->perf_file, times);
 }
 
+static bool export_tables(const vv_classic_flags *flags, vv_sql *sql) {
+  vv_error error;
+  char **tables = vv_sql_tables(sql, &error), **kept = tables;
+  if (!tables) return !vv_cli_fail("%s", error.message);
+  for (char **table = tables; *table; table++) {
+    bool is_ftrace = !strcmp(*table, "ftrace_event") || !strcmp(*table, "raw");
+    if (!is_ftrace || !flags->omits_ftrace) *kept++ = *table;
+  }
+  *kept = NULL;
+  bool is_written = vv_cli_export(sql, flags->database, (const char *const *)tables);
+  free(tables);
+  return is_written;
+}
+
 // The text is absent if there is no SQL to run.
 static vv_exit_code run_steps(vv_classic_flags *flags, vv_trace *trace, vv_text text,
                               uint64_t load_ns) {
@@ -29,7 +43,7 @@ static vv_exit_code run_steps(vv_classic_flags *flags, vv_trace *trace, vv_text 
   vv_sql *sql = vv_classic_connect(trace, flags, &error);
   if (!sql) return vv_cli_fail("%s", error.message);
   bool succeeded = (!text.data || run_query(flags, sql, text, load_ns)) &&
-                   (!flags->database || vv_cli_export(sql, flags->database, NULL));
+                   (!flags->database || export_tables(flags, sql));
   vv_exit_code code = succeeded ? VV_EXIT_OK : VV_EXIT_USAGE;
   if (succeeded && (flags->is_interactive || !(text.data || flags->database))) {
     code = vv_cli_converse(sql, vv_default_row_format());

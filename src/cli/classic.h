@@ -7,7 +7,7 @@
 typedef struct {
   const char *trace;
   const char *query_file, *query, *database, *perf_file;
-  bool is_interactive, serves, wants_help;
+  bool is_interactive, serves, omits_ftrace, wants_help;
   uint16_t port;
   const char *origins;
   vv_sql_options sql;

@@ -15,6 +15,7 @@ const char VV_CLASSIC_USAGE[] =
     "  -q, --query-file FILE      run the SQL in FILE, or '-' for standard input, and print CSV\n"
     "  -Q, --query-string SQL     run SQL, and print CSV\n"
     "  -e, --export FILE          then copy the tables into an SQLite database\n"
+    "      --no-ftrace-raw        leave ftrace_event out of that\n"
     "  -i, --interactive          then open the shell\n"
     "  -p, --perf-file FILE       write the nanoseconds that loading and querying took\n"
     "  -D, --httpd                serve Perfetto's Python client on 127.0.0.1\n"
@@ -23,13 +24,14 @@ const char VV_CLASSIC_USAGE[] =
     "                             let in pages from these origins, with commas between "
     "them\n" VV_SQL_OPTIONS_HELP
     "\n"
-    "These change nothing: --no-ftrace-raw, --full-sort, --dev, --extra-checks, --wide, and\n"
-    "--http-ip-address with localhost or 127.0.0.1.\n";
+    "These change nothing: --full-sort, --dev, --extra-checks, --wide, and --http-ip-address\n"
+    "with localhost or 127.0.0.1.\n";
 
 enum {
   PORT = 256,
   ADDRESS,
   ORIGINS,
+  NO_FTRACE,
   IGNORED,
   // Those that are refused.
   METRICS,
@@ -51,7 +53,7 @@ static const struct option OPTIONS[] = {
     {"http-ip-address", required_argument, NULL, ADDRESS},
     {"http-additional-cors-origins", required_argument, NULL, ORIGINS},
     VV_SQL_OPTIONS,
-    {"no-ftrace-raw", no_argument, NULL, IGNORED},
+    {"no-ftrace-raw", no_argument, NULL, NO_FTRACE},
     {"full-sort", no_argument, NULL, IGNORED},
     {"dev", no_argument, NULL, IGNORED},
     {"extra-checks", no_argument, NULL, IGNORED},
@@ -114,6 +116,7 @@ static bool take_flag(vv_classic_flags *flags, int option, char **argv) {
     case PORT: return take_port(flags);
     case ADDRESS: return check_address();
     case ORIGINS: flags->origins = optarg; return true;
+    case NO_FTRACE: flags->omits_ftrace = true; return true;
     case 'W': case IGNORED: return true;
     case METRICS: return refuse(argv[optind - 1], "there are no v1 metrics; see 'vivace analyze'");
     case SUMMARY: return refuse(argv[optind - 1], "there are no trace summaries; use -q");

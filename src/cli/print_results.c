@@ -112,17 +112,32 @@ vv_step vv_write_json(vv_query *query, vv_buffer *out, vv_error *error) {
   return step;
 }
 
+// Perfetto's scripts give this name to the only column of a statement that is run for its effect.
+static bool is_suppressed(const vv_query *query) {
+  return vv_query_column_count(query) == 1 &&
+         !strcmp(vv_query_column_name(query, 0), "suppress_query_output");
+}
+
+static vv_step next_result_to_print(vv_query *query, vv_error *error) {
+  vv_step step;
+  while ((step = vv_query_next_result(query, error)) == VV_STEP_READY && is_suppressed(query)) {
+    while ((step = vv_query_next_row(query, error)) == VV_STEP_READY) continue;
+    if (step == VV_STEP_FAILED) break;
+  }
+  return step;
+}
+
 bool vv_print_results(vv_sql *sql, vv_text text, const char *origin, vv_row_format format) {
   vv_error error;
   vv_buffer out = {0};
   vv_query *query = vv_query_start(sql, text.data, text.size, origin, &error);
-  vv_step step = query ? vv_query_next_result(query, &error) : VV_STEP_FAILED;
+  vv_step step = query ? next_result_to_print(query, &error) : VV_STEP_FAILED;
   for (bool first = true; step == VV_STEP_READY && !ferror(stdout); first = false) {
     if (!first && format != VV_ROWS_JSON) vv_vec_push(&out, '\n');
     step = FORMATS[format].write(query, &out, &error);
     pass_on(&out);
     fflush(stdout);
-    if (step == VV_STEP_DONE) step = vv_query_next_result(query, &error);
+    if (step == VV_STEP_DONE) step = next_result_to_print(query, &error);
   }
   vv_query_close(query);
   vv_vec_free(&out);

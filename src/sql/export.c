@@ -192,7 +192,8 @@ static bool has_original(const export *self, const char *name) {
 
 // Another table of the export that has all of this one's rows and columns, or NULL.
 static const char *twin_of(const export *self, const char *table) {
-  static const char *const TWINS[][2] = {{"slices", "slice"}, {"sched_slice", "sched"}};
+  static const char *const TWINS[][2] = {
+      {"slices", "slice"}, {"sched_slice", "sched"}, {"raw", "ftrace_event"}};
   for (size_t i = 0; i < VV_LENGTH(TWINS); i++) {
     if (strcmp(table, TWINS[i][0]) != 0) continue;
     return has_original(self, table) && has_original(self, TWINS[i][1]) ? TWINS[i][1] : NULL;
@@ -208,8 +209,10 @@ static bool export_table(export *self, const char *table, vv_error *error) {
     return vv_fail(error, "cannot export %s: %s", table, sqlite3_errmsg(db));
   }
   const char *twin = twin_of(self, table);
-  return twin ? create_view(self, table, twin, error)
-              : create_table(self, table, error) && copy_rows(self, table, error);
+  bool is_copied = twin ? create_view(self, table, twin, error)
+                        : create_table(self, table, error) && copy_rows(self, table, error);
+  end_table(self);
+  return is_copied;
 }
 
 static bool export_all(void *context, vv_error *error) {
@@ -220,10 +223,16 @@ static bool export_all(void *context, vv_error *error) {
     self->text.count = 0;
     self->tables = (const char *const *)self->listed;
   }
+  // The arguments come last, since reading ftrace_event adds to them.
+  const char *arguments = NULL;
   for (const char *const *table = self->tables; *table; table++) {
-    if (!export_table(self, *table, error)) return false;
-    end_table(self);
+    if (!strcasecmp(*table, "args")) {
+      arguments = *table;
+    } else if (!export_table(self, *table, error)) {
+      return false;
+    }
   }
+  if (arguments && !export_table(self, arguments, error)) return false;
   return run(self, "COMMIT", error);
 }
 

@@ -36,6 +36,12 @@ def test_output_is_perfettos(trace):
     assert peer.stdout.decode() == CSV
 
 
+def test_suppressed_output(trace):
+    quiet = "INSERT INTO t VALUES (1), (2) RETURNING x AS suppress_query_output"
+    sql = f"CREATE TABLE t(x); {quiet}; SELECT sum(x) s FROM t; {quiet}"
+    assert vivace("-Q", sql, trace).stdout == '"s"\n3\n'
+
+
 def test_shell(trace):
     assert vivace(trace, input=f"{SQL};".encode()).stdout == CSV
     trace.rename(trace.with_name("plain"))

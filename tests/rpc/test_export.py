@@ -59,11 +59,16 @@ def test_large_tables_and_second_names(tmp_path, out):
     events = [switch(10 * n, n % 7, (n + 1) % 7) for n in range(1, 3000)]
     (tmp_path / "sched").write_bytes(b"".join(events))
     vivace("-Q", "CREATE TABLE slices AS SELECT 1", "-e", out, tmp_path / "sched")
-    for name in ("sched", "sched_slice", "thread_state"):
+    for name in ("sched", "sched_slice", "thread_state", "ftrace_event", "raw"):
         sql = f"SELECT * FROM {name}"
         assert select(out, sql) == query(tmp_path / "sched", sql) != []
-    assert select(out, "SELECT name FROM sqlite_master WHERE type = 'view'") == [("sched_slice",)]
+    views = select(out, "SELECT name FROM sqlite_master WHERE type = 'view'")
+    assert views == [("raw",), ("sched_slice",)]
     assert select(out, "SELECT * FROM slices") == [(1,)]
+    with_fields = "SELECT count(*) FROM raw JOIN args USING (arg_set_id) WHERE key = 'next_pid'"
+    assert select(out, with_fields) == [(len(events),)]
+    vivace("--no-ftrace-raw", "-e", out, tmp_path / "sched")
+    assert not {"raw", "ftrace_event"} & set(names(out))
 
 
 def test_view_that_fails_part_way(trace, out):
