@@ -18,7 +18,8 @@ def write_tables(
         from pyarrow import parquet
     os.makedirs(folder, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as staging:
-        for name in names:
+        # The arguments come last, since reading ftrace_event adds to them.
+        for name in sorted(names, key=lambda name: name.lower() == "args"):
             escaped = name.replace('"', '""')
             table = query(f'SELECT * FROM "{escaped}"').as_arrow_table()
             with open(os.path.join(staging, quote(name, safe="") + ".parquet"), "wb") as file:

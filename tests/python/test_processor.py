@@ -11,6 +11,7 @@ import pyarrow.parquet
 import pytest
 import runs
 from harness import vivace as command
+from traces import switch
 
 import vivace
 from vivace import TraceProcessor, TraceProcessorConfig, TraceProcessorException
@@ -201,3 +202,9 @@ def test_a_failed_export_leaves_no_file(tp, tmp_path, format):
     with pytest.raises(TraceProcessorException, match="absent|not sqlite or parquet"):
         tp.export(tmp_path / "out", format, ["slice", "absent"])
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
+
+
+def test_parquet_has_the_arguments_of_kernel_events(tmp_path):
+    with TraceProcessor(trace=switch(10, 1, 2)) as kernel:
+        kernel.export(tmp_path, "parquet")
+    assert "next_pid" in pyarrow.parquet.read_table(tmp_path / "args.parquet")["key"].to_pylist()
