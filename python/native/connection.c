@@ -146,21 +146,21 @@ static PyObject *configure(PyObject *object, PyObject *arguments) {
     const char *path = PyBytes_AsString(PyTuple_GetItem(packages, i));
     if (!path || !vv_sql_add_package(self->sql, path, &error)) return vv_py_raise(&error);
   }
-  Py_RETURN_NONE;
+  return Py_NewRef(Py_None);
 }
 
 static PyObject *warning(PyObject *object, PyObject *arguments) {
   Py_ssize_t index;
   vv_error found;
   if (!PyArg_ParseTuple(arguments, "n", &index)) return NULL;
-  if (!vv_trace_warning(((vv_py_connection *)object)->trace, index, &found)) Py_RETURN_NONE;
+  if (!vv_trace_warning(((vv_py_connection *)object)->trace, index, &found)) return Py_NewRef(Py_None);
   return vv_py_text(found.message);
 }
 
 static PyObject *interrupt(PyObject *object, __attribute__((unused)) PyObject *nothing) {
   vv_py_connection *self = (vv_py_connection *)object;
   if (self->busy) vv_py_connection_stop(self);
-  Py_RETURN_NONE;
+  return Py_NewRef(Py_None);
 }
 
 // A call that is running releases the trace as it returns.

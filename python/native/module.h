@@ -1,6 +1,7 @@
 // vivace._native: what the files of the extension share. vivace/_native.pyi describes its calls.
 #pragma once
 
+// Do not use Py_RETURN_NONE: in the headers of some later versions it is wrong for 3.11.
 #define Py_LIMITED_API 0x030b0000
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>

@@ -52,7 +52,7 @@ VV_INLINE PyObject *object_at(rows *self, const vv_result_column *column, size_t
   vv_value_type type = column->types[row];
   if (type == VV_VALUE_INTEGER) return PyLong_FromLongLong(cell.integer);
   if (type == VV_VALUE_REAL) return PyFloat_FromDouble(cell.real);
-  if (type == VV_VALUE_NULL) Py_RETURN_NONE;
+  if (type == VV_VALUE_NULL) return Py_NewRef(Py_None);
   PyObject **known = &self->texts[cell.integer];
   if (type == VV_VALUE_TEXT && *known) return Py_NewRef(*known);
   vv_text text = vv_result_text(self->result, cell);

@@ -96,6 +96,7 @@ def test_a_last_statement_with_no_columns_gives_nothing(tp):
     result = tp.query("SELECT 1; CREATE VIEW two AS SELECT 2")
     assert list(result) == []
     assert result.as_arrow_table().shape == result.as_polars_dataframe().shape == (0, 0)
+    assert result.as_pandas_dataframe(typed=True).shape == (0, 0)
 
 
 def test_one_arrow_column_outlives_everything_else(trace):

@@ -62,7 +62,8 @@ class QueryResultIterator:
     def as_pandas_dataframe(self, *, typed: bool = False) -> pd.DataFrame:
         """Numbers are Python objects and NULL is None, as with Perfetto's client.
 
-        With `typed`, columns have the types of `as_arrow_table`, and integers are pandas' Int64.
+        With `typed`, which needs pyarrow, columns have the types of `as_arrow_table`,
+        and integers are pandas' Int64.
         """
         with needs("pandas"):
             from vivace import _pandas
