@@ -182,6 +182,10 @@ static bool read_rows(void *context, vv_error *error) {
 
   const vv_rows *rows = vv_query_rows(self->query);
   vv_step step = vv_query_next_row(self->query, error);
+  if (rows->direct && !rows->direct->scan.test_count) {
+    // The count is known, and growing step by step would take a page fault for each 4 KB at first.
+    reserve_rows(result, 1 + VV_MIN(rows->rows_left, vv_span_count(rows->direct->scan.rest)));
+  }
   while (step == VV_STEP_READY) {
     step = rows->direct ? add_block(self, rows, error) : add_row(self, rows, error);
   }
