@@ -81,5 +81,5 @@ def time_many_traces() -> bool:
 
 def run(options: Options) -> bool:
     os.environ["PYTHONPATH"] = str(BUILD / "python")
-    met = time_calls(options)
+    met = not any(options.only in case for case in CALLS) or time_calls(options)
     return (options.only not in "copies" or time_many_traces()) and met

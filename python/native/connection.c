@@ -88,7 +88,9 @@ static bool run_query(void *context, vv_error *error) {
 static PyObject *query(PyObject *object, PyObject *arguments) {
   vv_py_connection *self = (vv_py_connection *)object;
   querying call = {.connection = self};
-  if (!PyArg_ParseTuple(arguments, "s#:query", &call.text, &call.size)) return NULL;
+  PyObject *sql;
+  if (!PyArg_ParseTuple(arguments, "U:query", &sql)) return NULL;
+  if (!(call.text = PyUnicode_AsUTF8AndSize(sql, &call.size))) return NULL;
   return vv_py_connection_run(self, run_query, &call) ? vv_py_rows_new(call.result) : NULL;
 }
 

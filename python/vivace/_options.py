@@ -7,9 +7,9 @@ from vivace import _native
 Path = str | os.PathLike[str]
 
 
-def nanoseconds(name: str, duration: int | str) -> int:
+def nanoseconds(name: str, duration: float | str) -> int:
     if not isinstance(duration, str):
-        return not_negative(name, duration)
+        return not_negative(name, round(duration))
     try:
         return _native.parse_duration(duration)
     except _native.TraceProcessorException as error:

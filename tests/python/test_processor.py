@@ -35,7 +35,8 @@ def pieces(data, size):
         lambda path: memoryview(bytearray(path.read_bytes())),
         lambda path: io.BytesIO(gzip.compress(path.read_bytes())),
         lambda path: pieces(path.read_bytes(), 7),
-        lambda path: [b"", path.read_bytes()],
+        lambda path: iter([b"", path.read_bytes()]),
+        lambda path: [path],
     ],
 )
 def test_every_form_of_a_trace_loads_alike(form, trace, tp):
@@ -79,6 +80,8 @@ def test_what_is_no_trace_gets_an_error_that_names_it(tmp_path):
         TraceProcessor(io.StringIO("{}"))
     with pytest.raises(TypeError, match="a trace is a path"):
         TraceProcessor(3)
+    with pytest.raises(TraceProcessorException, match="2 traces, not one"):
+        TraceProcessor(["a", "b"])
 
 
 def test_a_damaged_trace_loads_with_a_warning(startup):
@@ -145,7 +148,7 @@ def test_analyze_gives_the_commands_json(tp, trace):
     chosen = tp.analyze(process=200, threshold="1ms", top=3, exact_names=True)
     options = "--process", 200, "--threshold", "1ms", "--top", 3, "--exact-names"
     assert chosen == printed("analyze", trace, *options) != tp.analyze()
-    assert tp.analyze(threshold=30_000_000) == printed("analyze", trace, "--threshold", "30ms")
+    assert tp.analyze(threshold=30e6) == printed("analyze", trace, "--threshold", "30ms")
 
 
 @pytest.mark.parametrize(

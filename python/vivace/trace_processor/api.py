@@ -101,7 +101,7 @@ class TraceProcessor:
         self,
         *,
         process: str | int | None = None,
-        threshold: int | str = "10ms",
+        threshold: float | str = "10ms",
         top: int = 50,
         exact_names: bool = False,
         dictionary: Path | None = None,

@@ -23,6 +23,8 @@ def resolve(
     trace: TraceReference, registry: ResolverRegistry | None
 ) -> list[TraceUriResolver.Result]:
     """Resolvers and registries that derive from Perfetto's classes serve too."""
+    if isinstance(trace, list):
+        return [found for each in trace for found in resolve(each, registry)]
     if isinstance(trace, str) and registry:
         prefix, colon, _ = trace.partition(":")
         if colon and prefix in registry.registry:
