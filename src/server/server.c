@@ -1,6 +1,7 @@
 #include "server/server.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "server/metrics.h"
 #include "service/system.h"
@@ -18,8 +19,16 @@ static vv_path given_or_in_data(const char *given, const char *data, const char 
   return path;
 }
 
+// SQLite would take a path that starts with "file:" for a URI.
 vv_path vv_server_database(const vv_server_settings *settings) {
-  return given_or_in_data(settings->database, settings->data, "vivace.sqlite");
+  const vv_path path = given_or_in_data(settings->database, settings->data, "vivace.sqlite");
+  return vv_text_starts(vv_text_of(path.text), "file:") ? vv_path_in(".", path.text) : path;
+}
+
+bool vv_server_expect_database(const vv_server_settings *settings, vv_error *error) {
+  return settings->database || !access(vv_server_database(settings).text, F_OK) ||
+         vv_fail(error, "%s has no database; start 'vivace server run' on it, or give --database",
+                 settings->data);
 }
 
 static vv_blobs *open_blobs(const vv_server_settings *settings, vv_error *error) {
@@ -41,11 +50,28 @@ static bool make_token(vv_db *db, vv_token_scope scope, vv_secret *secret, vv_er
   return vv_token_create(db, &(vv_token){.scope = scope, .note = "first start"}, secret, error);
 }
 
+static bool find_marker(const vv_server *server, vv_error *error) {
+  vv_buffer marker = {0};
+  bool is_found = server->blobs->get(server->blobs, server->key.public_hex, &marker, error);
+  vv_vec_free(&marker);
+  return is_found;
+}
+
+// A new database would never expire the packages of an old one.
+static bool check_store_is_new(const vv_server *server, vv_error *error) {
+  return !find_marker(server, error) ||
+         vv_fail(error,
+                 "the database is new, but the store has the packages of another; restore that "
+                 "one, give its --database, or empty the store");
+}
+
 static bool start_anew(vv_db *db, opening *self, vv_error *error) {
   vv_server *server = self->server;
   const char *public_key = server->key.public_hex;
+  if (!self->tokens) return vv_fail(error, "no server has run on this database yet");
   return vv_server_key_create(self->key_file.text, error) &&
          vv_server_key_read(&server->key, self->key_file.text, error) &&
+         check_store_is_new(server, error) &&
          server->blobs->put(server->blobs, public_key, vv_text_of(MARKER), error) &&
          vv_db_run(db, "add_setting",
                    VV_DB_ARGS(vv_db_string(KEY_SETTING), vv_db_string(public_key)), error) &&
@@ -65,10 +91,7 @@ static bool join(opening *self, const char *public_key, vv_error *error) {
     return vv_fail(error, "%s is not the key that this database's packages are sealed to",
                    self->key_file.text);
   }
-  vv_buffer marker = {0};
-  bool is_found = server->blobs->get(server->blobs, public_key, &marker, error);
-  vv_vec_free(&marker);
-  return is_found ||
+  return find_marker(server, error) ||
          vv_fail(error,
                  "cannot find this database's packages; is --s3 as on its other servers? (%s)",
                  error->message);

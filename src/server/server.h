@@ -45,11 +45,14 @@ typedef struct {
 } vv_first_tokens;
 
 // Takes a server with only `settings`, `children` and `warn` set. Close it even if this fails.
+// With no `tokens`, it refuses to be the first start.
 bool vv_server_open(vv_server *server, vv_first_tokens *tokens, vv_error *error);
 void vv_server_close(vv_server *server);
 
 // Where the settings put the database.
 vv_path vv_server_database(const vv_server_settings *settings);
+// For a command that must not make one.
+bool vv_server_expect_database(const vv_server_settings *settings, vv_error *error);
 
 // Milliseconds since 1970, as all times in the database are.
 int64_t vv_now_ms(void);

@@ -5,6 +5,7 @@ import random
 import socket
 import tarfile
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import pytest
 from field_device import Device
@@ -158,6 +159,21 @@ def test_each_token_has_its_own_rate_limit(tmp_path):
         assert refusal.headers["Retry-After"] == "1" and "1 a second" in refusal.json["error"]
         server.upload(package("a"), server.new_token("upload"))
         eventually(lambda: server.post(b"", ID).status == 400)
+
+
+def test_downloads_that_nobody_reads_take_bounded_memory(local):
+    local.upload(package("a") | {TRACE: random.Random(1).randbytes(30 << 20)})
+    path, headers = f"/v1/packages/{ID}/trace", {"Authorization": f"Bearer {local.tokens['read']}"}
+    readers = [HTTPConnection("127.0.0.1", local.process.port, PATIENCE) for _ in range(6)]
+    answers = []
+    for reader in readers:
+        reader.request("GET", path, None, headers)
+        answers.append(reader.getresponse())
+    assert [answer.status for answer in answers] == [200] * 5 + [429]
+    local.get("/v1/session")
+    for each in answers + readers:
+        each.close()
+    eventually(lambda: local.call("GET", path).status == 200)
 
 
 def test_uploads_leave_room_for_the_database(tmp_path):

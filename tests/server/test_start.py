@@ -4,6 +4,7 @@ import http.client
 import json
 import shutil
 import ssl
+from pathlib import Path
 
 import pytest
 from field_receiver import make_certificate
@@ -86,6 +87,21 @@ def test_a_second_machine_needs_the_key_and_the_same_store(tmp_path, shared):
         assert server.get("/v1/packages")["total"] == 1
 
 
+def test_a_lost_database_is_not_replaced_beside_its_packages(local):
+    local.upload(package("a"))
+    local.process.stop()
+    (local.data / "vivace.sqlite").unlink()
+    assert "the store has the packages of another" in refusal(local)
+    assert "no server has run" in local.command("work", status=2).stderr
+
+
+def test_a_folder_may_be_named_like_a_uri(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Server(tmp_path, data=Path("file:x?mode=memory")) as server:
+        server.upload(package("a"))
+        assert (server.data / "vivace.sqlite").exists()
+
+
 def test_a_port_that_is_taken_spends_no_first_start(local, tmp_path):
     options = ["--data", tmp_path / "new", "--listen", f"127.0.0.1:{local.process.port}"]
     assert "Address already in use" in refusal(local, *options)
@@ -109,6 +125,7 @@ def test_a_port_that_is_taken_spends_no_first_start(local, tmp_path):
         ("run --workers many", "must be a number"),
         ("run extra", "only options"),
         ("work --listen 127.0.0.1:0", "takes no --listen"),
+        ("work", "has no database"),
         ("token create", "--scope must be"),
         ("token list", "has no database"),
         ("token revoke", "one ID"),

@@ -5,7 +5,7 @@
 
 #include "server/http/exchange.h"
 
-enum { LARGEST_FORM = 16 << 10 };
+enum { LARGEST_FORM = 16 << 10, LARGEST_ADMIN_FORM = 1 << 20 };
 
 bool vv_exchange_is_secure(const vv_exchange *self) {
   const char *proxy = self->call.server->settings.proxy_url;
@@ -53,17 +53,20 @@ static bool refuse_unknown_route(vv_exchange *self, vv_error *error) {
   return vv_call_refuse(call, 405, error, "%s takes only %s", self->path, methods->items);
 }
 
+static const char *bearer_token(vv_exchange *self) {
+  static const char SCHEME[] = "Bearer ";
+  const char *header = vv_call_header(&self->call, "Authorization");
+  if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0) return NULL;
+  return vv_exchange_keep(self, vv_text_trim(vv_text_of(header + strlen(SCHEME))));
+}
+
 // A cookie goes with whatever request a page makes, so one that changes something must show that
 // it came from our own page.
 static bool find_token(vv_exchange *self, vv_error *error) {
   vv_call *call = &self->call;
-  const char *header = vv_call_header(call, "Authorization"), *cookie = vv_login_cookie(self);
+  const char *secret = bearer_token(self), *cookie = vv_login_cookie(self);
   call->token = (vv_token){0};
-  if (header && !strncasecmp(header, "Bearer ", strlen("Bearer "))) {
-    const char *secret =
-        vv_exchange_keep(self, vv_text_trim(vv_text_of(header + strlen("Bearer"))));
-    return vv_token_find(call->db, secret, &call->token, error);
-  }
+  if (secret) return vv_token_find(call->db, secret, &call->token, error);
   if (!cookie) return true;
   if (self->route && strcmp(self->route->method, "GET") != 0 && !vv_call_header(call, "Origin")) {
     return vv_call_refuse(call, 403, error, "with a login's cookie, this needs an Origin header");
@@ -79,7 +82,7 @@ bool vv_exchange_identify(vv_exchange *self, vv_error *error) {
   if (!find_token(self, error)) return false;
   if (!token->id) {
     return vv_call_refuse(call, 401, error, "%s",
-                          vv_call_header(call, "Authorization")
+                          bearer_token(self)
                               ? "the token is unknown or revoked"
                               : "this needs a token, as in Authorization: Bearer TOKEN");
   }
@@ -120,6 +123,7 @@ static bool check_size(vv_exchange *self, vv_error *error) {
   const vv_server *server = call->server;
   bool is_upload = self->route->scope == VV_SCOPE_UPLOAD;
   int64_t most = is_upload ? server->settings.max_package_bytes : LARGEST_FORM;
+  if (self->route->scope == VV_SCOPE_ADMIN) most = LARGEST_ADMIN_FORM;
   if (vv_call_header(call, "Transfer-Encoding")) {
     return vv_call_refuse(call, 411, error, "a body needs a Content-Length");
   }

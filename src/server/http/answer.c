@@ -32,7 +32,7 @@ static bool write_refusal(void *exchange, vv_error *error) {
   (void)error;
   vv_exchange *self = exchange;
   vv_call *call = &self->call;
-  call->output.count = 0;
+  vv_vec_free(&call->output);
   if (call->status != 405) self->headers.count = 0;
   if (call->status == 401) vv_call_set_header(call, "WWW-Authenticate", "Bearer");
   if (call->status == 429) vv_call_set_header(call, "Retry-After", "1");

@@ -9,6 +9,8 @@
 // and dropped, unless it is larger than this or the client waits for our consent.
 enum { LARGEST_DRAINED = 8 << 20 };
 
+enum { LARGE_ANSWER = 256 << 10, MOST_UNSENT = 128 << 20 };
+
 // Runs a step with a connection to the database, once it is the call's turn.
 static void take_step(vv_exchange *self, bool (*step)(void *exchange, vv_error *error)) {
   vv_call *call = &self->call;
@@ -32,13 +34,21 @@ static void take_step(vv_exchange *self, bool (*step)(void *exchange, vv_error *
   sem_post(turns);
 }
 
+// An answer waits in memory, since it may be a trace and the disk must not have it unsealed.
+static bool reserve_answer(vv_exchange *self, vv_error *error) {
+  if (self->call.output.count < LARGE_ANSWER) return true;
+  self->unsent_bytes = self->call.output.count;
+  return atomic_fetch_add(&self->front->unsent_bytes, self->unsent_bytes) < MOST_UNSENT ||
+         vv_call_refuse(&self->call, 429, error, "too many large downloads are under way");
+}
+
 // The token is looked up again, since it may have been revoked while the body came.
 static bool handle(void *exchange, vv_error *error) {
   vv_exchange *self = exchange;
   const vv_route *route = self->route;
   return vv_exchange_identify(self, error) && vv_body_map(&self->body, &self->call.input, error) &&
          (!route->audit || vv_exchange_audit(self, route->audit, error)) &&
-         route->handler(&self->call, error);
+         route->handler(&self->call, error) && reserve_answer(self, error);
 }
 
 static void take_bytes(vv_exchange *self, vv_text bytes) {
@@ -100,6 +110,7 @@ void vv_exchange_end(void *context, struct MHD_Connection *connection, void **st
   (void)context, (void)connection, (void)cause;
   vv_exchange *self = *state;
   if (!self) return;
+  self->front->unsent_bytes -= self->unsent_bytes;
   vv_body_free(&self->body);
   vv_vec_free(&self->call.output);
   vv_vec_free(&self->parameters);

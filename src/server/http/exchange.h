@@ -16,6 +16,7 @@ typedef struct {
   vv_rates rates;
   // Uploads and other calls wait apart, so that neither can starve the other.
   sem_t upload_turns, other_turns;
+  _Atomic size_t unsent_bytes;  // of the large answers that clients are still reading
 } vv_front;
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
   VV_VEC(vv_pair) parameters, headers;
   int64_t body_size;  // as declared
   vv_body body;
+  size_t unsent_bytes;  // its share of the front's
   vv_audit_entry audit;
   bool has_failed;
   vv_error error;

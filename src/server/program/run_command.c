@@ -72,7 +72,7 @@ static bool start(service *self, vv_error *error) {
   vv_first_tokens tokens = {0};
   if (!(server->children = vv_children_start(&server->settings, error)) ||
       (self->listens && !vv_address_listen(&self->address, &server->settings, error)) ||
-      !vv_server_open(server, &tokens, error)) {
+      !vv_server_open(server, self->listens ? &tokens : NULL, error)) {
     return false;
   }
   print_tokens(&tokens);
@@ -126,5 +126,6 @@ bool vv_server_run(const vv_server_arguments *arguments, vv_error *error) {
 }
 
 bool vv_server_work(const vv_server_arguments *arguments, vv_error *error) {
-  return serve(&(service){.server = {.settings = arguments->settings}}, error);
+  return vv_server_expect_database(&arguments->settings, error) &&
+         serve(&(service){.server = {.settings = arguments->settings}}, error);
 }

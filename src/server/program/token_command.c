@@ -1,6 +1,5 @@
 #include <stdio.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "server/access/audit.h"
 #include "server/http/call.h"
@@ -15,12 +14,8 @@ typedef struct {
 
 static bool run_task(token_task *task, vv_db_work work, vv_error *error) {
   const vv_server_settings *settings = &task->arguments->settings;
-  const vv_path location = vv_server_database(settings);
-  if (!settings->database && access(location.text, F_OK)) {
-    return vv_fail(error, "%s has no database; start 'vivace server run' on it, or give --database",
-                   settings->data);
-  }
-  vv_db_pool *pool = vv_db_pool_open(location.text, 1, error);
+  if (!vv_server_expect_database(settings, error)) return false;
+  vv_db_pool *pool = vv_db_pool_open(vv_server_database(settings).text, 1, error);
   if (!pool) return false;
   vv_db *db = vv_db_take(pool);
   bool is_done = vv_db_transact(db, work, task, error);
