@@ -4,12 +4,13 @@ import os
 import socket
 from collections.abc import Iterable
 from functools import partial
+from typing import cast
 
 from vivace import _native, _threads
 from vivace._options import Path
-from vivace.trace_uri_resolver.resolver import TraceContent
+from vivace.trace_uri_resolver.resolver import Readable, TraceContent
+from vivace.trace_uri_resolver.util import read_generator
 
-CHUNK_SIZE = 1 << 20
 EMPTY_TRACE = b"\n\0"  # one packet, with no fields
 
 
@@ -19,7 +20,7 @@ def load(trace: TraceContent) -> _native.Connection:
     if isinstance(trace, str | os.PathLike):
         return _threads.interruptibly(partial(_load_file, trace))
     if hasattr(trace, "read"):
-        return _load_chunks(iter(lambda: trace.read(CHUNK_SIZE) or b"", b""))
+        return _load_chunks(read_generator(cast(Readable, trace)))
     if isinstance(trace, Iterable):
         return _load_chunks(trace)
     raise TypeError(f"a trace is a path, bytes, a binary file or a generator, not {trace!r}")

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from vivace._loading import CHUNK_SIZE
 from vivace._native import TraceProcessorException
 from vivace._optional import needs
 from vivace.trace_uri_resolver.registry import (
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     import pyarrow.fs
 
 Source = TraceUriResolver.Result
+REQUEST_SIZE = 16 << 20
 URL = re.compile(r"([a-z][a-z0-9+]+)://")
 
 
@@ -33,9 +33,9 @@ class StoredTrace:
         self.filesystem, self.path = filesystem, path
 
     def __iter__(self) -> Iterator[bytes]:
-        # Each read is a request, so they are large. The library undoes any compression itself.
+        # The library undoes any compression itself.
         with self.filesystem.open_input_stream(self.path, compression=None) as stream:
-            yield from iter(lambda: stream.read(16 * CHUNK_SIZE), b"")
+            yield from iter(lambda: stream.read(REQUEST_SIZE), b"")
 
 
 def find_traces(

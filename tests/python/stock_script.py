@@ -13,6 +13,7 @@ from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig, Trace
 from perfetto.trace_uri_resolver.path import PathUriResolver
 from perfetto.trace_uri_resolver.registry import ResolverRegistry
 from perfetto.trace_uri_resolver.resolver import TraceUriResolver
+from perfetto.trace_uri_resolver.util import file_generator
 
 program, path = sys.argv[1:]
 QUERIES = [
@@ -63,7 +64,8 @@ with TraceProcessor(trace=path, config=config) as tp:
 
 with open(path, "rb") as file:
     data = file.read()
-for form in io.BytesIO(data), (data[at : at + 100] for at in range(0, len(data), 100)):
+pieces = (data[at : at + 100] for at in range(0, len(data), 100))
+for form in io.BytesIO(data), pieces, file_generator(path), [path]:
     tp = TraceProcessor(form, None, config)
     print(tp.metadata, [row.name for row in tp.query(QUERIES[0])])
     tp.close()
