@@ -9,7 +9,8 @@ typedef struct {
   vv_sql_function *function;
   sqlite3_stmt *statement;
   int64_t row;
-  bool has_row, too_deep;
+  bool has_row;
+  const char *refusal;  // why the body was not run, or NULL
 } call;
 
 typedef struct {
@@ -20,8 +21,11 @@ typedef struct {
 static int advance(call *run) {
   vv_sql *sql = run->function->sql;
   run->has_row = false;
-  run->too_deep = sql->call_depth == VV_MAX_NESTING;
-  if (run->too_deep) return SQLITE_ERROR;
+  // A short body ends before SQLite would look for an interruption.
+  run->refusal = sql->catalog.is_interrupted         ? sqlite3_errstr(SQLITE_INTERRUPT)
+                 : sql->call_depth == VV_MAX_NESTING ? "functions call each other more than 64 deep"
+                                                     : NULL;
+  if (run->refusal) return SQLITE_ERROR;
   sql->call_depth++;
   int status = sqlite3_step(run->statement);
   sql->call_depth--;
@@ -59,8 +63,7 @@ static void end(call *run) {
 }
 
 static const char *failure_of(const call *run) {
-  return run->too_deep ? "functions call each other more than 64 deep"
-                       : sqlite3_errmsg(run->function->sql->db);
+  return run->refusal ?: sqlite3_errmsg(run->function->sql->db);
 }
 
 static void call_scalar(sqlite3_context *context, __attribute__((unused)) int count,

@@ -1,5 +1,4 @@
-// A GROUP BY that is folded in a hash table must give what SQLite's own gives. Only the outermost
-// one is rewritten, so the same text as a subquery is the oracle.
+// A GROUP BY that is folded in a hash table must give what SQLite's own gives.
 #include <stdio.h>
 
 #include "base/buffer.h"
@@ -58,23 +57,20 @@ TEST(hashed_groups_match_sorted_groups) {
   vv_trace *trace = vv_trace_new();
   vv_sql *sql = vv_sql_open(trace, &error);
   hash_answer(sql, TABLE, false);
-  vv_buffer text = {0}, nested = {0};
+  vv_buffer text = {0};
   uint64_t seed = 1;
   unsigned rewritten = 0, wrong = 0;
   for (unsigned i = 0; i < QUERIES; i++) {
     write_query(&text, &seed);
-    nested.count = 0;
-    vv_buffer_printf(&nested, "SELECT * FROM (%s)", vv_buffer_string(&text));
     // Some are not valid, such as those with a window function under HAVING.
-    if (sqlite3_exec(sql->db, vv_buffer_string(&nested), NULL, NULL, NULL) != SQLITE_OK) continue;
+    if (sqlite3_exec(sql->db, vv_buffer_string(&text), NULL, NULL, NULL) != SQLITE_OK) continue;
     rewritten += runs_statement_with(sql, text.items, "_partials");
-    bool same = hash_answer(sql, text.items, true) == hash_answer(sql, nested.items, true);
+    bool same = hash_answer(sql, text.items, true) == hash_plain_answer(sql, text.items, true);
     if (!same && wrong++ < 10) puts(text.items);
   }
   assert_int_equal(wrong, 0);
   assert_true(rewritten > QUERIES / 10);
   vv_vec_free(&text);
-  vv_vec_free(&nested);
   vv_sql_close(sql);
   vv_trace_close(trace);
 }

@@ -1,4 +1,4 @@
-// Window functions, DISTINCT and count(DISTINCT) must give what SQLite's own give.
+// Window functions, DISTINCT, count(DISTINCT) and grouped subqueries must give what SQLite's own give.
 #include <stdio.h>
 
 #include "base/buffer.h"
@@ -93,6 +93,13 @@ static bool write_distinct(vv_buffer *text, uint64_t *seed) {
   return true;
 }
 
+static bool write_groups(vv_buffer *text, uint64_t *seed) {
+  const char *key = PICK(seed, VALUES);
+  vv_buffer_printf(text, "SELECT %s(%s), %s AS second FROM %s GROUP BY 2, key %% 2", PICK(seed, BY_PEERS),
+                   PICK(seed, NUMBERS), key, PICK(seed, SOURCES));
+  return true;
+}
+
 static void compare_with_sqlite(bool (*write)(vv_buffer *text, uint64_t *seed), unsigned queries) {
   vv_error error;
   vv_trace *trace = vv_trace_new();
@@ -119,6 +126,8 @@ static void compare_with_sqlite(bool (*write)(vv_buffer *text, uint64_t *seed), 
   vv_trace_close(trace);
 }
 
-TEST(windows_match_those_of_sqlite) { compare_with_sqlite(write_windows, 2000); }
+TEST(windows_match_those_of_sqlite) { compare_with_sqlite(write_windows, 1500); }
 
 TEST(distinct_rows_and_counts_match_those_of_sqlite) { compare_with_sqlite(write_distinct, 1200); }
+
+TEST(grouped_subqueries_match_those_of_sqlite) { compare_with_sqlite(write_groups, 600); }

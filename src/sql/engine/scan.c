@@ -185,15 +185,15 @@ static void defer_most_rows(vv_scan *scan, const vv_plan *plan) {
   scan->plan = *plan;
 }
 
-// Rows from an index or a sort lie far apart, so each would wait for memory.
 static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
+  if (plan->backwards || vv_span_count(scan->rest) <= VV_PREFETCH_DISTANCE) return;
   const vv_table *table = scan->table;
-  for (unsigned i = 0; i < table->column_count && scan->prefetch_count < VV_MAX_PREFETCHED; i++) {
-    const vv_column *column = &table->columns[i];
-    vv_cells cells = column->hop_count ? column->hops[0] : column->cells;
-    if (plan->used_columns & vv_column_bit(i) && cells.stride) {
-      scan->prefetched[scan->prefetch_count++] = cells;
-    }
+  bool rows_are_apart = scan->rest.list && scan->rest.list != table->rows.list;
+  for (unsigned i = 0; i < table->visible_count; i++) {
+    if (!(plan->used_columns & vv_column_bit(i))) continue;
+    if (rows_are_apart) vv_prefetch_cells(&scan->prefetcher, &table->columns[i]);
+    // It takes too long to be done for rows that a test will refuse.
+    if (!scan->test_count) vv_prefetch_values(&scan->prefetcher, table, &table->columns[i]);
   }
 }
 
@@ -221,7 +221,8 @@ static bool call_function(vv_scan *scan, sqlite3_value *argument, vv_error *erro
 }
 
 bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error) {
-  scan->test_count = scan->prefetch_count = scan->zone_test_count = 0;
+  scan->test_count = scan->zone_test_count = 0;
+  vv_prefetch_nothing(&scan->prefetcher);
   scan->backwards = plan->backwards;
   vv_scan_start_at(scan, -1);
   for (unsigned i = 0; i < plan->term_count; i++) {
@@ -239,10 +240,7 @@ bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, v
   }
   if (plan->key_count && vv_span_count(scan->rest) > VV_SAMPLE_SIZE) defer_most_rows(scan, plan);
   if (plan->key_count) sort_rest(scan, plan);
-  if (scan->rest.list && scan->rest.list != scan->table->rows.list && !plan->backwards &&
-      vv_span_count(scan->rest) > VV_PREFETCH_DISTANCE) {
-    choose_prefetches(scan, plan);
-  }
+  choose_prefetches(scan, plan);
   vv_scan_next(scan);
   return true;
 }
@@ -252,7 +250,8 @@ void vv_scan_resume(vv_scan *scan) {
   scan->boundary.accepts_null = !scan->boundary.accepts_null;
   scan->rest = scan->deferred;
   scan->test_count = scan->deferred_test_count;
-  scan->deferred_test_count = scan->prefetch_count = 0;
+  scan->deferred_test_count = 0;
+  vv_prefetch_nothing(&scan->prefetcher);
   sort_rest(scan, &scan->plan);
   choose_prefetches(scan, &scan->plan);
   vv_scan_next(scan);

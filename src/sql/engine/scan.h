@@ -2,10 +2,11 @@
 #pragma once
 
 #include "sql/engine/plan.h"
+#include "sql/engine/prefetch.h"
 #include "sql/engine/sort.h"
 #include "sql/engine/zones.h"
 
-enum { VV_MAX_PREFETCHED = 8, VV_PREFETCH_DISTANCE = 12, VV_MAX_ZONE_TESTS = 2 };
+enum { VV_MAX_ZONE_TESTS = 2 };
 
 // All zeros is ready to start, and a scan can start any number of times.
 typedef struct {
@@ -13,9 +14,9 @@ typedef struct {
   uint32_t row;  // the current one, or VV_NONE at the end
   vv_span rest;  // the candidates after it
   bool backwards;
-  unsigned test_count, prefetch_count, zone_test_count;
+  unsigned test_count, zone_test_count;
   vv_filter *tests[VV_MAX_TERMS + 1];  // what a candidate has yet to pass
-  vv_cells prefetched[VV_MAX_PREFETCHED];
+  vv_prefetcher prefetcher;
   vv_zone_test zone_tests[VV_MAX_ZONE_TESTS];
   vv_row_list list;
   vv_filter filters[VV_MAX_TERMS];
@@ -61,12 +62,7 @@ VV_INLINE void vv_scan_next(vv_scan *scan) {
   vv_span rest = scan->rest;
   uint32_t found = VV_NONE;
   while (found == VV_NONE && vv_scan_has_candidate(scan, &rest)) {
-    if (scan->prefetch_count && vv_span_count(rest) > VV_PREFETCH_DISTANCE) {
-      uint32_t ahead = rest.list[rest.begin + VV_PREFETCH_DISTANCE];
-      for (unsigned i = 0; i < scan->prefetch_count; i++) {
-        __builtin_prefetch(vv_cell(scan->prefetched[i], ahead));
-      }
-    }
+    if (scan->prefetcher.is_on) vv_prefetch(&scan->prefetcher, rest);
     uint32_t row = vv_span_at(rest, scan->backwards ? --rest.end : rest.begin++);
     if (vv_scan_accepts(scan, row)) found = row;
   }

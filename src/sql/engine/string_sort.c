@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-enum { PART_SIZE = 7 };
+enum { PART_SIZE = 7, AHEAD = 8 };
 
 typedef struct {
   uint64_t part;  // the bytes, highest first, and then their number
@@ -19,6 +19,10 @@ typedef struct {
 
 static void load_parts(const vv_strings *pool, run entries) {
   for (entry *at = entries.first; at < entries.first + entries.count; at++) {
+    if (entries.first + entries.count - at > 2 * AHEAD) {
+      __builtin_prefetch(&pool->texts[at[2 * AHEAD].string]);
+      __builtin_prefetch(pool->texts[at[AHEAD].string] + entries.offset);
+    }
     vv_text text = vv_strings_text(pool, at->string);
     size_t size = VV_MIN(text.size - entries.offset, PART_SIZE);
     at->part = size;

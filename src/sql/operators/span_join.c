@@ -4,6 +4,7 @@
 #include "sql/engine/study.h"
 #include "sql/operators/span_merge.h"
 #include "sql/operators/store.h"
+#include "sql/rewriting/rewrites.h"
 
 // The first columns of each input, and of the result. An input always has all three.
 enum { TS, DUR, PARTITION, FIRST_OTHER_INPUT };
@@ -155,7 +156,13 @@ static bool load_side(joiner *self, unsigned index, const char *times, vv_error 
   vv_buffer_printf(&self->select, " FROM %s AS _side WHERE 1%s", side->source,
                    self->conditions[index]);
   vv_table_free(self->result->inputs[index]);
-  self->result->inputs[index] = vv_store_select(self->sql, vv_buffer_string(&self->select), error);
+  self->result->inputs[index] = NULL;
+  sqlite3_stmt *select;
+  if (sqlite3_prepare_v2(self->sql->db, vv_buffer_string(&self->select), -1, &select, NULL)) {
+    return vv_fail(error, "%s", sqlite3_errmsg(self->sql->db));
+  }
+  if (!*self->conditions[index]) select = vv_sql_precompute_view(self->sql, select, side->source);
+  self->result->inputs[index] = vv_store_rows(self->sql, select, (vv_storing){0}, error);
   return self->result->inputs[index];
 }
 

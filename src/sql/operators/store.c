@@ -60,7 +60,7 @@ bool vv_declared_type(const char *declared, vv_sql_type *type) {
 static bool is_declared_as(const builder *self, vv_sql_type type) {
   vv_sql_type declared;
   int column = (int)self->table->column_count;
-  return vv_declared_type(sqlite3_column_decltype(self->rows.statement, column), &declared) &&
+  return vv_declared_type(sqlite3_column_decltype(self->how.declaring ?: self->rows.statement, column), &declared) &&
          (declared == VV_SQL_TEXT) == (type == VV_SQL_TEXT);
 }
 
@@ -70,7 +70,7 @@ static void add_column(builder *self, vv_column column) {
       column.kind == VV_CELL_OPAQUE || (!self->how.keepings && !is_declared_as(self, column.type));
   char numbered[16];
   snprintf(numbered, sizeof numbered, "c%u", table->column_count);
-  const char *name = self->how.numbers_columns
+  const char *name = self->how.declaring
                          ? numbered
                          : sqlite3_column_name(self->rows.statement, (int)table->column_count);
   if (!name) vv_out_of_memory();
@@ -301,13 +301,4 @@ vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, vv_storing how, vv
   vv_vec_free(&self.row_key);
   if (!is_built) vv_table_free(self.table);
   return is_built ? self.table : NULL;
-}
-
-vv_table *vv_store_select(vv_sql *sql, const char *select, vv_error *error) {
-  sqlite3_stmt *statement;
-  if (sqlite3_prepare_v2(sql->db, select, -1, &statement, NULL) == SQLITE_OK) {
-    return vv_store_rows(sql, statement, (vv_storing){0}, error);
-  }
-  vv_fail(error, "%s", sqlite3_errmsg(sql->db));
-  return NULL;
 }

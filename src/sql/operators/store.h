@@ -17,14 +17,12 @@ typedef struct {
   // values are of the type that the statement declares.
   const vv_keeping *keepings;
   bool is_distinct;      // a row that repeats an earlier one is left out
-  bool numbers_columns;  // they are named c0, c1...
+  // If it is set, the types are those that this statement declares, and the names c0, c1...
+  sqlite3_stmt *declaring;
 } vv_storing;
 
 // Finalizes the statement. Returns a finished table, or NULL.
 vv_table *vv_store_rows(vv_sql *sql, sqlite3_stmt *statement, vv_storing how, vv_error *error);
-
-// Prepares the SELECT, and keeps all that it gives exactly.
-vv_table *vv_store_select(vv_sql *sql, const char *select, vv_error *error);
 
 // Reads a type as sqlite3_column_decltype gives it. False unless its affinity is that of ours.
 bool vv_declared_type(const char *declared, vv_sql_type *type);

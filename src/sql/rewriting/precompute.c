@@ -1,6 +1,7 @@
 #include "sql/lexer.h"
 #include "sql/operators/created.h"
 #include "sql/operators/store.h"
+#include "sql/rewriting/groups.h"
 #include "sql/rewriting/projection.h"
 #include "sql/rewriting/rewrites.h"
 
@@ -110,6 +111,10 @@ static bool write_order_term(precomputer *self, vv_text term, bool has_windows) 
   return true;
 }
 
+static void write_source(precomputer *self) {
+  vv_buffer_printf(&self->projection.outer, "FROM %s AS _p", vv_created_passing_name(self->sql).text);
+}
+
 static bool write_outer(precomputer *self, bool has_windows) {
   const vv_select *select = &self->projection.select;
   vv_buffer *outer = &self->projection.outer;
@@ -117,7 +122,7 @@ static bool write_outer(precomputer *self, bool has_windows) {
   for (vv_text rest = select->columns, item; (item = vv_sql_take_item(&rest)).size;) {
     if (!write_result(self, item, has_windows)) return false;
   }
-  vv_buffer_printf(outer, "FROM %s AS _p", vv_created_passing_name(self->sql).text);
+  write_source(self);
   const char *separator = " ORDER BY ";
   for (vv_text rest = select->order; rest.size; separator = ",") {
     vv_buffer_printf(outer, "%s", separator);
@@ -127,18 +132,46 @@ static bool write_outer(precomputer *self, bool has_windows) {
   return true;
 }
 
-// Marks the columns that must keep the affinity of their declared type. False if CAST may give one
-// an affinity that SQLite does not declare.
-static bool find_affinities(precomputer *self, bool *is_typed) {
-  bool has_untyped = false;
+// CAST gives a column an affinity that SQLite does not declare.
+static bool declares_affinities(precomputer *self) {
   int column = 0;
   VV_EACH (input, &self->projection.inputs) {
     for (unsigned i = 0; i < input->width; i++, column++) {
-      is_typed[column] = input->is_shown && sqlite3_column_decltype(self->probe, column);
-      has_untyped |= input->is_shown && !is_typed[column];
+      if (input->is_shown && !sqlite3_column_decltype(self->original, column)) {
+        return !vv_sql_may_use(self->sql->db, self->written, "cast");
+      }
     }
   }
-  return !has_untyped || !vv_sql_may_use(self->sql->db, self->written, "cast");
+  return true;
+}
+
+// Stores the rows of the probe, whose columns are the inputs. False also if one has lost the
+// affinity that `original` declares for it.
+static bool store(precomputer *self, bool is_distinct) {
+  if (!declares_affinities(self)) return false;
+  sqlite3_stmt *source = self->probe;
+  self->probe = NULL;
+  vv_error error;
+  vv_storing how = {.declaring = self->original, .is_distinct = is_distinct};
+  self->table = vv_store_rows(self->sql, source, how, &error);
+  if (!self->table) return false;
+  int column = 0;
+  VV_EACH (input, &self->projection.inputs) {
+    for (unsigned i = 0; i < input->width; i++, column++) {
+      if (input->is_shown && sqlite3_column_decltype(self->original, column) &&
+          self->table->columns[column].lacks_affinity) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
+// Prepares `scratch` as the probe, to be run, and as `original`, to tell of its columns.
+static bool prepare_twice(precomputer *self) {
+  if (!prepare(self, &self->original)) return false;
+  sqlite3_finalize(self->probe);
+  return sqlite3_prepare_v2(self->sql->db, self->scratch.items, -1, &self->probe, NULL) == SQLITE_OK;
 }
 
 static bool store_inputs(precomputer *self, bool has_windows) {
@@ -149,42 +182,49 @@ static bool store_inputs(precomputer *self, bool has_windows) {
                      input == vv_vec_last(&self->projection.inputs) ? " " : ",");
   }
   vv_buffer_printf(&self->scratch, "FROM %.*s", VV_TEXT_ARGS(self->projection.select.source));
-  sqlite3_finalize(self->probe);
-  sqlite3_prepare_v2(self->sql->db, vv_buffer_string(&self->scratch), -1, &self->probe, NULL);
-  bool is_typed[VV_MAX_COLUMNS] = {0};
-  if (!self->probe || sqlite3_column_count(self->probe) > VV_MAX_COLUMNS ||
-      !find_affinities(self, is_typed)) {
-    return false;
-  }
-  sqlite3_stmt *source = self->probe;
-  self->probe = NULL;
-  vv_error error;
-  vv_storing how = {.is_distinct = !has_windows, .numbers_columns = true};
-  self->table = vv_store_rows(self->sql, source, how, &error);
-  for (unsigned i = 0; self->table && i < self->table->visible_count; i++) {
-    if (is_typed[i] && self->table->columns[i].lacks_affinity) return false;
-  }
-  return self->table;
+  return prepare_twice(self) && store(self, !has_windows);
 }
 
-// Leaves the SELECT that is to take its place in the projection.
-static bool precompute_select(precomputer *self, vv_text text) {
-  vv_select *select = &self->projection.select;
-  if (!vv_select_split(text, select) || select->groups.data || select->having.data) return false;
+// A grouped subquery is run as a statement of its own, which can fold its rows in a hash table.
+static bool precompute_groups(precomputer *self, vv_text text) {
+  begin_scratch(self);
+  vv_buffer_append(&self->scratch, text);
+  if (!prepare_twice(self)) return false;
+  sqlite3_stmt *sorting = self->probe;
+  if ((self->probe = vv_group_by_hashing(sorting)) == sorting) return false;
+  vv_buffer_printf(&self->projection.outer, "SELECT ");
+  vv_projected all = {text, sqlite3_column_count(self->original), true};
+  write_as_input(self, all, (vv_result_column){0});
+  write_source(self);
+  return store(self, false);
+}
+
+static bool precompute_rows(precomputer *self, vv_text text) {
+  const vv_select *select = &self->projection.select;
   bool has_windows = vv_sql_mentions(select->columns, ") OVER");
   // Under a limit, SQLite can stop long before it has seen every row.
-  if (!has_windows && (!select->is_distinct || (self->has_limit && !select->order.data)))
-    return false;
+  bool may_stop_early = self->has_limit && !select->order.data;
+  if (select->having.data || (!has_windows && (!select->is_distinct || may_stop_early))) return false;
   begin_scratch(self);
   vv_buffer_append(&self->scratch, text);
   if (!prepare(self, &self->original) || !write_outer(self, has_windows) ||
       (has_windows && !self->projection.calls.count) || !store_inputs(self, has_windows)) {
     return false;
   }
-  if (has_windows) {
-    self->table =
-        vv_compute_windows(self->table, self->projection.calls.items, self->projection.calls.count);
-    if (!self->table) return false;
+  if (!has_windows) return true;
+  self->table =
+      vv_compute_windows(self->table, self->projection.calls.items, self->projection.calls.count);
+  return self->table;
+}
+
+// Leaves the SELECT that is to take its place in the projection. The outermost GROUP BY is folded
+// as its rows are read.
+static bool precompute_select(precomputer *self, vv_text text) {
+  if (!vv_select_split(text, &self->projection.select)) return false;
+  bool is_outermost = vv_text_end(text) == vv_text_end(vv_buffer_text(&self->text));
+  if (self->projection.select.groups.data ? is_outermost || !precompute_groups(self, text)
+                                          : !precompute_rows(self, text)) {
+    return false;
   }
   vv_created_offer_passing(self->sql, &self->table);
   return true;
@@ -200,9 +240,13 @@ static void forget_select(precomputer *self) {
   vv_projection_free(&self->projection);
 }
 
-static bool may_gain(vv_text select) {
-  return vv_sql_take(&select, "SELECT") &&
-         (vv_sql_take(&select, "DISTINCT") || vv_sql_mentions(select, ") OVER"));
+static bool may_gain(vv_text text) {
+  return vv_sql_mentions(text, ") OVER") || vv_sql_mentions(text, "SELECT DISTINCT") ||
+         vv_sql_mentions(text, "GROUP BY");
+}
+
+static bool is_candidate(vv_text text) {
+  return vv_sql_is_among(vv_sql_peek_token(text), "SELECT") && may_gain(text);
 }
 
 // Inner ones come first. Absent if none is left.
@@ -217,10 +261,10 @@ static vv_text next_select(precomputer *self) {
       opened[depth++] = rest.data;
     } else if (vv_text_is(token, ")") && depth) {
       vv_text inner = vv_text_between(opened[--depth], token.data);
-      if (token.data > whole.data + self->done && may_gain(inner)) return inner;
+      if (token.data > whole.data + self->done && is_candidate(inner)) return inner;
     }
   }
-  return self->done < whole.size && may_gain(main) ? main : (vv_text){0};
+  return self->done < whole.size && is_candidate(main) ? main : (vv_text){0};
 }
 
 static void replace_select(precomputer *self, vv_text select) {
@@ -258,10 +302,9 @@ static bool precompute_all(void *context, __attribute__((unused)) vv_error *erro
   return self->has_changed && vv_buffer_string(&self->text);
 }
 
-sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement) {
-  vv_text text = vv_text_of(sqlite3_sql(statement));
-  if (!vv_sql_mentions(text, ") OVER") && !vv_sql_mentions(text, "SELECT DISTINCT"))
-    return statement;
+// `text` means the same as the statement.
+static sqlite3_stmt *precompute_as(vv_sql *sql, sqlite3_stmt *statement, vv_text text) {
+  if (!may_gain(text)) return statement;
   precomputer self = {.sql = sql,
                       .written = text,
                       .has_limit = vv_sql_mentions(text, "LIMIT"),
@@ -274,5 +317,32 @@ sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement) {
   vv_vec_free(&self.results);
   vv_vec_free(&self.text);
   vv_vec_free(&self.scratch);
+  return statement;
+}
+
+sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement) {
+  return precompute_as(sql, statement, vv_text_of(sqlite3_sql(statement)));
+}
+
+// The view becomes a WITH clause of the same name.
+sqlite3_stmt *vv_sql_precompute_view(vv_sql *sql, sqlite3_stmt *statement, const char *view) {
+  sqlite3_stmt *search;
+  sqlite3_prepare_v2(sql->db,
+                     "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE "
+                     "AND NOT EXISTS (SELECT 1 FROM sqlite_temp_master)",
+                     -1, &search, NULL);
+  if (search) sqlite3_bind_text(search, 1, view, -1, SQLITE_STATIC);
+  char *text = NULL;
+  if (search && sqlite3_step(search) == SQLITE_ROW) {
+    vv_text rest = vv_sql_text(sqlite3_column_value(search, 0));
+    vv_sql_take(&rest, "CREATE VIEW");
+    vv_text heading = vv_sql_take_until(&rest, "AS");
+    vv_sql_take(&rest, "AS");
+    text = sqlite3_mprintf("WITH %.*s AS (%.*s\n) %s", VV_TEXT_ARGS(heading), VV_TEXT_ARGS(rest),
+                           sqlite3_sql(statement));
+  }
+  sqlite3_finalize(search);
+  if (text) statement = precompute_as(sql, statement, vv_text_of(text));
+  sqlite3_free(text);
   return statement;
 }

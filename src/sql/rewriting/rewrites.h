@@ -14,9 +14,12 @@ sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement);
 // SQLite keeps the values of count(DISTINCT x) in a B-tree. This calls an aggregate that hashes.
 sqlite3_stmt *vv_sql_hash_distinct_counts(sqlite3_stmt *statement);
 
-// Works out each SELECT that has DISTINCT or window functions now, on columns, and has the
-// statement read the table that results.
+// Works out each SELECT that has DISTINCT or window functions, and each grouped subquery, now, and
+// has the statement read the table that results.
 sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement);
+
+// The same, for the SELECT inside a view of which the statement reads every row.
+sqlite3_stmt *vv_sql_precompute_view(vv_sql *sql, sqlite3_stmt *statement, const char *view);
 
 // For those: prepares the text, and returns whichever of the two statements is to be used.
 sqlite3_stmt *vv_sql_replace(sqlite3_stmt *statement, const char *text);

@@ -103,8 +103,8 @@ bool vv_sql_may_use(sqlite3 *db, vv_text statement, const char *word) {
 
 bool vv_sql_quotes_a_name(vv_text statement) {
   for (vv_text token; (token = vv_sql_take_token(&statement)).size;) {
-    if (*token.data == '"') return true;
-    if (vv_sql_is_among(token, "AS")) vv_sql_take_token(&statement);
+    if (*token.data == '"' && !vv_sql_take(&statement, "AS(")) return true;
+    if (vv_sql_is_among(token, "AS .")) vv_sql_take_token(&statement);
   }
   return false;
 }

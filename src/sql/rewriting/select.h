@@ -33,5 +33,5 @@ bool vv_sql_folds_rows(sqlite3 *db, vv_text expression);
 // Whether the word, in lower case, is in the statement or in the definition of any table or view.
 // It may be if a database is attached.
 bool vv_sql_may_use(sqlite3 *db, vv_text statement, const char *word);
-// Whether double quotes stand anywhere but after AS.
+// Whether double quotes stand where they could be taken for a string.
 bool vv_sql_quotes_a_name(vv_text statement);
