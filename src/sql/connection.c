@@ -7,6 +7,7 @@
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
 #include "sql/intervals/operations.h"
+#include "sql/lexer.h"
 #include "sql/modules.h"
 #include "sql/operators/created.h"
 #include "sql/operators/relatives.h"
@@ -35,6 +36,17 @@ void vv_sql_expose(vv_sql *sql, const vv_table_kind *kind) {
   vv_vec_push(&sql->tables, kind);
 }
 
+bool vv_sql_withdraw(vv_sql *sql, vv_text name) {
+  if (vv_sql_has_table(sql, name)) return false;
+  VV_EACH (table, &sql->tables) {
+    if (!vv_sql_same_name(name, vv_text_of((*table)->name))) continue;
+    sqlite3_create_module(sql->db, (*table)->name, NULL, NULL);
+    *table = sql->tables.items[--sql->tables.count];
+    return true;
+  }
+  return vv_created_withdraw(sql, name);
+}
+
 char *vv_sql_keep(vv_sql *sql, vv_text text) {
   return memcpy(vv_arena_alloc(&sql->memory, text.size + 1), text.data, text.size);
 }
@@ -42,7 +54,8 @@ char *vv_sql_keep(vv_sql *sql, vv_text text) {
 bool vv_sql_has_table(vv_sql *sql, vv_text name) {
   sqlite3_stmt *search;
   sqlite3_prepare_v2(sql->db,
-                     "SELECT 1 FROM sqlite_master "
+                     "SELECT 1 FROM (SELECT name, type FROM sqlite_master UNION ALL "
+                     "SELECT name, type FROM sqlite_temp_master) "
                      "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
                      -1, &search, NULL);
   if (search) sqlite3_bind_text(search, 1, name.data, (int)name.size, SQLITE_STATIC);

@@ -25,6 +25,10 @@ struct vv_sql {
 // Lets statements name the native table.
 void vv_sql_expose(vv_sql *sql, const vv_table_kind *kind);
 
+// For DROP and OR REPLACE: takes the name from a native table or a built-in module's. False if the
+// name is not one of theirs.
+bool vv_sql_withdraw(vv_sql *sql, vv_text name);
+
 // A copy with a NUL after it, which lasts as long as the connection.
 char *vv_sql_keep(vv_sql *sql, vv_text text);
 

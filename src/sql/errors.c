@@ -106,6 +106,10 @@ static bool explain(const vv_script *script, vv_text statement, const char *plac
   }
   vv_suggestion suggestion = {0};
   if (is_table || is_function) suggestion = suggest(script->sql, cause);
+  if (vv_text_is(cause, "parser stack overflow")) {
+    return vv_script_fail_at(script, place, "move some of the nested queries into WITH or a view",
+                             error);
+  }
   if (is_function && vv_strings_find(&script->sql->macro_names, cause)) {
     return vv_script_fail_at(script, place, "it is a macro, so put ! after its name", error);
   }

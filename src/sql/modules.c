@@ -102,7 +102,6 @@ static bool fail_unknown(const vv_script *script, vv_text wanted, vv_error *erro
 }
 
 bool vv_script_include(vv_script *script, vv_error *error) {
-  if (!vv_take_phrase(script, "PERFETTO MODULE", error)) return false;
   vv_text wanted = vv_sql_peek_token(script->rest);
   do {
     vv_text part = vv_sql_peek_token(script->rest);

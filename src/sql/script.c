@@ -1,5 +1,6 @@
 #include "sql/script.h"
 
+#include "sql/dialect/parts.h"
 #include "sql/dialect/statements.h"
 #include "sql/lexer.h"
 #include "sql/operators/created.h"
@@ -43,13 +44,35 @@ static bool run_in_sqlite(vv_script *script, sqlite3_stmt **result, vv_error *er
   return sqlite3_finalize(statement) == SQLITE_OK || vv_script_fail_in_sqlite(script, start, error);
 }
 
+// Many of our tables are views in Perfetto, which scripts drop before they make their own.
+static bool drops_our_table(vv_sql *sql, vv_text rest) {
+  if (!vv_sql_take(&rest, "DROP TABLE") && !vv_sql_take(&rest, "DROP VIEW")) return false;
+  vv_sql_take(&rest, "IF EXISTS");
+  vv_text name = vv_sql_unquoted(vv_sql_take_token(&rest));
+  return !vv_sql_peek_token(rest).size && vv_sql_withdraw(sql, name);
+}
+
+// SELECT IMPORT('name') is the old spelling of INCLUDE.
+static bool take_import(vv_text *statement) {
+  vv_text rest = *statement;
+  if (!vv_sql_take(&rest, "SELECT IMPORT(")) return false;
+  vv_text name = vv_sql_unquoted(vv_sql_take_token(&rest));
+  if (!vv_sql_same(rest, vv_text_of(")"))) return false;
+  *statement = name;
+  return true;
+}
+
 static bool run_statement(vv_script *script, sqlite3_stmt **result, vv_error *error) {
   vv_text *rest = &script->rest;
   if (script->sql->catalog.is_interrupted) {
     vv_fail(error, "%s", sqlite3_errstr(SQLITE_INTERRUPT));
     return vv_script_fail_at(script, rest->data, NULL, error);
   }
-  if (vv_sql_take(rest, "INCLUDE")) return vv_script_include(script, error);
+  if (vv_sql_take(rest, "INCLUDE")) {
+    return vv_take_phrase(script, "PERFETTO MODULE", error) && vv_script_include(script, error);
+  }
+  if (take_import(rest)) return vv_script_include(script, error);
+  if (drops_our_table(script->sql, *rest)) return true;
   if (vv_sql_take(rest, "CREATE PERFETTO")) return create(script, false, error);
   if (vv_sql_take(rest, "CREATE OR REPLACE PERFETTO")) return create(script, true, error);
   if (vv_sql_take(rest, "DROP PERFETTO")) return vv_script_drop_index(script, error);

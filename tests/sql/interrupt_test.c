@@ -7,7 +7,8 @@
 static const char SET_UP[] =
     "CREATE VIEW endless AS WITH n(ts) AS (SELECT started() UNION ALL SELECT ts + 1 FROM n)"
     "  SELECT ts, 1 AS dur FROM n;"
-    "CREATE PERFETTO TABLE many AS WITH n(ts) AS (SELECT 0 UNION ALL SELECT ts + 1 FROM n LIMIT 500)"
+    "CREATE PERFETTO TABLE many AS WITH n(ts) AS (SELECT 0 UNION ALL SELECT ts + 1 FROM n LIMIT "
+    "500)"
     "  SELECT ts, 1 AS dur FROM n;"
     "CREATE VIRTUAL TABLE joined USING SPAN_JOIN(many, endless);"
     "CREATE PERFETTO FUNCTION twice(n LONG) RETURNS LONG AS"

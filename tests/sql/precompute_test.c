@@ -1,4 +1,5 @@
-// Window functions, DISTINCT, count(DISTINCT) and grouped subqueries must give what SQLite's own give.
+// Window functions, DISTINCT, count(DISTINCT) and grouped subqueries must give what SQLite's own
+// give.
 #include <stdio.h>
 
 #include "base/buffer.h"
@@ -20,7 +21,7 @@ static const char TABLES[] =
 static const char *const SOURCES[] = {
     "t", "t", "t WHERE i > 1", "t LEFT JOIN u USING (key)", "w AS t", "t WHERE 0",
     "(SELECT *, rank() OVER (ORDER BY s) AS place FROM t) t WHERE place > 9"};
-static const char *const VALUES[] = {"i", "r", "s", "t.ts", "key", "i % 2", "lower(s)", "b", "NULL"};
+static const char *const VALUES[] = {"i", "r", "s", "t.ts", "key", "i % 2", "lower(s)", "NULL", "b"};
 static const char *const NUMBERS[] = {"i", "r", "ts", "i * r", "s", "b", "NULL"};
 static const char *const PLAIN[] = {
     "id", "t.*", "*", "s = 2", "i = '2'", "i IS TRUE", "CAST(r AS TEXT)", "CASE i WHEN 2 THEN s END",
@@ -94,9 +95,10 @@ static bool write_distinct(vv_buffer *text, uint64_t *seed) {
 }
 
 static bool write_groups(vv_buffer *text, uint64_t *seed) {
-  const char *key = PICK(seed, VALUES);
-  vv_buffer_printf(text, "SELECT %s(%s), %s AS second FROM %s GROUP BY 2, key %% 2", PICK(seed, BY_PEERS),
-                   PICK(seed, NUMBERS), key, PICK(seed, SOURCES));
+  // Either 2 or 2.0 may stand for a group of both, so `b` is no key.
+  const char *key = VALUES[random_below(seed, VV_LENGTH(VALUES) - 1)];
+  vv_buffer_printf(text, "SELECT %s(%s), %s AS second FROM %s GROUP BY 2, key %% 2",
+                   PICK(seed, BY_PEERS), PICK(seed, NUMBERS), key, PICK(seed, SOURCES));
   return true;
 }
 

@@ -47,7 +47,7 @@ static const table TABLES[] = {
     {"joined", {"id", "ts", "dur", "track_id", "name", "value", "label", "doubled", "ts"}},
 };
 
-// The tables that statements create. Spans must not overlap, or a filter would change their join.
+// The tables that statements create.
 static const char CREATED[] =
     "CREATE PERFETTO TABLE borrowed AS SELECT * FROM thread_slice ORDER BY utid;"
     "CREATE PERFETTO TABLE copied AS SELECT id * 3 AS id, ts, dur, name || '' AS name,"
@@ -263,6 +263,7 @@ static bool make_overlap_join(vv_buffer *text, uint64_t *seed, const table *subj
       "o.ts BETWEEN a.ts AND a.ts + a.dur",
       "(a.dur + a.ts) <= o.ts + o.dur AND a.ts >= o.ts",
       "a.ts + a.dur = o.ts",
+      "a.ts = o.ts AND (a.ts + a.dur > o.name OR a.ts + a.dur = o.name)",
       "a.ts + a.dur BETWEEN o.ts AND o.ts + 3",
       "a.ts > o.ts - 9 AND o.ts > a.ts + a.dur * 2",
       "a.ts < o.ts AND 2 - a.ts + a.dur < 0",

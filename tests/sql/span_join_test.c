@@ -4,15 +4,16 @@
 
 enum { PARTITIONS = 4, FIRST_TS = -5, LAST_TS = 40 };
 
-// The spans of a partition do not overlap, and are inserted latest first. Some partitions are
-// empty.
+// The spans are inserted latest first. Some partitions are empty.
 static void add_table(vv_buffer *text, uint64_t *seed, char name, bool is_partitioned) {
   vv_buffer_printf(text, "DROP TABLE IF EXISTS %c; CREATE TABLE %c(ts INT, %c_id INT, dur INT%s);",
                    name, name, name, is_partitioned ? ", part INT" : "");
+  bool overlaps = !random_below(seed, 3);
   for (int part = 0, id = 0; part < (is_partitioned ? PARTITIONS : 1); part++) {
     for (int end = LAST_TS; random_below(seed, 5);) {
       end -= (int)random_below(seed, 3);
       int dur = 1 + (int)random_below(seed, 9), ts = end -= dur;
+      if (overlaps) dur += (int)random_below(seed, VV_MIN(12, LAST_TS - ts - dur + 1));
       if (ts < FIRST_TS) break;
       vv_buffer_printf(text, "INSERT INTO %c VALUES (%d, %d, %d", name, ts, id++, dur);
       vv_buffer_printf(text, is_partitioned ? ", %d);" : ");", part);

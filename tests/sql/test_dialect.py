@@ -50,6 +50,14 @@ def test_a_view_follows_its_source_and_can_replace_a_table():
     assert query(APP, sql) == [(1,)]
 
 
+def test_what_a_module_brought_can_be_dropped_and_replaced():
+    sql = """SELECT IMPORT('slices.with_context');
+        DROP VIEW IF EXISTS thread_slice; CREATE VIEW thread_slice AS SELECT 1 AS a;
+        CREATE OR REPLACE PERFETTO VIEW process_slice AS SELECT 2 AS b, 3 AS b;
+        SELECT * FROM thread_slice, process_slice"""
+    assert query(APP, sql) == [(1, 2, 3)]
+
+
 def test_macros_nest_and_take_tables():
     sql = """CREATE PERFETTO MACRO minus(x Expr) RETURNS Expr AS -$x;
         CREATE PERFETTO MACRO top(t TableOrSubquery, c ColumnName) RETURNS TableOrSubquery AS

@@ -51,7 +51,8 @@ static bool check_columns(const definition *self, vv_error *error) {
   }
   for (int i = 0; i < sqlite3_column_count(self->statement); i++) {
     vv_text name = column_name(self, i);
-    if (find_column(self, name) != i) {
+    // SQLite numbers those of a view.
+    if ((self->created || self->schema.count) && find_column(self, name) != i) {
       vv_fail(error, "two columns are named %.*s", VV_TEXT_ARGS(name));
     } else if (self->schema.count && !find_field(self, name)) {
       vv_fail(error, "the schema lacks the column %.*s", VV_TEXT_ARGS(name));
@@ -88,7 +89,7 @@ static bool check_name(const definition *self, vv_error *error) {
 static bool make_room(const definition *self, vv_error *error) {
   static const char DROP[] = "DROP %s IF EXISTS \"%.*w\"";
   vv_sql *sql = self->script->sql;
-  return !self->may_replace ||
+  return !self->may_replace || vv_sql_withdraw(sql, self->name) ||
          vv_sql_run(sql, DROP, "VIEW", VV_TEXT_ARGS(self->name)) == SQLITE_OK ||
          vv_sql_run(sql, DROP, "TABLE", VV_TEXT_ARGS(self->name)) == SQLITE_OK ||
          fail_at_name(self, error);

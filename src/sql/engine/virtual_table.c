@@ -182,7 +182,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int n
 }
 
 static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
-  *rowid = ((vv_cursor *)base)->scan.row;
+  *rowid = ((vv_cursor *)base)->scan.row + INT64_C(1);
   return SQLITE_OK;
 }
 

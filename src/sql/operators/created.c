@@ -5,6 +5,7 @@
 #include "sql/engine/declare.h"
 #include "sql/engine/virtual_table.h"
 #include "sql/function.h"
+#include "sql/lexer.h"
 
 // In the database, a table is CREATE VIRTUAL TABLE name USING _created(number).
 #define MODULE_NAME "_created"
@@ -201,6 +202,19 @@ void vv_created_offer(vv_created_table *created) {
   if (sqlite3_create_module(sql->db, created->name, &sql->created->offered_module, created)) {
     vv_out_of_memory();
   }
+}
+
+bool vv_created_withdraw(vv_sql *sql, vv_text name) {
+  VV_EACH (entry, &sql->created->tables) {
+    vv_created_table *created = *entry;
+    if (!created->fill || !created->is_in_use || !vv_sql_same_name(name, vv_text_of(created->name)))
+      continue;
+    sqlite3_create_module(sql->db, created->name, NULL, NULL);
+    created->is_in_use = false;
+    sql->created->has_litter = true;
+    return true;
+  }
+  return false;
 }
 
 vv_passing_name vv_created_passing_name(const vv_sql *sql) {

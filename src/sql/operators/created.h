@@ -48,6 +48,8 @@ vv_created_table *vv_created_new(vv_sql *sql, vv_text name);
 int vv_created_publish(vv_created_table *created);
 // Makes the name known as those of native tables are, and builds nothing.
 void vv_created_offer(vv_created_table *created);
+// Undoes that. False if no table of this name is offered.
+bool vv_created_withdraw(vv_sql *sql, vv_text name);
 
 typedef struct {
   char text[32];

@@ -237,8 +237,8 @@ static bool run(void *context, vv_error *error) {
     if (!load(self, side, error)) return false;
     sort_side(self, side);
   }
-  if (!vv_merge_spans(self->lists, &self->sql->catalog.is_interrupted, &self->pairs)) {
-    return vv_fail(error, "%s", sqlite3_errstr(SQLITE_INTERRUPT));
+  if (!vv_merge_spans(self->lists, &self->sql->catalog.is_interrupted, &self->pairs, error)) {
+    return false;
   }
   describe_result(self);
   return true;

@@ -16,7 +16,6 @@ typedef struct {
   uint32_t count, capacity;
 } vv_span_pairs;
 
-// False if it was interrupted.
 bool vv_merge_spans(const vv_span_list lists[2], const atomic_bool *is_interrupted,
-                    vv_span_pairs *pairs);
+                    vv_span_pairs *pairs, vv_error *error);
 void vv_span_pairs_free(vv_span_pairs *pairs);

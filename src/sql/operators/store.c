@@ -60,7 +60,9 @@ bool vv_declared_type(const char *declared, vv_sql_type *type) {
 static bool is_declared_as(const builder *self, vv_sql_type type) {
   vv_sql_type declared;
   int column = (int)self->table->column_count;
-  return vv_declared_type(sqlite3_column_decltype(self->how.declaring ?: self->rows.statement, column), &declared) &&
+  return vv_declared_type(
+             sqlite3_column_decltype(self->how.declaring ?: self->rows.statement, column),
+             &declared) &&
          (declared == VV_SQL_TEXT) == (type == VV_SQL_TEXT);
 }
 

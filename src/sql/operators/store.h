@@ -16,7 +16,7 @@ typedef struct {
   // One for each column. If it is NULL all are kept exactly, and only those have an affinity whose
   // values are of the type that the statement declares.
   const vv_keeping *keepings;
-  bool is_distinct;      // a row that repeats an earlier one is left out
+  bool is_distinct;  // a row that repeats an earlier one is left out
   // If it is set, the types are those that this statement declares, and the names c0, c1...
   sqlite3_stmt *declaring;
 } vv_storing;

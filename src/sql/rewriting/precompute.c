@@ -112,7 +112,8 @@ static bool write_order_term(precomputer *self, vv_text term, bool has_windows) 
 }
 
 static void write_source(precomputer *self) {
-  vv_buffer_printf(&self->projection.outer, "FROM %s AS _p", vv_created_passing_name(self->sql).text);
+  vv_buffer_printf(&self->projection.outer, "FROM %s AS _p",
+                   vv_created_passing_name(self->sql).text);
 }
 
 static bool write_outer(precomputer *self, bool has_windows) {
@@ -171,7 +172,8 @@ static bool store(precomputer *self, bool is_distinct) {
 static bool prepare_twice(precomputer *self) {
   if (!prepare(self, &self->original)) return false;
   sqlite3_finalize(self->probe);
-  return sqlite3_prepare_v2(self->sql->db, self->scratch.items, -1, &self->probe, NULL) == SQLITE_OK;
+  return sqlite3_prepare_v2(self->sql->db, self->scratch.items, -1, &self->probe, NULL) ==
+         SQLITE_OK;
 }
 
 static bool store_inputs(precomputer *self, bool has_windows) {
@@ -204,7 +206,8 @@ static bool precompute_rows(precomputer *self, vv_text text) {
   bool has_windows = vv_sql_mentions(select->columns, ") OVER");
   // Under a limit, SQLite can stop long before it has seen every row.
   bool may_stop_early = self->has_limit && !select->order.data;
-  if (select->having.data || (!has_windows && (!select->is_distinct || may_stop_early))) return false;
+  if (select->having.data || (!has_windows && (!select->is_distinct || may_stop_early)))
+    return false;
   begin_scratch(self);
   vv_buffer_append(&self->scratch, text);
   if (!prepare(self, &self->original) || !write_outer(self, has_windows) ||
@@ -327,10 +330,11 @@ sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement) {
 // The view becomes a WITH clause of the same name.
 sqlite3_stmt *vv_sql_precompute_view(vv_sql *sql, sqlite3_stmt *statement, const char *view) {
   sqlite3_stmt *search;
-  sqlite3_prepare_v2(sql->db,
-                     "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE "
-                     "AND NOT EXISTS (SELECT 1 FROM sqlite_temp_master)",
-                     -1, &search, NULL);
+  sqlite3_prepare_v2(
+      sql->db,
+      "SELECT sql FROM sqlite_master WHERE type = 'view' AND name = ? COLLATE NOCASE "
+      "AND NOT EXISTS (SELECT 1 FROM sqlite_temp_master)",
+      -1, &search, NULL);
   if (search) sqlite3_bind_text(search, 1, view, -1, SQLITE_STATIC);
   char *text = NULL;
   if (search && sqlite3_step(search) == SQLITE_ROW) {
