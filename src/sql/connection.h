@@ -3,7 +3,7 @@
 #include "sql/engine/table.h"
 #include "vivace/query.h"
 
-// Of macros in macros, modules in modules, functions in functions and span joins in span joins.
+// Of macros in macros, modules in modules, and span joins in span joins.
 enum { VV_MAX_NESTING = 64 };
 
 struct vv_sql {
@@ -16,7 +16,7 @@ struct vv_sql {
   struct vv_created_tables *created;
   vv_strings macro_names;
   VV_VEC(const struct vv_macro *) macros;  // by the number of the name
-  unsigned call_depth, include_depth;
+  unsigned call_depth, join_depth, include_depth;
   unsigned open_results;  // of all queries
   bool allows_files;
   bool is_checking;  // the statement that is being prepared will not run

@@ -3,6 +3,8 @@
 #include "sql/engine/declare.h"
 #include "sql/rewriting/rewrites.h"
 
+enum { MAX_CALL_DEPTH = 500 };
+
 // One run of a function's body.
 typedef struct {
   sqlite3_vtab_cursor base;
@@ -23,7 +25,7 @@ static int advance(call *run) {
   run->has_row = false;
   // A short body ends before SQLite would look for an interruption.
   run->refusal = sql->catalog.is_interrupted         ? sqlite3_errstr(SQLITE_INTERRUPT)
-                 : sql->call_depth == VV_MAX_NESTING ? "functions call each other more than 64 deep"
+                 : sql->call_depth == MAX_CALL_DEPTH ? "functions call each other more than 500 deep"
                                                      : NULL;
   if (run->refusal) return SQLITE_ERROR;
   sql->call_depth++;

@@ -22,14 +22,16 @@ bool vv_source_check(vv_source source, vv_error *error) {
 
 // Lines end in a line feed alone, so that strings and column names do not depend on the editor.
 // Outside quotes, the no-break spaces of text from a web page are spaces.
-static char *copy_part(char *to, vv_text part, bool is_word) {
+static char *copy_part(char *to, vv_text part, bool is_quoted) {
   while (part.size) {
-    if (is_word && vv_text_consume(&part, "\xc2\xa0")) {
+    if (vv_text_consume(&part, "\r\n") || (!is_quoted && vv_text_consume(&part, "\r"))) {
+      *to++ = '\n';
+    } else if (!is_quoted && vv_text_consume(&part, "\xc2\xa0")) {
       *to++ = ' ';
-      continue;
+    } else {
+      *to++ = *part.data;
+      part = vv_text_skip(part, 1);
     }
-    if (!vv_text_starts(part, "\r\n")) *to++ = *part.data;
-    part = vv_text_skip(part, 1);
   }
   return to;
 }
@@ -40,7 +42,7 @@ vv_text vv_source_copy(char *to, vv_text text) {
     const char *blanks = rest.data;
     vv_text token = vv_sql_take_token(&rest);
     end = copy_part(end, vv_text_between(blanks, token.data), false);
-    end = copy_part(end, token, vv_sql_is_word(token));
+    end = copy_part(end, token, !vv_sql_is_word(token));
   }
   *end = '\0';
   return vv_text_between(to, end);

@@ -25,7 +25,7 @@ vv_suggestion vv_suggestion_for(vv_text wanted) {
 }
 
 void vv_suggestion_offer(vv_suggestion *suggestion, vv_text name) {
-  if (name.size > LONGEST_NAME || suggestion->wanted.size > LONGEST_NAME) return;
+  if (!name.size || name.size > LONGEST_NAME || suggestion->wanted.size > LONGEST_NAME) return;
   unsigned distance = edit_distance(suggestion->wanted, name);
   if (distance >= suggestion->distance) return;
   suggestion->distance = distance;

@@ -148,6 +148,15 @@ def test_span_joins_keep_instants_and_unfinished_spans():
     ]
 
 
+@pytest.mark.parametrize("condition", ["depth = 1", "depth IN (SELECT 1)", "(depth = 1 OR ts < 0)"])
+def test_nested_spans_join_alike_however_they_are_filtered(condition):
+    sql = f"""CREATE VIEW nested AS SELECT ts, dur, depth FROM slice;
+        CREATE VIEW halves AS SELECT column1 AS ts, 3000 AS dur FROM (VALUES (0), (3000));
+        CREATE VIRTUAL TABLE j USING SPAN_JOIN(nested, halves);
+        SELECT ts, dur FROM j WHERE {condition} ORDER BY ts"""
+    assert query(APP, sql) == [(2000, 1000), (3000, 2000)]
+
+
 def test_a_span_join_sees_its_sources_change():
     join = """CREATE VIRTUAL TABLE j USING SPAN_JOIN(a PARTITIONED cpu, b PARTITIONED cpu);
         CREATE PERFETTO FUNCTION n() RETURNS LONG AS SELECT count(*) FROM j;

@@ -77,6 +77,8 @@ def test_a_file_from_windows_reads_like_any_other(tmp_path):
     path = tmp_path / "my requête.sql"
     path.write_bytes(sql.replace("\n", "\r\n").encode("utf-8-sig"))
     assert run("-f", path).stdout == run(sql).stdout
+    path.write_bytes(b"-- old Mac\rSELECT 1 AS n\r")
+    assert run("-f", path).stdout == '"n"\n1\n'
     path.write_bytes(sql.encode("utf-16"))
     assert "save it as UTF-8" in run("-f", path, status=2).stderr
 
@@ -127,7 +129,7 @@ def test_functions():
           SELECT name FROM slice WHERE parent_id = $id;"""
     sql = "SELECT name, child, sum_to(4) FROM slice LEFT JOIN children(id)"
     assert query(APP, definitions + sql) == [("draw", "measure", 10), ("measure", None, 10)]
-    assert "more than 64 deep" in error_of(definitions + "SELECT sum_to(-1)")[0]
+    assert "more than 500 deep" in error_of(definitions + "SELECT sum_to(-1)")[0]
     assert "lacks the argument id" in error_of(definitions + "SELECT * FROM children")[0]
 
 

@@ -19,14 +19,14 @@ typedef struct {
 // Runs statements inside the one that is being prepared.
 static bool nested(vv_sql *sql, bool (*work)(void *context, vv_error *error), void *context,
                    vv_error *error) {
-  if (sql->call_depth == VV_MAX_NESTING) {
+  if (sql->join_depth == VV_MAX_NESTING) {
     return vv_fail(error, "span joins read each other more than %d deep", VV_MAX_NESTING);
   }
   bool was_checking = sql->is_checking;
   sql->is_checking = false;
-  sql->call_depth++;
+  sql->join_depth++;
   bool succeeded = vv_guard(work, context, error);
-  sql->call_depth--;
+  sql->join_depth--;
   sql->is_checking = was_checking;
   return succeeded;
 }
