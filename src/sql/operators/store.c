@@ -85,10 +85,11 @@ static void double_capacity(builder *self) {
   self->capacity = VV_MAX(2 * self->capacity, FIRST_CAPACITY);
 }
 
-// Columns of the catalog's tables outlast any other, so a list of their rows is all that is needed.
-// One hop is left for whoever borrows from this table in turn.
+// Columns of the catalog's tables outlast any other, unless those have yet to be filled, so a list
+// of their rows is all that is needed. One hop is left for whoever borrows from this table in turn.
 static bool can_borrow(const builder *self) {
-  if (!self->rows.direct || !self->rows.direct->scan.table->name) return false;
+  const vv_table *source = self->rows.direct ? self->rows.direct->scan.table : NULL;
+  if (!source || !source->name || source->fill) return false;
   for (unsigned i = 0; i < self->column_count; i++) {
     const vv_column *column = self->rows.columns[i];
     vv_keeping keeping = keeping_of(self, i);
