@@ -93,7 +93,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   free(vv_analysis_json(analysis, &error));
   vv_analysis_free(analysis);
     check_evidence(trace);
-  REQUIRE(vv_trace_read_raw_events(trace, &error));
+  REQUIRE(vv_trace_read_raw_events(trace, VV_RAW_WHOLE, &error));
 
   vv_trace_close(trace);
   return 0;
