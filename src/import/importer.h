@@ -9,10 +9,6 @@
 #include "import/raw_events.h"
 #include "import/source/source.h"
 
-typedef struct {
-  int major, minor;
-} vv_kernel_version;
-
 // An app's own fields, which could be decoded only at the end of their file.
 typedef struct {
   vv_string name;  // of the first

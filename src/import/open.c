@@ -66,6 +66,7 @@ static bool load(void *context, vv_error *error) {
   totals[VV_STAT_archive_members_skipped] = (int64_t)self->files.members_skipped;
   if (self->files.worst_state == VV_SOURCE_TRUNCATED) totals[VV_STAT_trace_truncated] = 1;
   if (self->files.worst_state == VV_SOURCE_DAMAGED) totals[VV_STAT_trace_compression_damaged] = 1;
+  trace->kernel = self->importer.kernel;
   settle_kept_input(self);
   return vv_replay(&self->importer, error);
 }

@@ -109,6 +109,10 @@ typedef struct {
   uint32_t *track;
 } vv_counters;
 
+typedef struct {
+  int major, minor;
+} vv_kernel_version;
+
 // One event of the kernel's, as it was written.
 typedef struct {
   int64_t ts;

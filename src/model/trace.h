@@ -47,6 +47,7 @@ struct vv_trace {
   VV_VEC(vv_cpu_frequency) cpu_frequencies;
   vv_raw_events raw_events;  // empty while they are unread; see import/raw_events.h
   vv_raw_detail raw_detail;
+  vv_kernel_version kernel;  // which says how to read the states in those
   vv_kept_input input;
   vv_stats stats;
   int64_t start_ts, end_ts;  // both 0 if there are no events

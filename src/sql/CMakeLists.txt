@@ -18,7 +18,8 @@ target_sources(vivace-trace PRIVATE
 target_sources(vivace-trace PRIVATE export.c relay.c)
 target_sources(vivace-trace PRIVATE
   missing.c intervals/gathered.c intervals/operations.c intervals/table_function.c
-  tables/clocks.c tables/counters.c tables/cpu_cycles.c tables/kernel.c tables/settings.c)
+  tables/clocks.c tables/counters.c tables/cpu_cycles.c tables/ftrace_text.c tables/kernel.c
+  tables/settings.c)
 vivace_embed(vivace-trace VV_SQL_MODULES modules)
 vivace_embed(vivace-trace VV_SQL_PRELUDE prelude)
 target_link_libraries(vivace-trace PUBLIC vivace::pcre2 vivace::sqlite)

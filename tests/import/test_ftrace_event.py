@@ -152,3 +152,21 @@ def test_a_file_that_was_written_over_is_refused(tmp_path):
 def test_arguments_are_read_after_the_rows_were():
     sql = f"CREATE TABLE names AS SELECT name FROM ftrace_event; {FIELDS}"
     assert [row[-1] for row in query(TWO_EVENTS, sql)] == ["buf=B|7|draw\n", "buf=E|7\n"]
+
+
+def test_events_printed_as_text_read_back_the_same():
+    second = 10**9
+    fields = dict(prev_comm="a-b", prev_pid=7, prev_prio=120, prev_state=130)
+    left = dict(**fields, next_comm="c d", next_pid=8, next_prio=98)
+    trace = marker(second, 7, "B|7|draw") + ftrace(2 * second, 7, cpu=1, sched_switch=left)
+    trace += ftrace(3 * second, 8, cpu_idle=dict(state=2**32 - 1, cpu_id=1))
+    lines = [line for (line,) in query(trace, "SELECT to_ftrace(id) FROM ftrace_event")]
+    assert (
+        lines[0]
+        == "             a_b-7     (    7) [000] .... 1.000000: tracing_mark_write: B|7|draw"
+    )
+    assert "prev_state=D|K ==> next_comm=c d" in lines[1]
+    assert query("\n".join(lines) + "\n", FIELDS)[1:] == query(trace, FIELDS)[1:]
+    assert (
+        "takes the id" in vivace("query", "-", "SELECT to_ftrace(3)", input=trace, status=2).stderr
+    )
