@@ -135,7 +135,7 @@ static vv_exit_code save_html(vv_trace *trace, const request *asked) {
 }
 
 static vv_exit_code run(const request *asked) {
-  vv_trace *trace = vv_cli_open_trace_without_sql(asked->trace_path);
+  vv_trace *trace = vv_cli_open_trace_without_ftrace_event(asked->trace_path);
   if (!trace) return VV_EXIT_USAGE;
   vv_exit_code code = asked->html_path ? save_html(trace, asked) : VV_EXIT_OK;
   if (!code) code = print_analysis(trace, asked);

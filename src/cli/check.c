@@ -68,7 +68,7 @@ static vv_exit_code run(const request *asked) {
   vv_dictionary *dictionary =
       asked->dictionary ? vv_dictionary_open(asked->dictionary, &error) : NULL;
   if (asked->dictionary && !dictionary) return vv_cli_fail("%s", error.message);
-  vv_trace *trace = vv_cli_open_trace_without_sql(asked->trace);
+  vv_trace *trace = vv_cli_open_trace_without_ftrace_event(asked->trace);
   vv_exit_code code = trace ? print_check(asked, trace, dictionary) : VV_EXIT_USAGE;
   vv_trace_close(trace);
   vv_dictionary_free(dictionary);

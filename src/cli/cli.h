@@ -25,7 +25,7 @@ vv_exit_code vv_cli_bad_option(int result, char **argv);
 // NULL.
 struct vv_trace *vv_cli_open_trace(const char *path);
 // The same, but it keeps no copy of piped input for ftrace_event.
-struct vv_trace *vv_cli_open_trace_without_sql(const char *path);
+struct vv_trace *vv_cli_open_trace_without_ftrace_event(const char *path);
 
 // The same, with the file of --descriptors, or NULL.
 struct vv_trace *vv_cli_open_described_trace(const char *path, const char *descriptors_path);

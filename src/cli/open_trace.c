@@ -33,7 +33,7 @@ static vv_trace *load(const char *path, const vv_load_options *options) {
 
 vv_trace *vv_cli_open_trace(const char *path) { return load(path, NULL); }
 
-vv_trace *vv_cli_open_trace_without_sql(const char *path) {
+vv_trace *vv_cli_open_trace_without_ftrace_event(const char *path) {
   return load(path, &(vv_load_options){sizeof(vv_load_options), .without_ftrace_event = true});
 }
 

@@ -23,11 +23,23 @@ typedef struct {
   vv_sql_options sql;
 } request;
 
+// Only then is a piped trace worth a copy.
+static bool may_use_ftrace_event(const request *asked, vv_text text) {
+  for (vv_text token; (token = vv_sql_take_token(&text)).size;) {
+    if (vv_sql_names(token, vv_text_of("ftrace_event")) || vv_sql_names(token, vv_text_of("raw")) ||
+        vv_sql_names(token, vv_text_of("to_ftrace")))
+      return true;
+  }
+  return asked->sql.packages.count;
+}
+
 static vv_exit_code run(const request *asked, vv_text text, const char *origin) {
   if (!vv_sql_peek_token(text).size)
     return vv_cli_fail("%s holds no statement", origin ?: "the SQL");
   vv_sql_tune_process();
-  vv_trace *trace = vv_cli_open_described_trace(asked->trace, asked->descriptors);
+  vv_trace *trace = asked->descriptors || may_use_ftrace_event(asked, text)
+                        ? vv_cli_open_described_trace(asked->trace, asked->descriptors)
+                        : vv_cli_open_trace_without_ftrace_event(asked->trace);
   if (!trace) return VV_EXIT_USAGE;
   vv_error error;
   vv_sql *sql = vv_cli_connect(trace, &asked->sql, &error);

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import resource
 import subprocess
 
 import pytest
@@ -122,8 +123,8 @@ def test_a_pipe_is_copied_and_leaves_nothing_behind(tmp_path):
 
 def test_without_room_for_the_copy_only_this_table_fails(tmp_path):
     options = dict(input=TWO_EVENTS, env={**os.environ, "TMPDIR": str(tmp_path / "absent")})
-    assert parse_csv(vivace("query", "-", "SELECT dur FROM slice", **options).stdout) == [(10,)]
-    failed = vivace("query", "-", COUNT, status=2, **options)
+    failed = vivace("query", "-", f"SELECT dur FROM slice; {COUNT}", status=2, **options)
+    assert parse_csv(failed.stdout) == [(10,)]
     assert "cannot read ftrace_event: the input could not be copied" in failed.stderr
 
 
@@ -170,3 +171,17 @@ def test_events_printed_as_text_read_back_the_same():
     assert (
         "takes the id" in vivace("query", "-", "SELECT to_ftrace(3)", input=trace, status=2).stderr
     )
+
+
+@pytest.mark.parametrize("table", ['"ftrace_event"', "main.RAW", "[raw]", "'raw'"])
+def test_a_piped_trace_is_kept_however_the_table_is_spelt(table):
+    assert query(TWO_EVENTS, f"SELECT count(*) FROM {table}") == [(2,)]
+
+
+def test_with_few_descriptors_the_file_is_opened_again(tmp_path):
+    (tmp_path / "trace").write_bytes(TWO_EVENTS)
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (12, 12))
+
+    assert parse_csv(vivace("query", tmp_path / "trace", COUNT, preexec_fn=limit).stdout) == [(2,)]

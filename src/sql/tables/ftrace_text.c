@@ -85,7 +85,7 @@ static void print_fields(printing *self, const vv_raw_event *event) {
   }
   for (uint32_t row = event->args ? args->ends[event->args - 1] : 0;
        event->args && row < args->ends[event->args]; row++) {
-    vv_buffer_printf(&self->line, " %s=", vv_trace_text(self->trace, args->rows[row].key).data);
+    vv_buffer_printf(&self->line, " %s=", self->trace->strings.texts[args->rows[row].key]);
     print_value(self, &args->rows[row], (vv_text){0});
   }
 }
