@@ -1,6 +1,5 @@
 """The tables and modules, on traces with known answers."""
 
-
 import pytest
 from harness import query
 from sql_traces import APP, PHONE, SECOND, START, contention
