@@ -155,7 +155,8 @@ static PyObject *warning(PyObject *object, PyObject *arguments) {
   Py_ssize_t index;
   vv_error found;
   if (!PyArg_ParseTuple(arguments, "n", &index)) return NULL;
-  if (!vv_trace_warning(((vv_py_connection *)object)->trace, index, &found)) return Py_NewRef(Py_None);
+  if (!vv_trace_warning(((vv_py_connection *)object)->trace, index, &found))
+    return Py_NewRef(Py_None);
   return vv_py_text(found.message);
 }
 
