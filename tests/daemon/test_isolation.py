@@ -10,6 +10,7 @@ import struct
 from contextlib import suppress
 
 import pytest
+from harness import require
 from raw_ipc import PAGE, Client, Producer, decode, encode, fields_of, instant
 from tracing_service import NOBODY, address_of, as_user, config_with
 
@@ -54,6 +55,7 @@ def test_only_the_owner_and_the_named_group_consume(bench, prefix):
 
 
 def test_a_member_reaches_neither_others_sessions_nor_the_services_files(bench):
+    require(os.geteuid() == 0, "needs root, to act as other users")
     bench.serve("vivace", "--group", grp.getgrgid(NOBODY).gr_name)
     config = bench.binary_config(config_with(more='unique_session_name: "private"'))
     owner, other = member(bench, NOBODY), member(bench, OTHER_USER)
