@@ -2,7 +2,7 @@
 
 import struct
 
-from harness import query
+from harness import query, vivace
 from traces import ftrace, marker, message, packet, switch, text_line
 
 OF_PROCESSES = """SELECT ts, pid, t.name, value FROM counter
@@ -187,3 +187,22 @@ def test_fences_of_a_timeline_take_turns():
     sql = """SELECT t.name, ts, dur, extract_arg(arg_set_id, 'fence seqno') FROM slice
         JOIN track t ON t.id = track_id"""
     assert query(trace, sql) == [("fence-gpu-3", 10, 10, 5), ("fence-gpu-3", 20, 3, 6)]
+
+
+def test_redacting_lets_no_other_process_or_setting_through(tmp_path):
+    processes = [dict(pid=7, ppid=1, cmdline="app"), dict(pid=9, ppid=1, cmdline="secret")]
+    trace = (
+        packet(timestamp=1, process_tree=dict(processes=processes))
+        + marker(2, 7, "B|7|draw")
+        + packet(timestamp=3, f9=fields(f1=[fields(f1=7, f4=1), fields(f1=9, f4=2)]))
+        + rss(4, 9, 1, 4096, 1, 77)
+        + rss(5, 7, 1, 8192, 0, 77)
+        + ftrace(6, 7, f414=fields(f1=3, f3=1, f4="secret"))
+        + packet(timestamp=7, f83=fields(f1=fields(f1="secret")))
+        + packet(timestamp=8, f126=fields(f1=fields(f1="who", f3="secret")))
+    )
+    redacted = tmp_path / "redacted"
+    vivace("redact", "-", "--keep", "app", "-o", redacted, input=trace)
+    assert len(query(trace, NAMED)) == 4
+    assert query(redacted, NAMED) == []
+    assert b"draw" in redacted.read_bytes() and b"secret" not in redacted.read_bytes()
