@@ -81,7 +81,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [package, files, detail]
+                required: [package, files, files_error, detail]
                 additionalProperties: false
                 properties:
                   package: { $ref: "#/components/schemas/Package" }
@@ -95,6 +95,7 @@ paths:
                       properties:
                         name: { type: string }
                         bytes: { type: integer }
+                  files_error: { type: [string, "null"], description: "Why the files cannot be read now, and so are not listed" }
                   detail: { oneOf: [$ref: "#/components/schemas/Detail", type: "null"] }
         default: { $ref: "#/components/responses/Refusal" }
 
@@ -691,7 +692,7 @@ components:
         device: { $ref: "#/components/schemas/Label" }
         cause: { $ref: "#/components/schemas/Cause", unevaluatedProperties: false }
         evidence: { $ref: "#/components/schemas/Evidence" }
-        duration_ns: { $ref: "#/components/schemas/Time", description: "The longest slow frame, or the work that the trigger fell in" }
+        duration_ns: { $ref: "#/components/schemas/Time", description: "The longest slow frame that the trace holds, or the work that the trigger fell in" }
 
     Detail:
       type: object

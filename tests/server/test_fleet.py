@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import pytest
 from harness import ROOT
-from packages import APP, METADATA, MS, TRACE, hex_id, package
+from packages import APP, METADATA, MS, START, TRACE, hex_id, package
 from server_api import ask, fetch
+from traces import packet
 from tracing_service import eventually
 
 from server import Process
@@ -219,6 +220,31 @@ def test_an_incident_has_its_files_and_its_report(server):
     ask(server, f"packages/{hex_id('b')}", expect=404)
     specification = (ROOT / "src/server/openapi.yaml").read_bytes()
     assert server.call("GET", "/openapi.yaml").body == specification
+
+
+def test_an_incident_is_shown_though_its_files_cannot_be_read(local):
+    (package_id,), _ = send(local, [package("a")])
+    whole = ask(local, f"packages/{package_id}")
+    assert whole["files_error"] is None
+    (blob,) = local.data.glob(f"blobs/*/{min(local.blobs())}")
+    for spoil in [lambda: blob.write_bytes(blob.read_bytes()[:-9]), blob.unlink]:
+        spoil()
+        found = ask(local, f"packages/{package_id}")
+        assert found["files_error"] and found | dict(files_error=None) == whole | dict(files=[])
+        for below in ["trace", "report"]:
+            ask(local, f"packages/{package_id}/{below}", expect=503)
+
+
+def test_a_package_that_shrinks_with_its_log_stays_readable(local):
+    files = package("a")
+    files[TRACE] += packet(timestamp=START, sequence=1, trigger=dict(name="x" * 100_000)) * 100
+    files["log_excerpt.txt"] += random.Random(1).randbytes(80_000).hex().encode()
+    (package_id,), _ = send(local, [files], [2 * DAY])
+    local.restart("--log-days", 1, "--sweep-seconds", 1)
+    eventually(lambda: local.sql("SELECT has_log FROM packages") == [(0,)])
+    assert ask(local, f"packages/{package_id}")["files_error"] is None
+    assert fetch(local, f"packages/{package_id}/trace").body == files[TRACE]
+    fetch(local, f"packages/{package_id}/report")
 
 
 def test_packages_that_wait_or_were_rejected_are_listed_apart(server):

@@ -165,6 +165,19 @@ def test_a_name_of_any_bytes_gives_a_short_printable_cause(judge):
     assert len(json.dumps(found)) < 5000
 
 
+def test_a_frame_lasts_only_as_long_as_the_trace_shows(judge):
+    trace, frames = janky_trace()
+
+    def with_claim(start, ms):
+        found = verdict(judge, package_of(next(NAMES), trace, [(start, ms * MS), *frames]))
+        return found["duration_ns"], found["weak_reasons"]
+
+    lacking = (30 * MS, ["The trace does not hold the slowest frame."])
+    assert with_claim(frames[0][0], 3_600_000) == with_claim(50 * MS, 900) == lacking
+    assert with_claim(50 * MS, 40) == with_claim(frames[-1][0], 50) == (30 * MS, [])
+    assert verdict(judge, package_of(next(NAMES), trace, [(MS, MS)]))["duration_ns"] is None
+
+
 def test_trust_is_worked_out_and_not_believed(judge):
     denied = verdict(judge, package(next(NAMES), weak=True))
     assert (denied["evidence"], denied["trust"]["track_event_trust_level"]) == ("weak", "weak")

@@ -31,9 +31,7 @@ static bool open_and_answer(void *context, vv_error *error) {
     return false;
   }
   if (!self->package.id) return fail_for_absence(call, error);
-  return (!self->package.blob ||
-          vv_stored_read(call->server, &self->package, &self->archive, error)) &&
-         self->answer(self, error);
+  return self->answer(self, error);
 }
 
 static bool serve(opened self, vv_error *error) {
@@ -43,10 +41,33 @@ static bool serve(opened self, vv_error *error) {
   return is_answered;
 }
 
+static bool read_archive(opened *self, vv_error *error) {
+  return !self->package.blob ||
+         vv_stored_read(self->call->server, &self->package, &self->archive, error);
+}
+
 static bool unpack(opened *self, vv_error *error) {
+  if (!read_archive(self, error)) return false;
   return !self->archive.count ||
          (self->file == VV_FILE_TRACE ? vv_unpack : vv_unpack_without_trace)(
-             vv_buffer_text(&self->archive), INT64_MAX, &self->unpacked, error);
+             vv_buffer_text(&self->archive), &self->unpacked, error);
+}
+
+// The rest of the answer is in the database, so it does not depend on these.
+static void write_files(opened *self) {
+  vv_json *json = &self->call->json;
+  vv_error failure = {0};
+  bool is_read = unpack(self, &failure);
+  vv_json_begin_array(json, "files");
+  for (vv_package_file file = 0; is_read && file < VV_FILE_COUNT; file++) {
+    if (!self->unpacked.sizes[file]) continue;
+    vv_json_begin_object(json, NULL);
+    vv_json_string(json, "name", vv_package_file_name(file));
+    vv_json_int(json, "bytes", self->unpacked.sizes[file]);
+    vv_json_end_object(json);
+  }
+  vv_json_end_array(json);
+  vv_json_string(json, "files_error", is_read ? NULL : failure.message);
 }
 
 static bool describe(opened *self, vv_error *error) {
@@ -55,20 +76,12 @@ static bool describe(opened *self, vv_error *error) {
   const vv_db_rows *detail = vv_db_run(call->db, "find_incident_detail",
                                        VV_DB_ARGS(vv_db_int(self->package.number)), error);
   vv_json_begin_object(json, NULL);
-  if (!detail || !unpack(self, error) ||
+  if (!detail ||
       !vv_json_packages(call, "package", &self->package.number, 1, error)) {
     return false;
   }
   if (!json->has_members) return fail_for_absence(call, error);
-  vv_json_begin_array(json, "files");
-  for (vv_package_file file = 0; file < VV_FILE_COUNT; file++) {
-    if (!self->unpacked.sizes[file]) continue;
-    vv_json_begin_object(json, NULL);
-    vv_json_string(json, "name", vv_package_file_name(file));
-    vv_json_int(json, "bytes", self->unpacked.sizes[file]);
-    vv_json_end_object(json);
-  }
-  vv_json_end_array(json);
+  write_files(self);
   vv_json_raw(json, "detail", detail->count ? detail->cells->text : vv_text_of("null"));
   vv_json_end_object(json);
   return true;
@@ -96,8 +109,9 @@ static bool download(opened *self, vv_error *error) {
 
 static bool report(opened *self, vv_error *error) {
   vv_call *call = self->call;
-  vv_text inputs[VV_JUDGE_INPUT_COUNT] = {vv_buffer_text(&self->archive)};
   if (!self->package.has_trace) return fail_for_expiry(self, error);
+  if (!read_archive(self, error)) return false;
+  vv_text inputs[VV_JUDGE_INPUT_COUNT] = {vv_buffer_text(&self->archive)};
   if (!vv_index_judge_inputs(call->db, self->package.app, inputs + VV_JUDGE_SQL, error))
     return false;
   const vv_child_task task = {vv_package_report, inputs, VV_LENGTH(inputs)};

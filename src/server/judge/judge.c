@@ -67,8 +67,7 @@ static vv_trace *load_trace(vv_text bytes, vv_error *error) {
 
 static bool open_package(job *self, vv_error *error) {
   vv_judging *judging = &self->judging;
-  // The server's own limit on size was applied when it accepted the package.
-  if (!vv_unpack(self->inputs[VV_JUDGE_ARCHIVE], INT64_MAX, &judging->package, error) ||
+  if (!vv_unpack(self->inputs[VV_JUDGE_ARCHIVE], &judging->package, error) ||
       !vv_claims_read(&judging->package, &judging->claims, error) ||
       !read_dictionary(self, error)) {
     return false;
@@ -107,6 +106,7 @@ static const char *reason_of_absence(const vv_judging *self) {
   if (self->claims.slow_frames.count && !self->stretch.windows.count) {
     return "The trace does not hold the slow frames.";
   }
+  if (self->stretch.lacks_worst_frame) return "The trace does not hold the slowest frame.";
   return NULL;
 }
 

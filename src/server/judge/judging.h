@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
   uint32_t utid;              // or VV_NONE
   VV_VEC(vv_window) windows;  // longest first
-  int64_t duration_ns;        // or VV_NOT_KNOWN
+  int64_t duration_ns;        // as far as the trace shows it, or VV_NOT_KNOWN
+  bool lacks_worst_frame;     // the package claims one of at least twice that
 } vv_stretch;
 
 typedef struct {

@@ -22,7 +22,7 @@ static bool has_log_lines(vv_text rest) {
 static bool screen(void *context, vv_error *error) {
   screening *self = context;
   vv_package_facts *facts = self->facts;
-  if (!vv_unpack_without_trace(self->archive, self->max_bytes, &self->package, error) ||
+  if (!vv_unpack_upload(self->archive, self->max_bytes, &self->package, error) ||
       !vv_claims_read(&self->package, &self->claims, error)) {
     return false;
   }

@@ -41,14 +41,16 @@ static void take_frames(vv_judging *self) {
   vv_stretch *stretch = &self->stretch;
   int64_t shift = self->match.shift_ns;
   vv_vec_sort(&self->claims.slow_frames, longest_first);
-  stretch->duration_ns = length_of(*self->claims.slow_frames.items);
   VV_EACH (frame, &self->claims.slow_frames) {
     const vv_window held = {VV_MAX(frame->from + shift, self->trace->start_ts),
                             VV_MIN(frame->to + shift, self->trace->end_ts)};
     bool is_repeat = frame > self->claims.slow_frames.items && !longest_first(frame - 1, frame);
     if (is_repeat || length_of(held) <= length_of(*frame) / 2) continue;
+    stretch->duration_ns = VV_MAX(stretch->duration_ns, length_of(held));
     if (stretch->windows.count < MOST_FRAMES) vv_vec_push(&stretch->windows, held);
   }
+  stretch->lacks_worst_frame =
+      stretch->duration_ns <= length_of(*self->claims.slow_frames.items) / 2;
 }
 
 static void add_fit(vv_trace *trace, uint32_t slice, vv_window frame, double *fits) {

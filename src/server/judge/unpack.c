@@ -25,8 +25,8 @@ static const char *const NAMES[VV_FILE_COUNT] = {
 
 typedef struct {
   ZSTD_inBuffer input;
-  int64_t max_bytes;
-  bool keeps_trace;
+  int64_t max_bytes;  // of an upload
+  bool is_upload, keeps_trace;
   vv_unpacked *package;
 
   ZSTD_DCtx *zstd;
@@ -47,6 +47,7 @@ vv_package_file vv_package_file_named(const char *name) {
 }
 
 static bool check_expansion(unpacking *self, int64_t bytes, vv_error *error) {
+  if (!self->is_upload) return true;
   if (bytes > self->max_bytes) {
     vv_fail(error, "the package unpacks to more than %" PRId64 " bytes", self->max_bytes);
   } else if (bytes > FREE_EXPANSION && bytes / MAX_EXPANSION > (int64_t)self->input.size) {
@@ -169,15 +170,19 @@ static bool unpack(unpacking *self, vv_error *error) {
   return is_read;
 }
 
-bool vv_unpack(vv_text archive, int64_t max_bytes, vv_unpacked *package, vv_error *error) {
+bool vv_unpack(vv_text archive, vv_unpacked *package, vv_error *error) {
   const ZSTD_inBuffer input = {archive.data, archive.size, 0};
-  return unpack(&(unpacking){input, max_bytes, .keeps_trace = true, .package = package}, error);
+  return unpack(&(unpacking){input, .keeps_trace = true, .package = package}, error);
 }
 
-bool vv_unpack_without_trace(vv_text archive, int64_t max_bytes, vv_unpacked *package,
-                             vv_error *error) {
+bool vv_unpack_without_trace(vv_text archive, vv_unpacked *package, vv_error *error) {
   const ZSTD_inBuffer input = {archive.data, archive.size, 0};
-  return unpack(&(unpacking){input, max_bytes, .package = package}, error);
+  return unpack(&(unpacking){input, .package = package}, error);
+}
+
+bool vv_unpack_upload(vv_text archive, int64_t max_bytes, vv_unpacked *package, vv_error *error) {
+  const ZSTD_inBuffer input = {archive.data, archive.size, 0};
+  return unpack(&(unpacking){input, max_bytes, .is_upload = true, .package = package}, error);
 }
 
 void vv_unpacked_free(vv_unpacked *package) {

@@ -27,11 +27,14 @@ typedef struct {
   bool is_too_large;             // the reason why unpacking failed, if it was
 } vv_unpacked;
 
-// Needs a vv_guard. Free `package` even if it fails.
-bool vv_unpack(vv_text archive, int64_t max_bytes, vv_unpacked *package, vv_error *error);
+// For a package that was accepted. Needs a vv_guard. Free `package` even if it fails.
+bool vv_unpack(vv_text archive, vv_unpacked *package, vv_error *error);
 
 // The same in a few megabytes of memory: the trace is measured, and not kept.
-bool vv_unpack_without_trace(vv_text archive, int64_t max_bytes, vv_unpacked *package,
-                             vv_error *error);
+bool vv_unpack_without_trace(vv_text archive, vv_unpacked *package, vv_error *error);
+
+// Without the trace, and under the limits on size and expansion. Those hold for uploads alone, as a
+// stored package expands by more once its log has expired.
+bool vv_unpack_upload(vv_text archive, int64_t max_bytes, vv_unpacked *package, vv_error *error);
 
 void vv_unpacked_free(vv_unpacked *package);

@@ -133,6 +133,7 @@ interface PackageFile {
 interface WholePackage {
   package: Package;
   files: PackageFile[];
+  files_error: Maybe<string>;
   detail: Maybe<Detail>;
 }
 

@@ -84,6 +84,9 @@ export async function incidentView({ session }) {
   const alike = freshViewAt("problems", { cause: incident.cause.signature });
   const doubts = detail.weak_reasons.map((reason) => ["Weak evidence", "warn", reason]);
   const summary = summaryCard(detail);
+  const lack = whole.files_error
+    ? "There is no report while the trace cannot be read."
+    : "The trace has expired, and its report with it.";
   const cards = [contextCard(incident, detail), evidenceCard(detail), metricCard(detail)];
   return [
     incidentHeader(whole),
@@ -97,6 +100,6 @@ export async function incidentView({ session }) {
     blameCard(detail),
     el("div", "columns", ...cards, fileCard(whole)),
     summary && el("details", "", el("summary", "", "The summary SQL’s result"), summary),
-    hasTrace ? traceReport(id) : el("p", "note", "The trace has expired, and its report with it."),
+    hasTrace ? traceReport(id) : el("p", "note", lack),
   ];
 }

@@ -69,12 +69,13 @@ export function metricCard({ metrics }) {
 }
 
 /** @param {WholePackage} whole */
-export function fileCard({ package: { id }, files }) {
+export function fileCard({ package: { id }, files, files_error }) {
   const items = files.map(({ name, bytes }) => {
     const link = el("a", { href: packageAddress(id, "files", name), download: name }, name);
     return el("li", "", link, el("span", "note", fileSize(bytes)));
   });
-  const list = items.length ? el("ul", "files", ...items) : el("p", "note", "None is kept.");
+  const lack = files_error ? `They cannot be read: ${files_error}.` : "None is kept.";
+  const list = items.length ? el("ul", "files", ...items) : el("p", "note", lack);
   return el("div", "card", el("h3", "", "Files"), list);
 }
 
