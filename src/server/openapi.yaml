@@ -14,7 +14,7 @@ paths:
     get:
       x-scope: read
       summary: Packages, the latest first
-      description: Packages that are pending or rejected have no labels, so of the filters only `device_id` applies.
+      description: Packages that are pending or rejected have no labels, so they take only `device_id`, `from` and `to`, and any other filter is refused.
       parameters:
         - $ref: "#/components/parameters/app"
         - $ref: "#/components/parameters/filter"
@@ -590,7 +590,7 @@ components:
     app:
       name: app
       in: query
-      description: Needed only with a token for all apps
+      description: Needed only with a token for all apps. One that no package or valid token has is a 404.
       schema: { type: string }
     id: { name: id, in: path, required: true, schema: { type: string } }
     filter:

@@ -105,6 +105,25 @@ def test_each_app_is_apart(empty, visit):
     expect(page.locator("nav .app")).to_have_text("org.other")
 
 
+def test_a_mistyped_app_leads_to_the_real_ones(empty, visit):
+    empty.upload(package("a"))
+    empty.drain()
+    page = visit(empty, dict(app="com.exmaple.app"))
+    expect(page.locator("h1")).to_have_text("No such app")
+    page.get_by_role("link", name=APP).click()
+    expect(page.locator("h1")).to_have_text("1 incident")
+
+
+def test_an_incident_whose_files_are_lost_still_has_its_page(empty, visit):
+    package_id = empty.upload(package("a"))
+    empty.drain()
+    min(empty.data.glob(f"blobs/*/{min(empty.blobs())}")).unlink()
+    page = visit(empty, dict(view="incident", id=package_id))
+    expect(page.locator("h1")).to_have_text("Time in DecodeFrame")
+    expect(page.locator("main")).to_contain_text("They cannot be read")
+    expect(page.locator("main")).not_to_contain_text("expired")
+
+
 def test_a_missing_label_can_be_picked(empty, visit):
     for name, label in enumerate(["Feed", None, None]):
         empty.upload(package(name, page=label))

@@ -202,6 +202,7 @@ def test_every_view_fits(fleet, visit, screenshot, look, width, scheme):
 
 def test_a_metric_of_the_apps_own(empty, visit):
     sql = "SELECT MAX(dur) / 1e6 AS decode_ms FROM slice WHERE name = 'DecodeFrame'"
+    empty.new_token("upload", APP)
     assert (
         empty.call("PUT", f"/v1/analysis?app={APP}", "admin", dict(summary_sql=sql)).status == 200
     )

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import pytest
 from harness import ROOT
 from packages import APP, METADATA, MS, START, TRACE, hex_id, package
-from server_api import ask, fetch
+from server_api import ask, fetch, set_analysis
 from traces import packet
 from tracing_service import eventually
 
@@ -253,6 +253,27 @@ def test_packages_that_wait_or_were_rejected_are_listed_apart(server):
     pending = server.upload(package("waits"))
     assert listed(server, status="rejected") == rejected[::-1]
     assert (listed(server, status="pending"), listed(server)) == ([pending], [])
+    server.sql(f"UPDATE packages SET received_ms = 5000 WHERE id = '{rejected[0]}'")
+    assert listed(server, status="rejected", to=6, **{"from": 5}) == rejected[:1]
+    assert listed(server, status="rejected", **{"from": 6}) == rejected[:0:-1]
+    assert listed(server, status="rejected", to=5) == listed(server, status="pending", to=6) == []
+
+
+def test_an_app_exists_while_it_has_a_package_or_a_token(server):
+    send(server, [package("a"), package("b", package_name="org.gone", device_id=hex_id("gone"))])
+    assert server.call("DELETE", f"/v1/devices/{hex_id('gone')}", "admin").status == 200
+    for app in ["com.exmaple.app", "org.gone"]:
+        set_analysis(server, app, expect=404)
+        ask(server, "packages", expect=404, app=app, status="pending")
+        for path in ["packages", "labels", "percentiles", "causes", "trends", "analysis"]:
+            assert "that app" in ask(server, path, expect=404, app=app)["error"]
+    assert server.call("PUT", "/v1/analysis?app=", "admin", {}).status in (400, 404)
+    server.new_token("upload", "org.coming")
+    set_analysis(server, "org.coming", summary_sql="SELECT 1")
+    assert (ask(server, "causes", app="org.coming")["count"], ask(server, "causes")["count"]) == (
+        0,
+        1,
+    )
 
 
 def test_a_token_for_one_app_sees_nothing_of_another(server):
@@ -316,6 +337,8 @@ BAD_PARAMETERS = [
     ("packages", dict(limit=0), "limit must be from 1 to 200"),
     ("packages", dict(cursor="x"), "cursor"),
     ("packages", dict(status="gone"), "analysed, pending, rejected"),
+    ("packages", dict(status="rejected", app_version="1"), "app_version"),
+    ("packages", dict(status="pending", evidence="weak"), "evidence"),
     ("percentiles", dict(by="colour"), "by must be one of app_version"),
     ("percentiles", dict(metric="nope"), "no incident has that metric"),
     ("causes", {"from": 5, "to": 4}, "from is after to"),

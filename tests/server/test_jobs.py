@@ -101,6 +101,7 @@ def test_one_that_crashes_every_child_is_set_aside_in_the_end(local):
     # It keeps each child busy for long enough to be found.
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 FROM slice UNION ALL SELECT i FROM n)"
     analysis = {"summary_sql": f"{endless} SELECT COUNT(*) FROM n"}
+    local.new_token("upload", APP)
     assert local.call("PUT", f"/v1/analysis?app={APP}", "admin", analysis).status == 200
     doomed = local.upload(package("doomed"))
     while local.sql("SELECT * FROM jobs"):
@@ -115,6 +116,7 @@ def test_one_that_crashes_every_child_is_set_aside_in_the_end(local):
 def test_an_apps_sql_can_sort_more_than_sqlite_caches(local):
     rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000)"
     sql = f"{rows} SELECT COUNT(DISTINCT printf('%4000d', i)) AS count FROM n"
+    local.new_token("upload", APP)
     assert local.call("PUT", f"/v1/analysis?app={APP}", "admin", {"summary_sql": sql}).status == 200
     package_id = local.upload(package("a"))
     local.drain()

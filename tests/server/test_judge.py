@@ -139,6 +139,7 @@ def test_no_plain_copy_of_a_trace_is_needed_on_disk(tmp_path):
     backend = Local(tmp_path / "data")
     backend.environment = {"TMPDIR": str(tmp_path / "absent")}
     with Server(tmp_path, backend=backend) as server:
+        server.new_token("upload", APP)
         set_analysis(server, APP, summary_sql="SELECT COUNT(*) AS events FROM ftrace_event")
         assert of_frames(server, run(10, 60, MAIN), (10, 60))["metrics"] == dict(events=2)
 
@@ -175,7 +176,7 @@ def test_a_frame_lasts_only_as_long_as_the_trace_shows(judge):
     lacking = (30 * MS, ["The trace does not hold the slowest frame."])
     assert with_claim(frames[0][0], 3_600_000) == with_claim(50 * MS, 900) == lacking
     assert with_claim(50 * MS, 40) == with_claim(frames[-1][0], 50) == (30 * MS, [])
-    assert verdict(judge, package_of(next(NAMES), trace, [(MS, MS)]))["duration_ns"] is None
+    assert verdict(judge, package_of(next(NAMES), trace, [(MS, MS)], sum(frames[-1])))["duration_ns"] is None
 
 
 def test_trust_is_worked_out_and_not_believed(judge):
@@ -273,6 +274,7 @@ def test_an_apps_sql_and_dictionary_give_metrics_and_grades(judge):
         SELECT COUNT(*) AS slow_frames, 'x' AS word, NULL AS none, 2 AS "odd name"
         FROM slice, incident WHERE name = 'Frame' AND dur > 16e6 AND ts < trigger_ts"""
     settings = dict(summary_sql=sql, dictionary=dictionary)
+    judge.new_token("upload", "own")
     assert set_analysis(judge, "own", **settings) == settings == ask(judge, "analysis", app="own")
     found = verdict(judge, package(next(NAMES), package_name="own"))
     means = dict(decode_dur_ms=pytest.approx(107 / 13), decode_max_ms=29)
@@ -295,6 +297,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT id FROM slice UNION ALL SELECT i FROM 
     ],
 )
 def test_sql_that_goes_wrong_spoils_only_the_summary(judge, sql, error):
+    judge.new_token("upload", "wrong")
     set_analysis(judge, "wrong", summary_sql=sql)
     found = verdict(judge, package(next(NAMES), package_name="wrong"))
     summary = found["summary"]
@@ -312,5 +315,6 @@ def test_sql_that_goes_wrong_spoils_only_the_summary(judge, sql, error):
     ],
 )
 def test_bad_settings_are_refused(judge, settings, error):
+    judge.new_token("upload", "refused")
     assert error in set_analysis(judge, "refused", 400, **settings)["error"]
     assert ask(judge, "analysis", app="refused") == dict(summary_sql=None, dictionary=None)

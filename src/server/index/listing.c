@@ -13,6 +13,9 @@ enum { NUMBER, ID, STATE, RECEIVED, REASON, DEVICE_ID, IS_STRONG, DURATION, FIRS
 
 static const char *const PARAMETERS[] = {"status", "evidence", "device_id",
                                          "limit",  "cursor",   NULL};
+// Only the judge finds labels and evidence.
+static const char *const UNJUDGED_PARAMETERS[] = {"status", "device_id", "from", "to",
+                                                  "limit",  "cursor",    NULL};
 static const char *const STATUSES[] = {"analysed", "pending", "rejected", NULL};
 static const char *const STATES[] = {"analysed", "queued", "set_aside"};
 static const char *const STANDINGS[] = {[VV_WEAK] = "weak", [VV_STRONG] = "strong", NULL};
@@ -122,15 +125,20 @@ static bool list_incidents(vv_question *question, vv_error *error) {
 
 static bool list_unjudged(vv_call *call, unsigned status, vv_error *error) {
   page self;
-  if (!vv_allow_filter_and(call, PARAMETERS, error) || !begin_page(call, &self, error))
+  int64_t from_ms, to_ms;
+  if (!vv_call_allow_parameters(call, UNJUDGED_PARAMETERS, error) || !vv_check_app(call, error) ||
+      !vv_call_period(call, &from_ms, &to_ms, error) || !begin_page(call, &self, error)) {
     return false;
+  }
+  const vv_db_value from = vv_db_int(from_ms), to = vv_db_int(to_ms);
   const vv_db_value state = vv_db_string(STATES[status]), app = vv_db_string(call->app);
   const vv_db_value device = vv_db_string(vv_call_parameter(call, "device_id"));
-  const vv_db_args range =
-      VV_DB_ARGS(state, app, device, vv_db_int(self.cursor), vv_db_int((int64_t)self.limit + 1));
+  const vv_db_args range = VV_DB_ARGS(state, app, device, from, to, vv_db_int(self.cursor),
+                                      vv_db_int((int64_t)self.limit + 1));
   const vv_db_rows *listed = vv_db_run(call->db, "list_unjudged", range, error);
-  const vv_db_rows *counted =
-      listed ? vv_db_run(call->db, "count_unjudged", VV_DB_ARGS(state, app, device), error) : NULL;
+  const vv_db_rows *counted = listed ? vv_db_run(call->db, "count_unjudged",
+                                                 VV_DB_ARGS(state, app, device, from, to), error)
+                                     : NULL;
   if (!counted) return false;
   self.total = counted->cells->integer;
   for (; self.count < listed->count; self.count++) {

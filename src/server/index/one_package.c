@@ -76,8 +76,7 @@ static bool describe(opened *self, vv_error *error) {
   const vv_db_rows *detail = vv_db_run(call->db, "find_incident_detail",
                                        VV_DB_ARGS(vv_db_int(self->package.number)), error);
   vv_json_begin_object(json, NULL);
-  if (!detail ||
-      !vv_json_packages(call, "package", &self->package.number, 1, error)) {
+  if (!detail || !vv_json_packages(call, "package", &self->package.number, 1, error)) {
     return false;
   }
   if (!json->has_members) return fail_for_absence(call, error);

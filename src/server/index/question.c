@@ -18,7 +18,7 @@ typedef struct {
   uint16_t wanted[VV_LABEL_COUNT], mask[VV_LABEL_COUNT];
 } label_filter;
 
-bool vv_allow_filter_and(vv_call *call, const char *const *parameters, vv_error *error) {
+static bool allow_filter_and(vv_call *call, const char *const *parameters, vv_error *error) {
   const char *names[MOST_PARAMETERS] = {"from", "to"};
   size_t count = 2;
   for (const char *const *name = VV_LABEL_NAMES; *name; name++) names[count++] = *name;
@@ -26,9 +26,19 @@ bool vv_allow_filter_and(vv_call *call, const char *const *parameters, vv_error 
   return vv_call_allow_parameters(call, names, error);
 }
 
+bool vv_check_app(vv_call *call, vv_error *error) {
+  if (call->token.app || !call->app) return true;
+  const vv_db_rows *known =
+      vv_db_run(call->db, "is_known_app", VV_DB_ARGS(vv_db_string(call->app)), error);
+  if (!known) return false;
+  return known->count || vv_call_refuse(call, 404, error,
+                                        "no package or token is of that app; /v1/session lists "
+                                        "those that have packages");
+}
+
 bool vv_find_app(vv_call *call, const char **app, vv_error *error) {
-  if ((*app = call->app)) return true;
-  const vv_db_rows *apps = vv_db_run(call->db, "list_fleets", VV_DB_NO_ARGS, error);
+  if ((*app = call->app)) return vv_check_app(call, error);
+  const vv_db_rows *apps = vv_db_run(call->db, "list_apps", VV_DB_NO_ARGS, error);
   if (!apps) return false;
   if (apps->count) *app = apps->cells->text.data;
   return apps->count <= 1 ||
@@ -93,15 +103,15 @@ static void apply_filter(vv_question *self) {
   self->count = count;
 }
 
-static bool read_times(vv_question *self, vv_error *error) {
+bool vv_call_period(vv_call *call, int64_t *from_ms, int64_t *to_ms, vv_error *error) {
   int64_t from = 0, to = -1;
-  if (!vv_call_number(self->call, "from", LAST_SECOND, &from, error) ||
-      !vv_call_number(self->call, "to", LAST_SECOND, &to, error)) {
+  if (!vv_call_number(call, "from", LAST_SECOND, &from, error) ||
+      !vv_call_number(call, "to", LAST_SECOND, &to, error)) {
     return false;
   }
-  self->from_ms = from * VV_MS_PER_SECOND;
-  self->to_ms = to < 0 ? INT64_MAX : to * VV_MS_PER_SECOND;
-  return self->from_ms <= self->to_ms || vv_call_refuse(self->call, 400, error, "from is after to");
+  *from_ms = from * VV_MS_PER_SECOND;
+  *to_ms = to < 0 ? INT64_MAX : to * VV_MS_PER_SECOND;
+  return *from_ms <= *to_ms || vv_call_refuse(call, 400, error, "from is after to");
 }
 
 static bool read_metric(vv_question *self, vv_error *error) {
@@ -125,14 +135,15 @@ static bool ask(void *context, vv_error *error) {
   asking *self = context;
   vv_call *call = self->question.call;
   const char *app;
-  return read_times(&self->question, error) && vv_find_app(call, &app, error) &&
+  return vv_call_period(call, &self->question.from_ms, &self->question.to_ms, error) &&
+         vv_find_app(call, &app, error) &&
          vv_index_read(call->server->index, call->db, app, (vv_fleet_reader){read_fleet, self},
                        error);
 }
 
 bool vv_ask(vv_call *call, const char *const *parameters, vv_answer answer, vv_error *error) {
   asking self = {{.call = call}, answer};
-  bool is_answered = vv_allow_filter_and(call, parameters, error) && vv_guard(ask, &self, error);
+  bool is_answered = allow_filter_and(call, parameters, error) && vv_guard(ask, &self, error);
   vv_arena_free(&self.question.scratch);
   vv_vec_free(&self.question.text);
   return is_answered;

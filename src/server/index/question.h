@@ -22,10 +22,15 @@ typedef bool (*vv_answer)(vv_question *question, vv_error *error);
 
 // Refuses any parameter that is neither the filter's nor in `parameters`, which end in NULL.
 bool vv_ask(vv_call *call, const char *const *parameters, vv_answer answer, vv_error *error);
-bool vv_allow_filter_and(vv_call *call, const char *const *parameters, vv_error *error);
 
-// The call's app; or if its token is for all and it names none, the only one. NULL if none exists.
+// Refuses an app= that no package or valid token has, which is most likely mistyped.
+bool vv_check_app(vv_call *call, vv_error *error);
+// The call's app, checked; or if its token is for all and it names none, the only one that has
+// packages. NULL if none has.
 bool vv_find_app(vv_call *call, const char **app, vv_error *error);
+
+// From `from` and `to`: 0 and INT64_MAX if they are absent.
+bool vv_call_period(vv_call *call, int64_t *from_ms, int64_t *to_ms, vv_error *error);
 
 // These leave the value alone if the parameter is absent. `choices` end in NULL.
 bool vv_call_choice(vv_call *call, const char *name, const char *const *choices, unsigned *choice,

@@ -31,6 +31,10 @@ DELETE FROM erasures WHERE received_ms < $1
 -- name: list_fleets
 SELECT app FROM fleets ORDER BY app
 
+-- name: is_known_app
+SELECT 1 WHERE EXISTS (SELECT 1 FROM packages WHERE app = $1)
+  OR EXISTS (SELECT 1 FROM tokens WHERE app = $1 AND revoked_ms IS NULL)
+
 -- name: find_fleet
 SELECT changes, kept_from_ms FROM fleets WHERE app = $1
 
@@ -63,16 +67,18 @@ SELECT detail FROM incident_details WHERE package = $1
 -- name: list_device_packages
 SELECT number FROM packages WHERE device_id = $1 ORDER BY number
 
+-- "+ 0" keeps these two off the index by age, which has all the analysed packages too.
 -- name: list_unjudged
 SELECT number FROM packages
 WHERE state <> 'analysed' AND state = $1 AND COALESCE($2, app) = app
-  AND COALESCE($3, device_id) = device_id AND number < $4
-ORDER BY number DESC LIMIT $5
+  AND COALESCE($3, device_id) = device_id AND received_ms + 0 >= $4 AND received_ms + 0 < $5
+  AND number < $6
+ORDER BY number DESC LIMIT $7
 
 -- name: count_unjudged
 SELECT COUNT(*) FROM packages
 WHERE state <> 'analysed' AND state = $1 AND COALESCE($2, app) = app
-  AND COALESCE($3, device_id) = device_id
+  AND COALESCE($3, device_id) = device_id AND received_ms + 0 >= $4 AND received_ms + 0 < $5
 
 -- name: find_windows
 SELECT package, window_ns FROM incidents

@@ -57,11 +57,19 @@ function chooseApp({ apps }) {
   fill(appHolder, apps.length > 1 ? picker("App", options, here().app, addressOf) : here().app);
 }
 
+/** @param {Session} session */
+function unknownAppView({ apps }) {
+  const links = apps.map((app) => linkTo(encoded({ app }), app));
+  const header = viewHeader("No such app", [`There is no package of ${here().app} to show.`]);
+  return [header, el("div", "actions", ...links)];
+}
+
 async function drawView() {
   /** @type {Session} */
   const session = await (await request("v1/session")).json();
   chooseApp(session);
   if (!session.apps.length) return welcomeView({ session });
+  if (!session.apps.includes(here().app ?? "")) return unknownAppView(session);
   const labels = await read("labels");
   const { draw, needsIncidents } = currentView();
   const isEmpty = !labels.count && !labels.weak_count;
