@@ -155,8 +155,10 @@ static bool report(void *context, vv_error *error) {
 
 static bool try_analysis(void *context, vv_error *error) {
   job *self = context;
-  self->judging.trace = vv_trace_new();
-  return read_dictionary(self, error) &&
+  // It is loaded, as some tables are read from the input when a statement names them.
+  static const char ONE_EMPTY_PACKET[] = {'\n', 0};
+  self->judging.trace = load_trace((vv_text){ONE_EMPTY_PACKET, sizeof ONE_EMPTY_PACKET}, error);
+  return self->judging.trace && read_dictionary(self, error) &&
          (vv_try_summary(&self->judging, self->inputs[VV_JUDGE_SQL], error) ||
           vv_fail(error, "summary_sql: %s", error->message));
 }
