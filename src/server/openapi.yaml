@@ -141,11 +141,13 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [count, weak_count, labels, metrics]
+                required: [count, weak_count, latest_version, previous_version, labels, metrics]
                 additionalProperties: false
                 properties:
                   count: { $ref: "#/components/schemas/Count" }
                   weak_count: { $ref: "#/components/schemas/WeakCount" }
+                  latest_version: { $ref: "#/components/schemas/Label", description: "The highest that is no stray, whatever the filter" }
+                  previous_version: { $ref: "#/components/schemas/Label", description: The next such below it }
                   labels:
                     type: object
                     required: [app_version, preset, trigger, page, scenario, device]
@@ -222,8 +224,8 @@ paths:
                   new_in:
                     type: [string, "null"]
                     description: >
-                      The version that `is_new` is about: the filter's, or else the highest. Null if
-                      no lower version has strong evidence.
+                      The version that `is_new` is about: the filter's, or else the latest. Null if
+                      there is no lower version but strays.
                   causes:
                     type: array
                     items:
@@ -236,11 +238,11 @@ paths:
                           type: [string, "null"]
                           description: The lowest version with strong evidence of it, whatever the filter
                         is_new: { type: boolean }
-                        first_seen_at: { type: integer }
-                        last_seen_at: { type: integer }
+                        first_seen_at: { $ref: "#/components/schemas/Time", description: With strong evidence }
+                        last_seen_at: { $ref: "#/components/schemas/Time", description: With strong evidence }
                         daily_counts:
                           type: array
-                          description: For 14 days in UTC; the last is that of the filter's latest incident
+                          description: For 14 days in UTC; the last is that of the filter's latest strong incident
                           items: { $ref: "#/components/schemas/Count" }
                   total_causes: { type: integer }
         default: { $ref: "#/components/responses/Refusal" }
@@ -310,15 +312,15 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [verdict, preset, trigger, base, test, new_causes, comparison]
+                required: [verdict, preset, trigger, base, test, new_causes, slower_causes, comparison]
                 additionalProperties: false
                 properties:
                   preset: { $ref: "#/components/schemas/Label" }
                   trigger: { $ref: "#/components/schemas/Label" }
-                  base: { $ref: "#/components/schemas/Figures", description: Of duration_ns }
-                  test: { $ref: "#/components/schemas/Figures" }
+                  base: { $ref: "#/components/schemas/Side" }
+                  test: { $ref: "#/components/schemas/Side" }
                   verdict:
-                    description: A regression if there are new causes, and otherwise the comparison's
+                    description: A regression if there are new or slower causes, and otherwise the comparison's
                     enum: [regression, no_regression, no_evidence]
                   new_causes:
                     type: array
@@ -330,6 +332,17 @@ paths:
                       properties:
                         cause: { $ref: "#/components/schemas/Cause" }
                         count: { $ref: "#/components/schemas/Count" }
+                  slower_causes:
+                    type: array
+                    description: Their incidents clearly last longer in the test. The times are medians of the latest 200.
+                    items:
+                      type: object
+                      required: [cause, base_ns, test_ns]
+                      additionalProperties: false
+                      properties:
+                        cause: { $ref: "#/components/schemas/Cause" }
+                        base_ns: { type: integer }
+                        test_ns: { type: integer }
                   comparison:
                     type: object
                     description: As `vivace compare --format json` writes it. A run's `path` is its package's id.
@@ -655,6 +668,13 @@ components:
         p95: { $ref: "#/components/schemas/Number" }
         p99: { $ref: "#/components/schemas/Number" }
         max: { $ref: "#/components/schemas/Number" }
+
+    Side:
+      $ref: "#/components/schemas/Figures"
+      description: One version's duration_ns
+      required: [passed_over]
+      properties:
+        passed_over: { type: integer, description: Incidents that are no run of `comparison` for the length of their windows }
 
     Cause:
       type: object

@@ -123,6 +123,20 @@ def test_a_method_that_a_version_made_slower(empty, visit):
     expect(page.locator("#regressions h3")).to_have_text("DecodeFrame")
 
 
+def test_a_far_slower_version_is_named_whatever_strays_there_are(empty, visit, screenshot):
+    for number, version in enumerate(["1.0", "1.1"] * 8 + ["dev", "1.0.5", "99"]):
+        slow_ms = 120 if version == "1.1" else 30
+        empty.upload(package(number, slow_ms=slow_ms, app_version=version))
+    empty.drain()
+    page = visit(empty, dict(view="versions"))
+    has_heading(page, "1.1 against 1.0")
+    expect(page.locator(".tiles dd").first).to_have_text("Regression")
+    expect(page.locator(".headline")).to_contain_text("DecodeFrame lasts longer: typically 120")
+    expect(page.locator("#verdict")).to_contain_text("8 of the test incidents were passed over")
+    expect(page.locator("#verdict")).not_to_contain_text("0 and 0")
+    screenshot(page, "slower-version")
+
+
 def test_versions_that_cannot_be_compared_say_why(empty, visit):
     empty.upload(package("a", app_version="1"))
     empty.upload(package("b", app_version="2", weak=True))

@@ -158,6 +158,73 @@ def test_a_cause_is_new_in_the_lowest_version_with_strong_evidence_of_it(server)
     assert new(app_version="1.9") == (None, [])
 
 
+RISING_VERSIONS = [
+    *["debug", "dev", "0.9", "v1.2", "1.10", "2.0 alpha", "2.0-Beta", "2.0-beta.2", "2.0-beta.10"],
+    *["2.0rc1", "2.0.0-rc2", "2.0", "2.0 (345)", "2.0.1", "2.0.1+9", "2.0.1+10", "2026.1.1"],
+    *["2026.09.1", "2026.10", "9" * 30, "1" + "0" * 30],
+]
+
+
+def test_versions_are_in_the_order_of_their_release(local):
+    shuffled = random.Random(3).sample(RISING_VERSIONS, len(RISING_VERSIONS))
+    send(local, [package(n, app_version=name) for n, name in enumerate([None, *shuffled])])
+    found = [row["value"] for row in ask(local, "labels")["labels"]["app_version"]]
+    assert found[::-1] == [None, *RISING_VERSIONS]
+
+
+def test_a_stray_version_is_not_the_latest(local):
+    def landmarks():
+        labels, causes = ask(local, "labels"), ask(local, "causes", only_new="true")
+        new = [row["cause"]["title"] for row in causes["causes"]]
+        return labels["previous_version"], labels["latest_version"], causes["new_in"], new
+
+    def release(version, work, count):
+        send(local, [package((version, n, count), work, app_version=version) for n in range(count)])
+
+    release("dev", "Fresh", 6)
+    release("0.0.1", "Old", 1)
+    release("1.0", "Old", 30)
+    assert landmarks() == (None, "1.0", None, [])
+    release("1.1", "Fresh", 5)
+    release("1.0.5", "Old", 1)
+    release("99", "Odd", 4)
+    assert landmarks() == ("1.0", "1.1", "1.1", ["Time in Fresh"])
+    release("99", "Odd", 1)
+    assert landmarks() == ("1.1", "99", "99", ["Time in Odd"])
+
+
+def test_weak_evidence_dates_no_cause(local):
+    weak = [package(name, name, weak=True) for name in ("Inflate", "Doubtful")]
+    _, now = send(local, [weak[0], package("a", "Inflate"), weak[1]], [40 * DAY, 20 * DAY, 0])
+    strong, doubtful = ask(local, "causes")["causes"]
+    assert strong["first_seen_at"] == strong["last_seen_at"] == now - 20 * DAY
+    assert strong["daily_counts"] == [0] * 13 + [1]
+    assert (doubtful["first_seen_at"], doubtful["last_seen_at"]) == (None, None)
+
+
+def test_a_version_too_slow_for_its_runs_to_be_compared_is_a_regression(local):
+    def release(version, slow_ms, work="DecodeFrame"):
+        return [
+            package((version, work, n), work, slow_ms + n, app_version=version) for n in range(9)
+        ]
+
+    mended = release("3", 30, "Mild") + release("3", 45) + release("4", 45)
+    send(local, release("1", 30) + release("2", 120) + mended)
+    found = ask(local, "compare", base="1", test="2")
+    (slower,) = found["slower_causes"]
+    assert (found["verdict"], slower["base_ns"], slower["test_ns"]) == (
+        "regression",
+        34 * MS,
+        124 * MS,
+    )
+    assert (found["base"]["passed_over"], found["test"]["passed_over"]) == (0, 9)
+    said = "9 of the test incidents were passed over"
+    assert said in found["comparison"]["headline"] and said in found["comparison"]["notes"][0]
+    assert said.encode() in fetch(local, "compare", base="1", test="2", format="html").body
+    assert ask(local, "compare", base="2", test="1")["verdict"] == "no_evidence"
+    assert ask(local, "compare", base="3", test="4")["slower_causes"] == []
+
+
 def test_versions_are_compared_on_like_incidents_with_strong_evidence(server):
     def release(version, slow_ms, **more):
         return [

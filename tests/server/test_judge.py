@@ -176,7 +176,10 @@ def test_a_frame_lasts_only_as_long_as_the_trace_shows(judge):
     lacking = (30 * MS, ["The trace does not hold the slowest frame."])
     assert with_claim(frames[0][0], 3_600_000) == with_claim(50 * MS, 900) == lacking
     assert with_claim(50 * MS, 40) == with_claim(frames[-1][0], 50) == (30 * MS, [])
-    assert verdict(judge, package_of(next(NAMES), trace, [(MS, MS)], sum(frames[-1])))["duration_ns"] is None
+    assert (
+        verdict(judge, package_of(next(NAMES), trace, [(MS, MS)], sum(frames[-1])))["duration_ns"]
+        is None
+    )
 
 
 def test_trust_is_worked_out_and_not_believed(judge):

@@ -1,5 +1,6 @@
 // GET /v1/labels and /v1/percentiles.
 #include "server/index/groups.h"
+#include "server/index/version_order.h"
 
 enum { MOST_LISTED_VALUES = 200 };
 
@@ -27,6 +28,9 @@ static bool answer_labels(vv_question *question, __attribute__((unused)) vv_erro
   for (vv_label label = 0; label < VV_LABEL_CAUSE; label++) write_values(question, label, &all);
   vv_json_end_object(json);
   vv_json_counts(json, &all);
+  const vv_version_order order = vv_order_versions(question);
+  vv_json_text(json, "latest_version", vv_version_at(question, &order, order.latest));
+  vv_json_text(json, "previous_version", vv_version_at(question, &order, order.previous));
   vv_json_begin_array(json, "metrics");
   vv_json_string(json, NULL, VV_DURATION_METRIC);
   VV_EACH (column, &question->fleet->metrics) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "server/index/percentiles.h"
+#include "server/index/version_order.h"
 
 vv_tallies vv_tallies_new(vv_question *question, size_t count) {
   vv_tallies tallies = {.items = VV_SCRATCH(question, vv_tally, count), .count = count};
@@ -57,14 +58,6 @@ void vv_tallies_fill(vv_question *question, vv_tallies *tallies) {
     if (!is_measured[row]) continue;
     *--tallies->items[tallies->keys[row]].values = question->metric[question->rows[row]];
   }
-}
-
-int vv_compare_versions(const char *a, const char *b) {
-  size_t same = 0;
-  while (a[same] && a[same] == b[same]) same++;
-  if (a[same] == '-' && !vv_is_digit(b[same]) && b[same] != '-') return -1;
-  if (b[same] == '-' && !vv_is_digit(a[same]) && a[same] != '-') return 1;
-  return strverscmp(a, b);
 }
 
 static const char *value_of(const vv_tally *tally, const vv_strings *values) {

@@ -32,9 +32,6 @@ vv_tallies vv_count_by_label(vv_question *question, vv_label label);
 // Drops the empty groups, and puts the highest version or else the commonest value first.
 void vv_tallies_rank(const vv_question *question, vv_tallies *tallies, vv_label label);
 
-// As strverscmp, but 2.0-beta is before 2.0.
-int vv_compare_versions(const char *a, const char *b);
-
 // These add members to the object that is being written.
 void vv_json_counts(vv_json *json, const vv_tally *tally);
 void vv_json_figures(vv_json *json, const vv_tally *tally);

@@ -26,12 +26,13 @@ bool vv_json_new_causes(vv_question *question, const vv_tallies *sides) {
   double on_test = sides->items[VV_TEST].counts[VV_STRONG], on_both = sides->all.counts[VV_STRONG];
   vv_tallies causes = vv_count_by_label(question, VV_LABEL_CAUSE);
   vv_tallies_rank(question, &causes, VV_LABEL_CAUSE);
-  size_t listed = 0;
+  size_t listed = 0, candidates = 0;
+  VV_EACH (cause, &causes) candidates += cause->counts[VV_STRONG] > 0;
   vv_json_begin_array(json, "new_causes");
   VV_EACH (cause, &causes) {
     uint32_t count = cause->counts[VV_STRONG];
     if (is_in_base[cause->key] || !count || count < LEAST_SHARE * on_test) continue;
-    double chance = pow(on_test / on_both, count) * (double)causes.count;
+    double chance = pow(on_test / on_both, count) * (double)candidates;
     if (chance > FALSE_ALARM_RATE || listed++ >= MOST_LISTED) continue;
     vv_json_begin_object(json, NULL);
     vv_json_cause(json, vv_fleet_value(question->fleet, VV_LABEL_CAUSE, cause->key));

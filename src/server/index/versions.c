@@ -3,8 +3,9 @@
 #include "compare/saved.h"
 #include "compare/statistics.h"
 #include "server/index/new_causes.h"
+#include "server/index/slower_causes.h"
 
-enum { MOST_CANDIDATES = 120, MOST_RUNS = 30, ROWS_IN_REPORT = 50 };
+enum { MOST_CANDIDATES = 120, MOST_RUNS = 30, ROWS_IN_REPORT = 50, LONGEST_NOTE = 256 };
 // Times are sums over a window, so one that is much longer or shorter than usual would mislead.
 static const double MOST_WINDOW_RATIO = 2;
 
@@ -25,6 +26,7 @@ typedef struct {
   double usual_window_ns;
   vv_saved_run runs[VV_SIDE_COUNT * MOST_RUNS];
   size_t run_count;
+  size_t passed_over[VV_SIDE_COUNT];  // for the length of their windows
   vv_comparison *comparison;
   char *report;
 } contest;
@@ -103,7 +105,10 @@ static bool fetch_runs(contest *self, vv_side side, vv_error *error) {
   }
   for (size_t i = 0, listed = 0; i < windows->count && listed < MOST_RUNS; i++) {
     double length = vv_db_row(windows, i)[1].real, usual = self->usual_window_ns;
-    if (length > usual * MOST_WINDOW_RATIO || length < usual / MOST_WINDOW_RATIO) continue;
+    if (length > usual * MOST_WINDOW_RATIO || length < usual / MOST_WINDOW_RATIO) {
+      self->passed_over[side]++;
+      continue;
+    }
     vv_list_number(&self->question->text, vv_db_row(windows, i)[0].integer);
     listed++;
   }
@@ -115,6 +120,34 @@ static bool fetch_runs(contest *self, vv_side side, vv_error *error) {
   return runs;
 }
 
+static const char *say_passed_over(contest *self, vv_side side, const char *opening) {
+  char *text = VV_SCRATCH(self->question, char, LONGEST_NOTE);
+  snprintf(text, LONGEST_NOTE,
+           "%s%zu of the %s incidents %s passed over, for a window more than %g times longer or "
+           "shorter than the base version's usual %.0f ms.",
+           opening, self->passed_over[side], SIDES[side],
+           self->passed_over[side] == 1 ? "was" : "were", MOST_WINDOW_RATIO,
+           self->usual_window_ns / 1e6);
+  return text;
+}
+
+// The engine never saw those runs, so its report would not tell of them.
+static void note_passed_over(contest *self) {
+  vv_comparison *comparison = self->comparison;
+  const char **notes =
+      VV_SCRATCH(self->question, const char *, comparison->notes.count + VV_SIDE_COUNT);
+  size_t count = 0;
+  for (vv_side side = 0; side < VV_SIDE_COUNT; side++) {
+    if (!self->passed_over[side]) continue;
+    notes[count++] = say_passed_over(self, side, "");
+    if (!comparison->runs[side].count)
+      comparison->headline = say_passed_over(self, side, "No evidence: ");
+  }
+  VV_EACH (note, &comparison->notes) notes[count++] = *note;
+  comparison->notes.items = notes;
+  comparison->notes.count = comparison->notes.total = count;
+}
+
 static void write_answer(const contest *self) {
   const vv_fleet *fleet = self->question->fleet;
   vv_json *json = &self->question->call->json;
@@ -124,11 +157,13 @@ static void write_answer(const contest *self) {
   for (vv_side side = 0; side < VV_SIDE_COUNT; side++) {
     vv_json_begin_object(json, SIDES[side]);
     vv_json_figures(json, &self->sides.items[side]);
+    vv_json_int(json, "passed_over", (int64_t)self->passed_over[side]);
     vv_json_end_object(json);
   }
-  bool has_new_causes = vv_json_new_causes(self->question, &self->sides);
+  bool is_worse = vv_json_new_causes(self->question, &self->sides);
+  is_worse |= vv_json_slower_causes(self->question, &self->sides);
   vv_json_string(json, "verdict",
-                 vv_verdict_name(has_new_causes ? VV_REGRESSION : self->comparison->verdict));
+                 vv_verdict_name(is_worse ? VV_REGRESSION : self->comparison->verdict));
   vv_json_raw(json, "comparison", vv_text_of(self->report));
   vv_json_end_object(json);
 }
@@ -144,6 +179,7 @@ static bool compare(void *context, vv_error *error) {
       !(self->comparison = vv_compare_saved(self->runs, self->run_count, &options, error))) {
     return false;
   }
+  note_passed_over(self);
   self->report =
       (self->wants_page ? vv_comparison_html : vv_comparison_json)(self->comparison, error);
   if (!self->report) return false;

@@ -20,6 +20,8 @@ interface Counts {
 interface Labels extends Counts {
   labels: Record<LabelName, { value: Label }[]>;
   metrics: string[];
+  latest_version: Label;
+  previous_version: Label;
 }
 
 type Rank = "p50" | "p90" | "p95" | "p99" | "max";
@@ -50,8 +52,8 @@ interface Problem extends Figures {
   cause: Cause;
   first_version: Label;
   is_new: boolean;
-  first_seen_at: number;
-  last_seen_at: number;
+  first_seen_at: Maybe<number>;
+  last_seen_at: Maybe<number>;
   daily_counts: number[];
 }
 
@@ -74,6 +76,7 @@ interface VersionComparison extends BothSides<Figures> {
   trigger: Label;
   verdict: Comparison["verdict"];
   new_causes: { cause: Cause; count: number }[];
+  slower_causes: { cause: Cause; base_ns: number; test_ns: number }[];
   comparison: Comparison;
 }
 

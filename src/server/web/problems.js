@@ -10,7 +10,7 @@ import { filterBar, metricPicker } from "./filters.js";
 import { incidentTable } from "./incidents.js";
 import { groupTable } from "./percentiles.js";
 import { trendCharts } from "./trends.js";
-import { amount, causeLink, day, labelText } from "./words.js";
+import { amount, causeLink, day } from "./words.js";
 
 const MOST_PROBLEMS = "200";
 const MOST_NEW_PROBLEMS = "5";
@@ -51,7 +51,8 @@ function newSection({ new_in, metric, causes, total_causes }) {
     const cost = el("div", "cost", el("b", "", count(problem.count)));
     cost.append(el("span", "", problem.count === 1 ? "incident" : "incidents"));
     const [p50, p90] = [problem.p50, problem.p90].map((value) => amount(metric, value));
-    const facts = el("p", "note", `Since ${day(problem.first_seen_at)}; p50 ${p50}, p90 ${p90}`);
+    const since = problem.first_seen_at === null ? "" : `Since ${day(problem.first_seen_at)}; `;
+    const facts = el("p", "note", `${since}p50 ${p50}, p90 ${p90}`);
     const text = el("div", "", el("h3", "", problemLink(problem)), facts);
     return el("li", "red", cost, text, sparkline(problem.daily_counts));
   });
@@ -110,6 +111,7 @@ async function oneProblem(labels) {
   const { causes, metric, new_in } = await readFiltered("causes");
   if (!causes.length) return [nothingMatches()];
   const [problem] = causes;
+  const { first_seen_at: first, last_seen_at: last, first_version } = problem;
   const [charts, where, latest] = await Promise.all([
     trendCharts(causes, LEAST_DAYS_OF_ONE),
     whereItHappens(labels),
@@ -117,10 +119,12 @@ async function oneProblem(labels) {
   ]);
   const headline = [
     linkTo(viewAt("incidents"), counted(problem.count, "incident")),
-    ` from ${day(problem.first_seen_at)} to ${day(problem.last_seen_at)}.`,
+    first === null || last === null
+      ? " with strong evidence."
+      : ` from ${day(first)} to ${day(last)}.`,
     problem.is_new
       ? ` It is new in ${new_in}.`
-      : problem.count > 0 && ` It goes back to version ${labelText(problem.first_version)}.`,
+      : first_version !== null && ` It goes back to version ${first_version}.`,
   ];
   return [
     viewHeader(problem.cause.title, headline, figureTiles(metric, problem)),

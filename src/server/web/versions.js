@@ -78,12 +78,17 @@ function shiftTable(versions, shifts) {
  * @param {VersionComparison} answer
  * @param {Shift[]} shifts
  */
-function versionHeadline({ new_causes, test, comparison }, shifts) {
+function versionHeadline({ new_causes, slower_causes, test, comparison }, shifts) {
   const [fresh] = new_causes;
+  const [slower] = slower_causes;
   const [greatest] = shifts;
   if (fresh) {
     const share = percent(fresh.count / test.count);
     return [problemLink(fresh), ` is new, and in ${share} of the incidents.`];
+  }
+  if (slower) {
+    const [was, is] = [slower.base_ns, slower.test_ns].map((ns) => time(ns));
+    return [problemLink(slower), ` lasts longer: typically ${is}, up from ${was}.`];
   }
   if (comparison.verdict !== "no_regression") return [reasonForVerdict(comparison)];
   if (!greatest || gainOf(greatest) <= 0) return ["No cause has a greater share of the incidents."];
@@ -107,10 +112,11 @@ function versionTiles({ verdict, base, test }) {
  */
 function methodVerdict({ preset, trigger, comparison }) {
   const { verdict, used } = comparison;
+  const latest = used.base && used.test ? `${count(used.base)} and ${count(used.test)} ` : "";
   const basis =
-    `The runs are the latest ${count(used.base)} and ${count(used.test)} incidents with strong ` +
-    `evidence, of the preset ${labelText(preset)} and the trigger ${labelText(trigger)}. Only ` +
-    "methods that are in half of a version’s runs are compared; filter by a cause to narrow them.";
+    `The runs are the latest ${latest}incidents with strong evidence, of the preset ` +
+    `${labelText(preset)} and the trigger ${labelText(trigger)}. Only methods that are in half of ` +
+    "a version’s runs are compared; filter by a cause to narrow them.";
   const reason = reasonForVerdict(comparison) ?? "No method that was compared is slower.";
   const line = statusList([[...VERDICTS[verdict], reason]]);
   return section("Verdict", "Method by method", el("div", "card", line, el("p", "note", basis)));
@@ -135,10 +141,21 @@ async function versionReport(versions) {
   ];
 }
 
+/**
+ * @param {Labels} labels
+ * @param {string[]} known from the highest down
+ */
+function chosenVersions({ latest_version, previous_version }, known) {
+  const { test = (previous_version && latest_version) ?? known[0] } = here();
+  const before = test === latest_version ? previous_version : null;
+  const { base = before ?? known[known.indexOf(test) + 1] ?? known[0] } = here();
+  return { base, test };
+}
+
 /** @param {Scope} scope */
 export async function versionView({ labels }) {
   const known = labels.labels.app_version.flatMap(({ value }) => value ?? []);
-  const { test = known[0], base = known[known.indexOf(test) + 1] ?? known[0] } = here();
+  const { base, test } = chosenVersions(labels, known);
   if (known.length < 2) {
     const hint = "The app names its version with vv_field_set_context.";
     return [viewHeader("Nothing to compare yet", [`It takes incidents of two versions. ${hint}`])];
