@@ -1,4 +1,4 @@
-"""Queries of many shapes, beside Perfetto's trace processor: alone, and with the trace's loading."""
+"""Queries of many shapes beside Perfetto's trace processor, with and without the load."""
 
 import os
 import subprocess

@@ -89,6 +89,17 @@ bool vv_script_fail_for_macro(const vv_script *script, vv_piece name, vv_error *
   return vv_script_fail_in(script, name, *suggestion.hint ? suggestion.hint : NULL, error);
 }
 
+// For what the SQLite inside Perfetto accepts. NULL if the fault is another.
+static const char *hint_for_old_sqlite(vv_text statement, vv_text cause, const char *place) {
+  if (vv_text_is(cause, "parser stack overflow")) {
+    return "move some of the nested queries into WITH or a view";
+  }
+  bool is_in_call = !vv_sql_is_balanced(vv_text_between(statement.data, place));
+  return is_in_call && !sqlite3_stricmp(cause.data, "near \"ORDER\": syntax error")
+             ? "this SQLite has no ORDER BY inside an aggregate; sort the rows in a subquery"
+             : NULL;
+}
+
 // `place` is where SQLite saw the fault, or the start of the statement.
 static bool explain(const vv_script *script, vv_text statement, const char *place,
                     vv_error *error) {
@@ -106,10 +117,8 @@ static bool explain(const vv_script *script, vv_text statement, const char *plac
   }
   vv_suggestion suggestion = {0};
   if (is_table || is_function) suggestion = suggest(script->sql, cause);
-  if (vv_text_is(cause, "parser stack overflow")) {
-    return vv_script_fail_at(script, place, "move some of the nested queries into WITH or a view",
-                             error);
-  }
+  const char *hint = hint_for_old_sqlite(statement, cause, place);
+  if (hint) return vv_script_fail_at(script, place, hint, error);
   if (is_function && vv_strings_find(&script->sql->macro_names, cause)) {
     return vv_script_fail_at(script, place, "it is a macro, so put ! after its name", error);
   }

@@ -24,9 +24,10 @@ static int advance(call *run) {
   vv_sql *sql = run->function->sql;
   run->has_row = false;
   // A short body ends before SQLite would look for an interruption.
-  run->refusal = sql->catalog.is_interrupted         ? sqlite3_errstr(SQLITE_INTERRUPT)
-                 : sql->call_depth == MAX_CALL_DEPTH ? "functions call each other more than 500 deep"
-                                                     : NULL;
+  run->refusal = sql->catalog.is_interrupted ? sqlite3_errstr(SQLITE_INTERRUPT)
+                 : sql->call_depth == MAX_CALL_DEPTH
+                     ? "functions call each other more than 500 deep"
+                     : NULL;
   if (run->refusal) return SQLITE_ERROR;
   sql->call_depth++;
   int status = sqlite3_step(run->statement);

@@ -12,7 +12,7 @@ vv_module *vv_module_add(vv_sql *sql, vv_text package, const char *file, vv_sour
   size_t stem = strlen(file) - strlen(".sql");
   char *name = vv_arena_alloc(&sql->memory, package.size + stem + sizeof "."), *end = name;
   if (package.size) end = stpcpy(mempcpy(name, package.data, package.size), ".");
-  memcpy(end, file, stem);
+  *(char *)mempcpy(end, file, stem) = '\0';
   for (char *slash; (slash = strchr(name, '/'));) *slash = '.';
 
   vv_module *module = vv_arena_alloc(&sql->memory, sizeof *module);

@@ -84,7 +84,10 @@ static bool is_plain_scan(const program *self) {
   }
   self->rows->column_count = result->p2;
   self->rows->rows_left = UINT64_MAX;
-  if (is(next, "DecrJumpZero") && !read_limit(self, next++->p1)) return false;
+  if (is(next, "DecrJumpZero")) {
+    if (!read_limit(self, next->p1)) return false;
+    next++;
+  }
   return is(next, "VNext") && next->p2 == filter + 1 - first && is(next + 1, "Halt");
 }
 

@@ -230,7 +230,7 @@ def package(tmp_path):
     folder = tmp_path / "my modules" / "team"
     (folder / "draw").mkdir(parents=True)
     (folder / "units.sql").write_bytes(
-        "-- é\r\nCREATE PERFETTO MACRO us(x Expr) RETURNS Expr AS $x / 1000;\r\n".encode("utf-8-sig")
+        "-- é\r\nCREATE PERFETTO MACRO us(x Expr) RETURNS Expr AS $x/1000\r\n".encode("utf-8-sig")
     )
     (folder / "draw/slow.sql").write_text(
         "INCLUDE PERFETTO MODULE team.units;\n"

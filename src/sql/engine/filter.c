@@ -197,9 +197,9 @@ bool vv_filter_matches_pattern(vv_filter *filter, vv_string string) {
 }
 
 // Whether the text counts as a number then depends on the affinity of the other side.
-static bool is_unconverted(const vv_column *column, sqlite3_value *value) {
-  return column->lacks_affinity && column->type != VV_SQL_TEXT &&
-         sqlite3_value_type(value) == SQLITE_TEXT;
+static bool is_unconverted(const vv_column *column, unsigned op, sqlite3_value *value) {
+  return op != SQLITE_INDEX_CONSTRAINT_ISNULL && column->lacks_affinity &&
+         column->type != VV_SQL_TEXT && sqlite3_value_type(value) == SQLITE_TEXT;
 }
 
 void vv_filter_set(vv_filter *filter, vv_table *table, unsigned column, unsigned op,
@@ -209,13 +209,11 @@ void vv_filter_set(vv_filter *filter, vv_table *table, unsigned column, unsigned
   filter->keys.count = 0;
   if (op == VV_CONSTRAINT_IN) {
     set_list(filter, table, column, value);
-  } else if (op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL) {
+  } else if (op == SQLITE_INDEX_CONSTRAINT_ISNOTNULL || is_unconverted(filter->column, op, value)) {
     accept_any_key(filter);
   } else if (op == SQLITE_INDEX_CONSTRAINT_ISNULL || sqlite3_value_type(value) == SQLITE_NULL) {
     accept_no_key(filter);
     filter->accepts_null = op == SQLITE_INDEX_CONSTRAINT_ISNULL || op == SQLITE_INDEX_CONSTRAINT_IS;
-  } else if (is_unconverted(filter->column, value)) {
-    accept_any_key(filter);
   } else if (filter->column->type != VV_SQL_TEXT) {
     compare_with_number(filter, op, place(filter->column->type, value));
   } else if (op == SQLITE_INDEX_CONSTRAINT_GLOB || op == SQLITE_INDEX_CONSTRAINT_LIKE) {
