@@ -25,10 +25,11 @@ typedef struct {
 
 // Only then is a piped trace worth a copy.
 static bool may_use_ftrace_event(const request *asked, vv_text text) {
+  static const char *const NAMES[] = {"ftrace_event", "raw", "to_ftrace", "args"};
   for (vv_text token; (token = vv_sql_take_token(&text)).size;) {
-    if (vv_sql_names(token, vv_text_of("ftrace_event")) || vv_sql_names(token, vv_text_of("raw")) ||
-        vv_sql_names(token, vv_text_of("to_ftrace")))
-      return true;
+    for (size_t i = 0; i < VV_LENGTH(NAMES); i++) {
+      if (vv_sql_names(token, vv_text_of(NAMES[i]))) return true;
+    }
   }
   return asked->sql.packages.count;
 }

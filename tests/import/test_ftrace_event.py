@@ -104,7 +104,7 @@ def test_a_tid_that_is_used_again_is_another_thread():
 @pytest.mark.parametrize("tables", ["args CROSS JOIN ftrace_event", "ftrace_event CROSS JOIN args"])
 def test_arguments_appear_in_a_table_that_was_used_before(tables):
     trace = switch(1, 9, 7) + switch(2, 7, 3) + switch(3, 3, 8)
-    sql = f"""CREATE TABLE before AS SELECT * FROM args ORDER BY int_value;
+    sql = f"""CREATE TABLE before AS SELECT * FROM args WHERE arg_set_id = 1;
         SELECT int_value FROM {tables} USING (arg_set_id)
         WHERE key = 'next_pid' ORDER BY int_value"""
     assert query(trace, sql) == [(3,), (7,), (8,)]
@@ -185,3 +185,17 @@ def test_with_few_descriptors_the_file_is_opened_again(tmp_path):
         resource.setrlimit(resource.RLIMIT_NOFILE, (12, 12))
 
     assert parse_csv(vivace("query", tmp_path / "trace", COUNT, preexec_fn=limit).stdout) == [(2,)]
+
+
+def test_a_search_of_all_arguments_finds_those_of_kernel_events():
+    assert query(switch(1, 9, 7), "SELECT int_value FROM args WHERE key = 'next_pid'") == [(7,)]
+
+
+def test_arguments_of_slices_do_not_read_the_kernel_events():
+    trace = marker(1, 7, "S|7|load|5") + switch(2, 7, 9)
+    join = "SELECT key FROM slice JOIN args USING (arg_set_id)"
+    # The first of the kernel's sets would come right after those that there are.
+    next_set = "(SELECT max(dimension_arg_set_id) + 1 FROM track)"
+    assert query(trace, f"{join} UNION ALL SELECT key FROM args WHERE arg_set_id = {next_set}") == [
+        ("cookie",)
+    ]

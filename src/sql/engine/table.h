@@ -43,7 +43,7 @@ typedef struct vv_table {
   vv_span (*rows_for)(struct vv_table *table, uint32_t slice, struct vv_row_list *list);
   bool is_unordered;  // those rows need not rise
   // If set, it runs before each plan, and may refresh the table to give it more rows.
-  bool (*fill)(struct vv_table *table, uint64_t used_columns, vv_error *error);
+  bool (*fill)(struct vv_table *table, const sqlite3_index_info *request, vv_error *error);
 } vv_table;
 
 VV_INLINE bool vv_table_has(const vv_table *table, uint32_t row) {

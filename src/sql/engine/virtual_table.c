@@ -92,7 +92,7 @@ static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) 
 
 static bool fill_table(void *context, vv_error *error) {
   const call *arguments = context;
-  return arguments->table->fill(arguments->table, arguments->request->colUsed, error);
+  return arguments->table->fill(arguments->table, arguments->request, error);
 }
 
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {

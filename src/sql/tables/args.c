@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "import/raw_events.h"
 #include "sql/tables/tables.h"
 
 static const char *const TYPE_NAMES[] = {
@@ -87,8 +88,21 @@ static void display_value(const vv_column *column, uint32_t row, sqlite3_context
   sqlite3_result_text(result, text, -1, SQLITE_TRANSIENT);
 }
 
-static bool catch_up(vv_table *table, __attribute__((unused)) uint64_t used_columns,
-                     __attribute__((unused)) vv_error *error) {
+static bool looks_up_sets(const vv_table *table, const sqlite3_index_info *request) {
+  for (int term = 0; term < request->nConstraint; term++) {
+    const struct sqlite3_index_constraint *constraint = &request->aConstraint[term];
+    if (constraint->op == SQLITE_INDEX_CONSTRAINT_EQ &&
+        constraint->iColumn == vv_table_column(table, "arg_set_id") - table->columns)
+      return true;
+  }
+  return false;
+}
+
+// A statement that goes through all arguments must also see those of ftrace_event. One that looks
+// sets up can have their ids only from that table, which then reads them itself.
+static bool catch_up(vv_table *table, const sqlite3_index_info *request, vv_error *error) {
+  // If the input is gone, the other arguments are still of use.
+  if (!looks_up_sets(table, request)) vv_trace_read_raw_events(table->trace, VV_RAW_WHOLE, error);
   if (table->row_limit != table->trace->args.row_count) vv_catalog_refresh(table->catalog, "args");
   return true;
 }

@@ -2,9 +2,9 @@
 #include "import/raw_events.h"
 #include "sql/tables/tables.h"
 
-static bool read_raw_events(vv_table *table, uint64_t used_columns, vv_error *error) {
+static bool read_raw_events(vv_table *table, const sqlite3_index_info *request, vv_error *error) {
   vv_trace *trace = table->trace;
-  bool uses_args = used_columns >> (vv_table_column(table, "arg_set_id") - table->columns) & 1;
+  bool uses_args = request->colUsed >> (vv_table_column(table, "arg_set_id") - table->columns) & 1;
   if (!uses_args && table->row_limit) return true;
   if (!vv_trace_read_raw_events(trace, uses_args ? VV_RAW_WHOLE : VV_RAW_WITHOUT_ARGS, error))
     return false;
