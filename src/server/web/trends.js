@@ -45,8 +45,9 @@ function versionSeries({ points, series }) {
  */
 export async function trendCharts(problems, leastDays) {
   const filter = currentFilter();
-  const first = Math.min(...problems.map((problem) => problem.first_seen_at));
-  const last = Math.max(...problems.map((problem) => problem.last_seen_at));
+  const times = problems.flatMap((each) => [each.first_seen_at ?? [], each.last_seen_at ?? []].flat());
+  if (!times.length) return null;
+  const [first, last] = [Math.min(...times), Math.max(...times)];
   const from = Number(filter.from ?? Math.min(first, last - leastDays * SECONDS.day));
   const fits = (/** @type {number} */ seconds) => last - from <= MOST_STEPS * seconds;
   const interval = fits(SECONDS.hour) ? "hour" : fits(SECONDS.day) ? "day" : "week";
