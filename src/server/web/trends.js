@@ -45,7 +45,9 @@ function versionSeries({ points, series }) {
  */
 export async function trendCharts(problems, leastDays) {
   const filter = currentFilter();
-  const times = problems.flatMap((each) => [each.first_seen_at ?? [], each.last_seen_at ?? []].flat());
+  const times = problems.flatMap((each) =>
+    [each.first_seen_at ?? [], each.last_seen_at ?? []].flat(),
+  );
   if (!times.length) return null;
   const [first, last] = [Math.min(...times), Math.max(...times)];
   const from = Number(filter.from ?? Math.min(first, last - leastDays * SECONDS.day));
