@@ -50,7 +50,7 @@ static bool make_token(vv_db *db, vv_token_scope scope, vv_secret *secret, vv_er
   return vv_token_create(db, &(vv_token){.scope = scope, .note = "first start"}, secret, error);
 }
 
-static bool find_marker(const vv_server *server, vv_error *error) {
+bool vv_server_finds_store(const vv_server *server, vv_error *error) {
   vv_buffer marker = {0};
   bool is_found = server->blobs->get(server->blobs, server->key.public_hex, &marker, error);
   vv_vec_free(&marker);
@@ -59,7 +59,7 @@ static bool find_marker(const vv_server *server, vv_error *error) {
 
 // A new database would never expire the packages of an old one.
 static bool check_store_is_new(const vv_server *server, vv_error *error) {
-  return !find_marker(server, error) ||
+  return !vv_server_finds_store(server, error) ||
          vv_fail(error,
                  "the database is new, but the store has the packages of another; restore that "
                  "one, give its --database, or empty the store");
@@ -91,7 +91,7 @@ static bool join(opening *self, const char *public_key, vv_error *error) {
     return vv_fail(error, "%s is not the key that this database's packages are sealed to",
                    self->key_file.text);
   }
-  return find_marker(server, error) ||
+  return vv_server_finds_store(server, error) ||
          vv_fail(error,
                  "cannot find this database's packages; is --s3 as on its other servers? (%s)",
                  error->message);

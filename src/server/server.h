@@ -49,6 +49,9 @@ typedef struct {
 bool vv_server_open(vv_server *server, vv_first_tokens *tokens, vv_error *error);
 void vv_server_close(vv_server *server);
 
+// Whether the store answers, and is the one that this key's packages are in.
+bool vv_server_finds_store(const vv_server *server, vv_error *error);
+
 // Where the settings put the database.
 vv_path vv_server_database(const vv_server_settings *settings);
 // For a command that must not make one.

@@ -178,6 +178,18 @@ def test_an_apps_admin_makes_and_revokes_only_its_tokens(server):
     server.get("/v1/session", made["token"], status=401)
 
 
+def test_a_whole_token_can_be_revoked_and_never_enters_the_audit(local):
+    made = local.call("POST", "/v1/tokens", "admin", {"scope": "read", "app": APP}).json
+    assert (audit(local)[0]["target"], audit(local)[1]["app"]) == (f"read token {made['id']}", APP)
+    local.call("GET", f"/v1/packages?token={made['token']}&x=vv_")
+    assert local.call("DELETE", f"/v1/tokens/{made['token']}", "admin").json == {"id": made["id"]}
+    local.get("/v1/session", made["token"], status=401)
+    assert [entry["target"] for entry in audit(local)[:2]] == [
+        f"DELETE /v1/tokens/{made['id']}",
+        f"GET /v1/packages?token={made['id']}&x=vv_",
+    ]
+
+
 def test_a_login_takes_a_read_token_and_ends(server):
     for token, status in [("nonsense", 401), (server.tokens["admin"], 403), (None, 400)]:
         answer = server.call("POST", "/login", None, {"token": token})

@@ -88,7 +88,7 @@ def assert_each_counts_once(server, load):
     server.sql("UPDATE loose_blobs SET since_ms = 0")
     eventually(lambda: not server.sql("SELECT * FROM loose_blobs"))
     assert set(server.blobs()) == {name for (name,) in server.sql("SELECT blob FROM packages")}
-    assert not list(server.data.glob("scratch/*"))
+    assert not [*server.data.glob("scratch/*"), *server.data.glob("blobs/*/*.draft")]
     print(f"{len(expected)} packages, {load.failures} failed tries")
 
 

@@ -138,10 +138,31 @@ def test_a_server_that_can_no_longer_judge_stops(local):
 def test_an_outage_of_the_store_is_no_strike_against_a_package(local):
     local.restart("--workers", 0)
     package_id = local.upload(package("a"))
-    (blob,) = local.data.glob("blobs/*/" + "?" * 32)
-    blob.rename(local.folder / "away")
+    local.sql("UPDATE jobs SET due_ms = due_ms + 3600000")
     local.restart()
+    (local.data / "blobs").rename(local.folder / "away")
+    local.sql("UPDATE jobs SET due_ms = 0")
     eventually(lambda: local.metrics()['vivace_jobs_total{end="postponed"}'] >= 4)
-    (local.folder / "away").rename(blob)
+    (local.folder / "away").rename(local.data / "blobs")
     local.drain()
     assert states(local) == {package_id: ("analysed", None)}
+
+
+def test_a_blob_that_stays_missing_is_set_aside(local):
+    local.restart("--workers", 0)
+    package_id = local.upload(package("a"))
+    next(local.data.glob("blobs/*/" + "?" * 32)).unlink()
+    local.sql("UPDATE jobs SET claims = 20, strikes = 3")
+    local.restart()
+    local.drain()
+    assert "No such file" in states(local)[package_id][1]
+
+
+def test_a_damaged_blob_is_set_aside(local):
+    local.restart("--workers", 0)
+    package_id = local.upload(package("a"))
+    (blob,) = local.data.glob("blobs/*/" + "?" * 32)
+    blob.write_bytes(blob.read_bytes()[:-9])
+    local.restart()
+    local.drain()
+    assert states(local)[package_id][0] == "set_aside" and "seal" in states(local)[package_id][1]

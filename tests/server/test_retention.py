@@ -1,6 +1,8 @@
 """TTLs, and the deletion of a device's data."""
 
+import contextlib
 import hashlib
+import sqlite3
 import struct
 import time
 
@@ -41,8 +43,10 @@ def test_the_log_then_the_trace_then_the_index_expire(server):
     server.drain()
     assert stored(server) == [files]
 
+    names = list(server.blobs())
     age(server, 8)
     await_sweep(server, [(1, 0)])
+    assert list(server.blobs()) == names, "a backup of the database would not find it"
     assert stored(server) == [files | {LOG: b""}]
     assert server.call("GET", f"/v1/packages/{package_id}/files/{TRACE}").body == files[TRACE]
 
@@ -149,8 +153,28 @@ def test_deleting_a_device_takes_all_of_its_packages_and_no_other(server):
     assert server.call("DELETE", f"/v1/devices/{mine}", "admin").json == {"deleted_packages": 0}
 
     digest = hashlib.sha256(mine.encode()).hexdigest()[:16]
-    entry = server.get("/v1/audit", "admin")["entries"][1]
-    assert (entry["action"], entry["target"]) == ("delete", f"DELETE /v1/devices/sha256:{digest}")
+    entries = server.get("/v1/audit", "admin")["entries"]
+    assert entries[1]["target"] == f"DELETE /v1/devices/sha256:{digest}"
+    counts = {each["app"]: each["target"] for each in entries if " of device " in each["target"]}
+    assert counts == {
+        "com.example.app": f"3 packages of device sha256:{digest}",
+        "org.other": f"1 packages of device sha256:{digest}",
+    }
+
+
+def test_a_reader_of_sqlites_file_holds_up_no_upload(local):
+    local.restart(*OFTEN)
+    with contextlib.closing(sqlite3.connect(local.data / "vivace.sqlite")) as reader:
+        reader.executescript("BEGIN; SELECT * FROM packages")
+        local.upload(package("a"))
+        eventually(lambda: "keeps SQLite's log" in local.process.log.read_text())
+        local.upload(package("b"))
+
+
+@pytest.mark.parametrize("app", ["", "com.exmaple.app"])
+def test_a_deletion_in_an_unknown_app_is_refused(server, app):
+    server.upload(package("a"))
+    assert server.call("DELETE", f"/v1/devices/{hex_id('device')}?app={app}", "admin").status == 404
 
 
 def test_a_device_can_be_deleted_after_its_incidents_have_expired(local):

@@ -1,5 +1,7 @@
 #include "server/access/audit.h"
 
+#include <stdio.h>
+
 #include "server/server.h"
 
 bool vv_audit_write(vv_db *db, vv_audit_entry *entry, vv_error *error) {
@@ -17,4 +19,10 @@ bool vv_audit_note_refusal(vv_db *db, const vv_audit_entry *entry, unsigned stat
                            vv_error *error) {
   return vv_db_run(db, "note_refusal", VV_DB_ARGS(vv_db_int(entry->number), vv_db_int(status)),
                    error);
+}
+
+vv_audited_device vv_audit_device(const char *id) {
+  vv_audited_device name;
+  snprintf(name.text, sizeof name.text, "sha256:%.16s", vv_digest_of(id).hex);
+  return name;
 }

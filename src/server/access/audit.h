@@ -15,3 +15,9 @@ bool vv_audit_write(vv_db *db, vv_audit_entry *entry, vv_error *error);
 
 bool vv_audit_note_refusal(vv_db *db, const vv_audit_entry *entry, unsigned status,
                            vv_error *error);
+
+// A device's id must not outlive the deletion of its data, so the audit has the start of its hash.
+typedef struct {
+  char text[24];
+} vv_audited_device;
+vv_audited_device vv_audit_device(const char *id);

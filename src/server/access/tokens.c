@@ -8,6 +8,7 @@
 
 enum { ID_BYTES = 6, SECRET_BYTES = 24, LONGEST_LABEL = 128 };
 
+static const char HEX_DIGITS[] = "0123456789abcdef";
 static const char *const SCOPE_NAMES[] = {"open", "upload", "read", "admin"};
 
 const char *vv_token_scope_name(vv_token_scope scope) { return SCOPE_NAMES[scope]; }
@@ -45,6 +46,19 @@ vv_digest vv_digest_of(const char *text) {
   crypto_hash_sha256(hash, (const uint8_t *)text, strlen(text));
   sodium_bin2hex(digest.hex, sizeof digest.hex, hash, sizeof hash);
   return digest;
+}
+
+void vv_drop_secrets(char *text) {
+  for (char *at = text; (at = strstr(at, "vv_")); at++) {
+    char *id = at + strlen("vv_");
+    id += strspn(id, "abcdefghijklmnopqrstuvwxyz");
+    if (*id++ != '_') continue;
+    if (strspn(id, HEX_DIGITS) != 2 * ID_BYTES || id[2 * ID_BYTES] != '_') continue;
+    const char *end = id + 2 * ID_BYTES + 1;
+    end += strspn(end, HEX_DIGITS);
+    memmove(at, id, 2 * ID_BYTES);
+    memmove(at + 2 * ID_BYTES, end, strlen(end) + 1);
+  }
 }
 
 bool vv_token_check(const vv_token *wanted, vv_error *error) {

@@ -27,6 +27,9 @@ typedef struct {
 } vv_digest;
 vv_digest vv_digest_of(const char *text);
 
+// Shortens each whole token in the text to its id.
+void vv_drop_secrets(char *text);
+
 // Both take all of `wanted` but the id. Check it before creating it.
 bool vv_token_check(const vv_token *wanted, vv_error *error);
 bool vv_token_create(vv_db *db, const vv_token *wanted, vv_secret *secret, vv_error *error);

@@ -1,5 +1,5 @@
-// Where sealed packages rest: a folder, or a bucket of an S3-compatible store. A blob is written
-// once, under a name of hex digits. Any thread may call.
+// Where sealed packages rest: a folder, or a bucket of an S3-compatible store. A blob has a name
+// of hex digits. Any thread may call.
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +8,7 @@
 typedef struct vv_blobs vv_blobs;
 
 struct vv_blobs {
-  // Returns once the blob is durable. One that fails may leave a part, which `remove` takes away.
+  // Returns once the blob is durable. A reader gets the old content or the new, never a part.
   bool (*put)(vv_blobs *blobs, const char *name, vv_text content, vv_error *error);
   bool (*get)(vv_blobs *blobs, const char *name, vv_buffer *content, vv_error *error);
   // Succeeds too if there is no such blob.

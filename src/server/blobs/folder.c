@@ -17,11 +17,21 @@ static vv_path shelf_of(const vv_blobs *blobs, const char *name) {
   return vv_path_in(((const folder *)blobs)->path.text, (char[]){name[0], name[1], '\0'});
 }
 
+static vv_path draft_of(const vv_path *shelf, const char *name) {
+  char draft[NAME_MAX];
+  snprintf(draft, sizeof draft, "%s.draft", name);
+  return vv_path_in(shelf->text, draft);
+}
+
 static bool put(vv_blobs *blobs, const char *name, vv_text content, vv_error *error) {
-  const vv_path shelf = shelf_of(blobs, name);
-  return vv_make_folders(shelf.text, error) &&
-         vv_write_durably(vv_path_in(shelf.text, name).text, content, error) &&
-         vv_sync_path(shelf.text, error) && vv_sync_path(((folder *)blobs)->path.text, error);
+  const vv_path shelf = shelf_of(blobs, name), draft = draft_of(&shelf, name);
+  if (vv_make_folders(shelf.text, error) && vv_write_durably(draft.text, content, error) &&
+      (!rename(draft.text, vv_path_in(shelf.text, name).text) ||
+       vv_fail_on_path(draft.text, error))) {
+    return vv_sync_path(shelf.text, error) && vv_sync_path(((folder *)blobs)->path.text, error);
+  }
+  unlink(draft.text);
+  return false;
 }
 
 static bool read_all(int fd, vv_buffer *content) {
@@ -45,6 +55,7 @@ static bool get(vv_blobs *blobs, const char *name, vv_buffer *content, vv_error 
 
 static bool remove_blob(vv_blobs *blobs, const char *name, vv_error *error) {
   const vv_path shelf = shelf_of(blobs, name), path = vv_path_in(shelf.text, name);
+  unlink(draft_of(&shelf, name).text);
   if (unlink(path.text)) return errno == ENOENT || vv_fail_on_path(path.text, error);
   return vv_sync_path(shelf.text, error);
 }

@@ -1,9 +1,7 @@
-#include <unistd.h>
-
 #include "base/unicode.h"
 #include "server/db/driver.h"
 
-enum { TRIES = 5, SCRUB_PAUSE_US = 20000 };
+enum { TRIES = 5 };
 
 vv_text vv_db_keep(vv_db *db, vv_text text) {
   char *copy = vv_arena_alloc(&db->results, text.size + 1);
@@ -123,12 +121,7 @@ bool vv_db_transact(vv_db *db, vv_db_work work, void *context, vv_error *error) 
 
 bool vv_db_was_unavailable(const vv_db *db) { return db->failure != VV_DB_REJECTED; }
 
-// SQLite waits for readers, but gives up at once if another process is at the same work.
 bool vv_db_scrub(vv_db *db, vv_error *error) {
-  for (unsigned tries = 1;; usleep(SCRUB_PAUSE_US << tries++)) {
-    const vv_db_rows *is_busy = vv_db_run(db, "scrub", VV_DB_NO_ARGS, error);
-    if (!is_busy || !is_busy->cells->integer) return is_busy;
-    if (tries == TRIES)
-      return vv_fail(error, "another process keeps SQLite's log from being emptied");
-  }
+  const vv_db_driver *driver = db->pool->driver;
+  return !driver->scrub || (driver->connect(db, error) && driver->scrub(db, error));
 }

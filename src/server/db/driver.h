@@ -15,6 +15,7 @@ typedef struct {
   void (*disconnect)(vv_db *db);
   bool (*run)(vv_db *db, const char *sql, vv_db_args args, vv_db_rows *rows, vv_error *error);
   bool (*run_script)(vv_db *db, const char *sql, vv_error *error);
+  bool (*scrub)(vv_db *db, vv_error *error);  // may be NULL
 } vv_db_driver;
 
 extern const vv_db_driver vv_sqlite_driver, vv_postgres_driver;

@@ -217,4 +217,6 @@ static bool run(vv_db *db, const char *sql, vv_db_args args, vv_db_rows *rows, v
   return has_run;
 }
 
-const vv_db_driver vv_postgres_driver = {"postgres", false, connect, disconnect, run, run_script};
+// Scrubbing is left to autovacuum.
+const vv_db_driver vv_postgres_driver = {"postgres", false,      connect, disconnect,
+                                         run,        run_script, NULL};

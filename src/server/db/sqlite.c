@@ -5,6 +5,7 @@
 #include "server/db/sqlite_wipe.h"
 
 enum { BUSY_TIMEOUT_MS = 30000, OPEN_PAUSE_MS = 10 };
+enum { SCRUB_TRIES = 12, SCRUB_WAIT_MS = 200 };
 
 // A commit is durable, and what is deleted is overwritten.
 static const char SETTINGS[] =
@@ -144,4 +145,19 @@ static bool run(vv_db *db, const char *sql, vv_db_args args, vv_db_rows *rows, v
   return has_run;
 }
 
-const vv_db_driver vv_sqlite_driver = {"sqlite", true, connect, disconnect, run, run_script};
+// Writers wait while this waits for readers, so it tries in short turns.
+static bool scrub(vv_db *db, vv_error *error) {
+  for (int tries = 1;; tries++, sqlite3_sleep(SCRUB_WAIT_MS)) {
+    pthread_mutex_lock(&db->pool->writer);
+    sqlite3_busy_timeout(db->connection, SCRUB_WAIT_MS);
+    int code =
+        sqlite3_wal_checkpoint_v2(db->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->connection, BUSY_TIMEOUT_MS);
+    pthread_mutex_unlock(&db->pool->writer);
+    if (code != SQLITE_BUSY) return !code || fail(db, error);
+    if (tries == SCRUB_TRIES)
+      return vv_fail(error, "a reader keeps SQLite's log from being emptied");
+  }
+}
+
+const vv_db_driver vv_sqlite_driver = {"sqlite", true, connect, disconnect, run, run_script, scrub};

@@ -1,6 +1,9 @@
 // The routes for an admin token.
+#include <stdio.h>
+
 #include "base/json_reader.h"
 #include "field/ledger.h"
+#include "server/access/audit.h"
 #include "server/http/call.h"
 #include "server/packages/jobs.h"
 #include "server/packages/retention.h"
@@ -50,12 +53,21 @@ static bool read_wanted_token(vv_call *call, json_t *body, vv_token *wanted, vv_
          vv_call_refuse(call, 403, error, "the token is for %s alone", call->app);
 }
 
+static bool audit_new_token(const vv_call *call, const vv_token *made, const char *id,
+                            vv_error *error) {
+  char target[64];
+  snprintf(target, sizeof target, "%s token %s", vv_token_scope_name(made->scope), id);
+  return vv_audit_write(
+      call->db, &(vv_audit_entry){"create", target, made->app, .token = call->token.id}, error);
+}
+
 bool vv_serve_new_token(vv_call *call, vv_error *error) {
   json_t *body = vv_json_parse(call->input, error);
   vv_token wanted = {0};
   vv_secret secret;
   bool is_made = read_wanted_token(call, body, &wanted, error) &&
-                 vv_token_create(call->db, &wanted, &secret, error);
+                 vv_token_create(call->db, &wanted, &secret, error) &&
+                 audit_new_token(call, &wanted, secret.id, error);
   json_decref(body);
   if (!is_made) return false;
   call->status = 201;
@@ -67,6 +79,7 @@ bool vv_serve_new_token(vv_call *call, vv_error *error) {
 }
 
 bool vv_serve_revoke_token(vv_call *call, vv_error *error) {
+  vv_drop_secrets((char *)call->path_values[0]);
   const vv_token token = {.id = call->path_values[0], .app = call->app};
   bool is_known;
   if (!vv_token_revoke(call->db, &token, &is_known, error)) return false;
@@ -86,14 +99,23 @@ bool vv_serve_audit(vv_call *call, vv_error *error) {
                        error));
 }
 
+static bool check_app(vv_call *call, vv_error *error) {
+  if (!call->app) return true;
+  const vv_db_rows *known =
+      vv_db_run(call->db, "is_known_app", VV_DB_ARGS(vv_db_string(call->app)), error);
+  return known &&
+         (known->cells->integer ||
+          vv_call_refuse(call, 404, error, "no package or token has the app \"%s\"", call->app));
+}
+
 // A mistyped id or parameter must not pass for a device that has no data, or for all apps.
 bool vv_serve_delete_device(vv_call *call, vv_error *error) {
-  vv_device_deletion device = {.id = call->path_values[0], .app = call->app};
+  vv_device_deletion device = {call->path_values[0], call->app, .token = call->token.id};
   size_t digits = strspn(device.id, "0123456789abcdef");
   if (device.id[digits] || digits != sizeof(vv_id) - 1) {
     return vv_call_refuse(call, 400, error, "a device's id is 32 hex digits, in lower case");
   }
-  if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) ||
+  if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) || !check_app(call, error) ||
       !vv_delete_device(call->server, call->db, &device, error)) {
     return false;
   }

@@ -14,7 +14,7 @@ typedef struct {
   vv_db *db;
   vv_stored_package package;
   int64_t claims, strikes;
-  vv_buffer archive, verdict;
+  vv_buffer sealed, archive, verdict;
   const char *reason;  // for setting it aside, or NULL
   bool is_settled_here;
 } job;
@@ -55,13 +55,26 @@ static bool postpone(job *self, int64_t strikes, vv_error *error) {
   return vv_fail(error, "package %s will be tried again: %s", self->package.id, error->message);
 }
 
+// A store can lack some blobs for a while, as when it restarts.
+static bool seems_lost(const job *self) {
+  return self->claims > MOST_DOUBLINGS && vv_server_finds_store(self->server, &(vv_error){0});
+}
+
 static bool judge(void *context, vv_error *error) {
   job *self = context;
+  const vv_server *server = self->server;
   if (!self->package.has_trace)
     return finish(self, "its trace expired before it was judged", error);
   vv_text inputs[VV_JUDGE_INPUT_COUNT];
-  if (!vv_stored_read(self->server, &self->package, &self->archive, error) ||
-      !vv_index_judge_inputs(self->db, self->package.app, inputs + VV_JUDGE_SQL, error)) {
+  if (!server->blobs->get(server->blobs, self->package.blob, &self->sealed, error)) {
+    return postpone(self, seems_lost(self), error);
+  }
+  if (vv_unseal(&server->key, vv_buffer_text(&self->sealed), &self->archive, error) !=
+      VV_UNSEALED) {
+    return postpone(self, 1, error);
+  }
+  vv_vec_free(&self->sealed);
+  if (!vv_index_judge_inputs(self->db, self->package.app, inputs + VV_JUDGE_SQL, error)) {
     return postpone(self, 0, error);
   }
   inputs[VV_JUDGE_ARCHIVE] = vv_buffer_text(&self->archive);
@@ -85,6 +98,7 @@ bool vv_job_do_next(vv_server *server, vv_db *db, bool *has_found, vv_error *err
   job self = {server, db, .claims = row[0].integer, .strikes = row[1].integer};
   bool is_done = vv_stored_find(db, row[2].text.data, NULL, &self.package, error) &&
                  (!self.package.id || vv_guard(judge, &self, error));
+  vv_vec_free(&self.sealed);
   vv_vec_free(&self.archive);
   vv_vec_free(&self.verdict);
   return is_done;

@@ -9,11 +9,7 @@ bool vv_blob_stage(const vv_server *server, vv_db *db, vv_text content, vv_id *n
                  error)) {
     return false;
   }
-  if (server->blobs->put(server->blobs, name->text, content, error)) return true;
-  // On a full disk, the part that was written is better gone at once. The row stays for the sweep,
-  // since a store may yet finish a write that timed out.
-  if (!server->settings.s3) server->blobs->remove(server->blobs, name->text, &(vv_error){0});
-  return false;
+  return server->blobs->put(server->blobs, name->text, content, error);
 }
 
 bool vv_blob_adopt(vv_db *db, const char *name, vv_error *error) {

@@ -136,6 +136,21 @@ typedef struct {
   const vv_db_rows *packages;
 } deletion;
 
+// An entry for each app, so that its admin sees it. The rows are in order of app.
+static bool audit_batch(vv_db *db, const deletion *self, vv_error *error) {
+  const vv_db_rows *rows = self->packages;
+  for (size_t start = 0, end = 0; start < rows->count; start = end) {
+    const char *app = vv_stored_from_row(vv_db_row(rows, start)).app;
+    while (end < rows->count && !strcmp(app, vv_stored_from_row(vv_db_row(rows, end)).app)) end++;
+    char target[96];
+    snprintf(target, sizeof target, "%zu packages of device %s", end - start,
+             vv_audit_device(self->device->id).text);
+    vv_audit_entry entry = {"delete", target, app, .token = self->device->token};
+    if (!vv_audit_write(db, &entry, error)) return false;
+  }
+  return true;
+}
+
 static bool delete_batch(vv_db *db, void *context, vv_error *error) {
   deletion *self = context;
   self->packages = vv_db_run(
@@ -152,7 +167,7 @@ static bool delete_batch(vv_db *db, void *context, vv_error *error) {
       return false;
     }
   }
-  return self->packages;
+  return self->packages && audit_batch(db, self, error);
 }
 
 // It removes every doomed blob, so that a second call finishes what a failed one began.

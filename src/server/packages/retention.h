@@ -10,8 +10,9 @@ void vv_sweep_if_due(vv_server *server, const atomic_bool *is_stopping);
 
 typedef struct {
   const char *id;
-  const char *app;  // NULL for all
-  int64_t deleted;  // packages, so far
+  const char *app;    // NULL for all
+  const char *token;  // the id of the one that asks
+  int64_t deleted;    // packages, so far
 } vv_device_deletion;
 
 // Returns once the rows and the blobs are gone. If it fails midway, call it again.

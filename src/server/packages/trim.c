@@ -8,25 +8,23 @@
 #include "server/packages/strip.h"
 
 typedef struct {
+  const vv_server *server;
   const vv_trim *trim;
-  const char *blob;  // that the package will have: its old one, `staged`, or none
-  vv_id staged;
-  bool has_doomed_old;
-} swap;
+  const char *blob;  // NULL if it goes
+  vv_buffer sealed;  // its new content, if it needs any
+  bool has_changed;
+} trimming;
 
-static bool stage_copy(const vv_server *server, vv_db *db, swap *self, vv_error *error) {
+static bool seal_again(trimming *self, vv_error *error) {
   const char *expired = self->trim->keeps_trace ? VV_LOG_FILE : VV_TRACE_FILE;
-  vv_buffer archive = {0}, stripped = {0}, sealed = {0};
-  bool is_staged =
-      vv_stored_read(server, &self->trim->package, &archive, error) &&
+  vv_buffer archive = {0}, stripped = {0};
+  bool is_sealed =
+      vv_stored_read(self->server, &self->trim->package, &archive, error) &&
       vv_strip_archive(vv_buffer_text(&archive), expired, &stripped, error) &&
-      vv_seal_archive(vv_buffer_text(&stripped), &server->key.public, &sealed, error) &&
-      vv_blob_stage(server, db, vv_buffer_text(&sealed), &self->staged, error);
+      vv_seal_archive(vv_buffer_text(&stripped), &self->server->key.public, &self->sealed, error);
   vv_vec_free(&archive);
   vv_vec_free(&stripped);
-  vv_vec_free(&sealed);
-  self->blob = self->staged.text;
-  return is_staged;
+  return is_sealed;
 }
 
 static bool audit(vv_db *db, const vv_trim *trim, vv_error *error) {
@@ -38,32 +36,32 @@ static bool audit(vv_db *db, const vv_trim *trim, vv_error *error) {
   return vv_audit_write(db, &(vv_audit_entry){"expire", target, .app = trim->package.app}, error);
 }
 
-// Another sweep, or the deletion of the device, may have come first.
-static bool swap_blob(vv_db *db, void *context, vv_error *error) {
-  swap *self = context;
+// The blob keeps its name, so that a backup of the database still finds it. It is written while the
+// row is locked, so that it cannot come back after the deletion of its device.
+static bool apply(vv_db *db, void *context, vv_error *error) {
+  trimming *self = context;
   const vv_trim *trim = self->trim;
-  const vv_db_rows *swapped =
-      vv_db_run(db, "replace_blob",
-                VV_DB_ARGS(vv_db_int(trim->package.number), vv_db_string(trim->package.blob),
-                           vv_db_string(self->blob), vv_db_int(trim->keeps_trace),
-                           vv_db_int(trim->keeps_log)),
+  const vv_stored_package *package = &trim->package;
+  vv_blobs *blobs = self->server->blobs;
+  const vv_db_rows *rows =
+      vv_db_run(db, "trim_package",
+                VV_DB_ARGS(vv_db_int(package->number), vv_db_int(package->has_trace),
+                           vv_db_int(package->has_log), vv_db_int(trim->keeps_trace),
+                           vv_db_int(trim->keeps_log), vv_db_string(self->blob)),
                 error);
-  if (!swapped) return false;
-  bool is_staged = self->blob == self->staged.text;
-  self->has_doomed_old = swapped->changed && self->blob != trim->package.blob;
-  if (!swapped->changed) return !is_staged || vv_blob_doom(db, self->blob, error);
-  return (!is_staged || vv_blob_adopt(db, self->blob, error)) &&
-         (!self->has_doomed_old || vv_blob_doom(db, trim->package.blob, error)) &&
-         audit(db, trim, error);
+  if (!rows || !(self->has_changed = rows->changed)) return rows;
+  if (!audit(db, trim, error)) return false;
+  if (!self->blob) return vv_blob_doom(db, package->blob, error);
+  return !self->sealed.count || blobs->put(blobs, self->blob, vv_buffer_text(&self->sealed), error);
 }
 
 bool vv_trim_package(const vv_server *server, vv_db *db, const vv_trim *trim, vv_error *error) {
-  swap self = {.trim = trim};
-  if (trim->keeps_trace && !trim->has_log_lines) {
-    self.blob = trim->package.blob;
-  } else if ((trim->keeps_trace || trim->keeps_log) && !stage_copy(server, db, &self, error)) {
-    return false;
-  }
-  return vv_db_transact(db, swap_blob, &self, error) &&
-         (!self.has_doomed_old || vv_blob_remove(server, db, trim->package.blob, error));
+  trimming self = {server, trim,
+                   .blob = trim->keeps_trace || trim->keeps_log ? trim->package.blob : NULL};
+  bool needs_sealing = trim->keeps_log || (trim->keeps_trace && trim->has_log_lines);
+  bool is_applied =
+      (!needs_sealing || seal_again(&self, error)) && vv_db_transact(db, apply, &self, error);
+  vv_vec_free(&self.sealed);
+  return is_applied &&
+         (self.blob || !self.has_changed || vv_blob_remove(server, db, trim->package.blob, error));
 }

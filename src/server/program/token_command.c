@@ -96,6 +96,7 @@ static bool revoke_token(vv_db *db, void *context, vv_error *error) {
 }
 
 bool vv_server_revoke_token(const vv_server_arguments *arguments, vv_error *error) {
+  vv_drop_secrets((char *)arguments->operand);
   return run_task(&(token_task){arguments, .token = {.id = arguments->operand}}, revoke_token,
                   error);
 }

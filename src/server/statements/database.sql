@@ -22,11 +22,6 @@ SELECT COALESCE(MAX(version), 0) FROM migrations
 -- name: note_migration
 INSERT INTO migrations VALUES ($1, $2)
 
--- The first column says whether it was held up. PostgreSQL's autovacuum does this by itself.
--- name: scrub
-PRAGMA wal_checkpoint(TRUNCATE) -- sqlite
-SELECT 0 -- postgres
-
 -- name: get_setting
 SELECT value FROM settings WHERE name = $1
 

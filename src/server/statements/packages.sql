@@ -11,6 +11,9 @@ WITH RECURSIVE apps (name) AS (
 )
 SELECT name FROM apps WHERE name IS NOT NULL LIMIT 1000
 
+-- name: is_known_app
+SELECT EXISTS (SELECT 1 FROM packages WHERE app = $1) OR EXISTS (SELECT 1 FROM tokens WHERE app = $1)
+
 -- name: add_package
 INSERT INTO packages
   (id, app, device_id, received_ms, bytes, blob, has_log_lines, has_trace, has_log, state)

@@ -22,10 +22,10 @@ SELECT number, id, app, device_id, received_ms, blob, has_trace, has_log, has_lo
 FROM packages WHERE has_log = 1 AND received_ms < $1 AND (received_ms, number) > ($2, $3)
 ORDER BY received_ms, number LIMIT $4
 
--- Flags only ever fall, whichever of two sweepers comes last.
--- name: replace_blob
-UPDATE packages SET blob = $3, has_trace = has_trace * $4, has_log = has_log * $5
-WHERE number = $1 AND blob = $2
+-- It changes nothing if another sweep came first.
+-- name: trim_package
+UPDATE packages SET has_trace = $4, has_log = $5, blob = $6
+WHERE number = $1 AND has_trace = $2 AND has_log = $3
 
 -- A package whose files are kept for longer stays as long as they do.
 -- name: expire_packages
@@ -35,7 +35,7 @@ WHERE number IN (SELECT number FROM packages WHERE received_ms < $1 AND blob IS 
 -- name: packages_of_device
 SELECT number, id, app, device_id, received_ms, blob, has_trace, has_log, state = 'analysed'
 FROM packages WHERE device_id = $1 AND ($2 IS NULL OR app = $2)
-ORDER BY number LIMIT $3
+ORDER BY app, number LIMIT $3
 FOR UPDATE -- postgres
 
 -- name: delete_package
