@@ -17,3 +17,5 @@ target_sources(vivace-trace PRIVATE probe_cost.c)
 # What only SQL modules show.
 target_sources(vivace-trace PRIVATE
   counter_intervals.c cpu_cycles.c drawn_frames.c process_memory.c startup_reasons.c)
+
+add_subdirectory(check)

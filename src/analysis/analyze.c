@@ -1,6 +1,6 @@
 #include "analysis/analyzer.h"
+#include "analysis/check/result.h"
 #include "analysis/method_names.h"
-#include "check/result.h"
 
 void vv_survey_trace(vv_analyzer *self) {
   const vv_trace *trace = self->trace;

@@ -1,24 +1,39 @@
-add_executable(vivace main.c messages.c open_trace.c sibling.c)
-target_link_libraries(vivace PRIVATE vivace-trace)
+add_executable(vivace
+  main.c messages.c open_trace.c report_file.c sibling.c time_option.c
+  # Analysis
+  analyze.c check.c compare.c comparison_reports.c dictionary.c exclusions.c open.c pipeline.c
+  trace_handover.c
+  # SQL
+  classic.c classic_flags.c classic_server.c export.c line_editor.c print_csv.c print_results.c
+  print_table.c query.c shell.c sql_options.c
+  # Rewriting
+  cut.c redact.c rename.c trace_output.c
+  # Recording
+  config.c instrument.c load_config.c recover.c trigger.c)
+target_link_libraries(vivace PRIVATE vivace-pipeline vivace-rpc vivace-service vivace-trace)
 install(TARGETS vivace)
-target_sources(vivace PRIVATE instrument.c)
-target_sources(vivace PRIVATE
-  line_editor.c print_csv.c print_results.c print_table.c query.c shell.c sql_options.c)
-target_sources(vivace PRIVATE analyze.c)
-target_sources(vivace PRIVATE open.c report_file.c trace_handover.c)
-target_sources(vivace PRIVATE config.c load_config.c recover.c)
-target_link_libraries(vivace PRIVATE vivace-service)
-target_sources(vivace PRIVATE compare.c comparison_reports.c pipeline.c)
-target_link_libraries(vivace PRIVATE vivace-pipeline)
-target_sources(vivace PRIVATE trigger.c)
+
 add_executable(vivace-daemon daemon.c messages.c service_listing.c)
 target_link_libraries(vivace-daemon PRIVATE vivace-host vivace-probes)
 install(TARGETS vivace-daemon)
-target_sources(vivace PRIVATE cut.c redact.c trace_output.c)
-target_sources(vivace PRIVATE exclusions.c rename.c)
-target_sources(vivace PRIVATE check.c dictionary.c time_option.c)
-target_sources(vivace PRIVATE classic.c classic_flags.c classic_server.c export.c)
-target_link_libraries(vivace PRIVATE vivace-rpc)
+
+add_executable(vivace-record load_config.c messages.c record.c)
+target_link_libraries(vivace-record PRIVATE vivace-recorder)
+install(TARGETS vivace-record)
+
+if(TARGET vivace-field-host)
+  add_executable(vivace-field
+    field/broker_command.c field/main.c field/request_command.c field/status_command.c
+    field/upload_command.c messages.c)
+  target_link_libraries(vivace-field PRIVATE vivace-field-host)
+  install(TARGETS vivace-field)
+endif()
+
+if(TARGET vivace-server-core)
+  add_executable(vivace-server server/main.c server/run_command.c server/token_command.c messages.c)
+  target_link_libraries(vivace-server PRIVATE vivace-server-core)
+  install(TARGETS vivace-server)
+endif()
 
 add_executable(vivace-tp early_listener.c messages.c sibling.c ../base/error.c ../rpc/loopback.c)
 include(CheckLinkerFlag)

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/system.h"
 #include "cli/export.h"
 #include "cli/print_results.h"
 #include "cli/report_file.h"
 #include "cli/shell.h"
-#include "service/system.h"
 #include "sql/lexer.h"
 
 vv_sql *vv_classic_connect(vv_trace *trace, void *flags, vv_error *error) {

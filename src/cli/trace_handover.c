@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "rpc/loopback.h"
-#include "service/system.h"
 
 enum { IDLE_SECONDS = 60, TICK_MS = 100 };
 

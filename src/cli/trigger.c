@@ -1,8 +1,8 @@
 #include <getopt.h>
 #include <stdio.h>
 
+#include "base/system.h"
 #include "cli/cli.h"
-#include "service/system.h"
 #include "vivace/session.h"
 #include "wire/ipc.h"
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "service/system.h"
+#include "base/system.h"
 #include "wire/fields/packet.h"
 #include "wire/ipc.h"
 

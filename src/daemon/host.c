@@ -9,9 +9,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "daemon/host_state.h"
 #include "daemon/session.h"
-#include "service/system.h"
 
 enum {
   EVENTS_PER_ROUND = 64,

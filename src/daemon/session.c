@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "daemon/host_state.h"
 #include "daemon/producer_port.h"
-#include "service/system.h"
 #include "wire/config_catalog.h"
 
 // With copies, and those that have ended and are still to be read.

@@ -6,13 +6,11 @@ add_library(vivace-field-core STATIC
   policy.c preset.c request.c spool.c upload_policy.c)
 target_link_libraries(vivace-field-core PUBLIC vivace-trace vivace-host)
 
-add_executable(vivace-field
-  program/broker_command.c program/main.c program/request_command.c program/status_command.c
-  program/upload_command.c post.c seal.c service_recorder.c upload.c ../cli/messages.c)
-target_link_libraries(vivace-field PRIVATE vivace-field-core PkgConfig::field_upload)
-install(TARGETS vivace-field)
-vivace_install_unit(program/vivace-field-broker.service.in)
-vivace_install_unit(program/vivace-field-upload.service.in)
+# What only the program needs.
+add_library(vivace-field-host STATIC post.c seal.c service_recorder.c upload.c)
+target_link_libraries(vivace-field-host PUBLIC vivace-field-core PkgConfig::field_upload)
+vivace_install_unit(vivace-field-broker.service.in)
+vivace_install_unit(vivace-field-upload.service.in)
 
 # libvivace-field.so exports only its own header, so what it holds cannot clash with an app's.
 add_library(vivace-field-recorder SHARED in_process.c)

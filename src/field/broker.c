@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "daemon/listener.h"
-#include "service/system.h"
 #include "wire/field_protocol.h"
 
 enum { MAX_CLIENTS = 32, CLIENT_TIMEOUT_MS = 2000, TIDY_PERIOD_MS = 10 * 60 * 1000 };

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "base/system.h"
 #include "field/device.h"
-#include "service/system.h"
 #include "wire/field_protocol.h"
 
 static bool runs_program(const vv_policy *policy, pid_t pid, const char *executable) {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "field/files.h"
-#include "service/system.h"
 
 enum { MAX_TRIP_POINTS = 16, ETHERNET_TYPE = 1, RAW_IP_TYPE = 519 };
 

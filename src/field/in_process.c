@@ -7,9 +7,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "field/broker.h"
 #include "field/device.h"
-#include "service/system.h"
 #include "vivace/session.h"
 
 typedef struct {

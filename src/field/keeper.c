@@ -6,8 +6,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "field/package.h"
-#include "service/system.h"
 #include "wire/field_protocol.h"
 
 enum { FIRST_RETRY_MS = 100, LAST_RETRY_MS = 10000, PACKAGING_NICENESS = 10 };

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "service/system.h"
+#include "base/system.h"
 
 #define LEDGER_FILE "ledger.json"
 

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "check/result.h"
+#include "analysis/check/result.h"
 #include "model/trace.h"
 #include "rewrite/cut.h"
 #include "rewrite/redact.h"

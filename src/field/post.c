@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 enum { CONNECT_TIMEOUT_S = 30, STALL_TIMEOUT_S = 60, STALL_BYTES_PER_S = 64, MAX_ANSWER = 1 << 20 };
 

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/system.h"
 #include "daemon/consumer.h"
 #include "field/recorder.h"
-#include "service/system.h"
 
 enum { START_TIMEOUT_MS = 3000 };
 

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/system.h"
 #include "base/unicode.h"
 #include "field/device.h"
 #include "field/post.h"
 #include "field/seal.h"
-#include "service/system.h"
 
 enum { FIRST_BACKOFF_MS = 30000, LAST_BACKOFF_MS = 6 * 3600 * 1000, MAX_TOKEN = 1024 };
 enum { MAX_RETRY_AFTER_S = 7 * 24 * 3600 };

@@ -3,7 +3,3 @@ add_library(vivace-recorder STATIC
   watch.c)
 vivace_embed(vivace-recorder vv_preset_files presets)
 target_link_libraries(vivace-recorder PUBLIC vivace-host vivace-probes)
-
-add_executable(vivace-record ../cli/record.c ../cli/load_config.c ../cli/messages.c)
-target_link_libraries(vivace-record PRIVATE vivace-recorder)
-install(TARGETS vivace-record)

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 const char *vv_temporary_folder(void) {
   const char *folder = getenv("TMPDIR");

@@ -6,7 +6,7 @@
 #include <spawn.h>
 
 #include "base/error.h"
-#include "service/system.h"
+#include "base/system.h"
 
 typedef struct {
   int signals;

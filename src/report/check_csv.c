@@ -1,7 +1,7 @@
 // A row for each event of each frame or request, and one for each marker that it lacks.
 #include "analysis/analyzer.h"
+#include "analysis/check/result.h"
 #include "analysis/frames.h"
-#include "check/result.h"
 #include "report/csv.h"
 
 static void write_string(vv_page *page, const char *string) {

@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "analysis/analyzer.h"
+#include "analysis/check/result.h"
 #include "analysis/frames.h"
-#include "check/result.h"
 #include "report/evidence.h"
 #include "report/json_fields.h"
 

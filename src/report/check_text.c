@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "analysis/analyzer.h"
-#include "check/result.h"
+#include "analysis/check/result.h"
 #include "report/evidence.h"
 
 enum { ROWS_SHOWN = 20, ID_WIDTH = 40 };

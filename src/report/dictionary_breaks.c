@@ -1,5 +1,5 @@
 // Changes to a dictionary that would make old and new traces mean different things.
-#include "check/dictionary.h"
+#include "analysis/check/dictionary.h"
 #include "report/page.h"
 
 typedef struct {

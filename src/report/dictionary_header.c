@@ -1,7 +1,7 @@
 // C macros that take exactly the arguments that a dictionary requires, in their types.
 #include <ctype.h>
 
-#include "check/dictionary.h"
+#include "analysis/check/dictionary.h"
 #include "report/page.h"
 
 static const struct {

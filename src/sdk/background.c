@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "base/system.h"
 #include "sdk/process.h"
-#include "service/system.h"
 
 enum { STAT_THREAD_COUNT = 20, WATCH_PERIOD_MS = 50 };
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 enum {
   LINE_NS = 500000,

@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "sdk/background.h"
 #include "sdk/field_client.h"
-#include "service/system.h"
 
 enum { MAX_WATCHED = 64, HANG_FIRST_MS = 2000, HANG_ALARMS = 3, STOPPED_AFTER_MS = 500 };
 

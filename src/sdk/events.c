@@ -2,11 +2,11 @@
 // slow path, which ends in sdk/stream.c.
 #include <errno.h>
 
+#include "base/system.h"
 #include "sdk/atrace.h"
 #include "sdk/encoding.h"
 #include "sdk/entry.h"
 #include "sdk/stream.h"
-#include "service/system.h"
 
 enum {
   PREFIX_SIZE = 5,  // the fragment's length, the sequence flags, and the event's tag and length

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "service/system.h"
+#include "base/system.h"
 #include "wire/proto_writer.h"
 #include "wire/sockets.h"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "sdk/background.h"
 #include "sdk/entry.h"
-#include "service/system.h"
 
 // It is drained into the file as it goes, so only a burst needs the buffer, or touches its pages.
 static const char DEFAULT_CONFIG[] =

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "base/system.h"
 #include "sdk/names.h"
-#include "service/system.h"
 #include "wire/proto_writer.h"
 
 enum { STAT_START_TIME = 22 };

@@ -2,9 +2,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "sdk/entry.h"
 #include "sdk/in_process.h"
-#include "service/system.h"
 
 enum { FUTEX_WAIT_UNTIL = 9 | 128, FUTEX_WAKE_ONE = 1 | 128 };
 

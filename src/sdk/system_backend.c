@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "sdk/background.h"
 #include "sdk/system_commands.h"
-#include "service/system.h"
 
 enum {
   DEFAULT_MEMORY_KB = 8 << 10,

@@ -19,8 +19,4 @@ add_subdirectory(index)
 
 include(web/Pages.cmake)
 
-add_executable(vivace-server
-  program/main.c program/run_command.c program/token_command.c ../cli/messages.c)
-target_link_libraries(vivace-server PRIVATE vivace-server-core)
-install(TARGETS vivace-server COMPONENT tools)
 vivace_install_unit(vivace-server.service.in)

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/system.h"
 #include "server/http/body.h"
-#include "service/system.h"
 
 // The last bucket has no bound.
 static const uint64_t BOUNDS_MS[VV_BUCKET_COUNT - 1] = {5, 10, 25, 50, 100, 250, 1000, 10000};

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "server/metrics.h"
-#include "service/system.h"
 
 static const char KEY_SETTING[] = "public_key";
 

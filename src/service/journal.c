@@ -3,7 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "service/system.h"
+#include "base/system.h"
 #include "wire/fields/packet.h"
 #include "wire/fields/track_event.h"
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "service/instances.h"
 #include "service/journal.h"
-#include "service/system.h"
 #include "wire/fields/packet.h"
 
 enum { CLOCKS_PERIOD_MS = 60000, LARGEST_BUFFER_ID = 0xffff };

@@ -2,8 +2,8 @@
 
 #include <stddef.h>
 
+#include "base/system.h"
 #include "service/store.h"
-#include "service/system.h"
 
 enum {
   INDEX_MASK = (1 << VV_CURSOR_INDEX_BITS) - 1,

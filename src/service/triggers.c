@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "service/instances.h"
-#include "service/system.h"
 
 enum { SECONDS_PER_DAY = 24 * 60 * 60 };
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 enum { LENGTH_WORD = 4, BIND_REQUEST = VV_CALL_COUNT + 1 };
 

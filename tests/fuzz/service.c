@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "base/system.h"
 #include "fuzz/fuzzer.h"
-#include "service/system.h"
 
 enum { CONNECT_MS = 60000, CATCH_UP_MS = 20 };
 

@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "service/system.h"
+#include "base/system.h"
 #include "support/unit_test.h"
 
 static uint64_t suspended_ns, fast_since;

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/system.h"
 #include "probes/kernel/bundle_rows.h"
-#include "service/system.h"
 
 // The fields that every record begins with.
 enum { TYPE_AT = 0, FLAGS_AT = 2, TID_AT = 4, COMMON_SIZE = 8 };

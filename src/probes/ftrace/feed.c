@@ -6,9 +6,9 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "probes/ftrace/events.h"
 #include "probes/ftrace/selection.h"
-#include "service/system.h"
 #include "wire/fields/packet.h"
 
 enum {

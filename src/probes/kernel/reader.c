@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 // Older kernels call a ring readable as soon as it has one event, and our own waking makes one.
 enum { USUAL_PERIOD_MS = 100, SHORTEST_PERIOD_MS = 2 };

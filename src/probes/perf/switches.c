@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "probes/kernel/bundle_rows.h"
-#include "service/system.h"
 
 enum { LARGEST_RING = 2 << 20, SMALLEST_RING = 64 << 10, ORDINARY_PRIORITY = 120 };
 enum { STATE_RUNNABLE = 0, STATE_SLEEPING = 1, STATE_DEAD = 0x10, STATE_PREEMPTED = 0x100 };

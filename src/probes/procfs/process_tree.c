@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "probes/procfs/status.h"
-#include "service/system.h"
 #include "wire/fields/packet.h"
 
 enum { LONGEST_COMMAND_LINE = 4096, PACKET_SIZE = 16 << 10 };

@@ -3,7 +3,7 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "service/system.h"
+#include "base/system.h"
 
 bool vv_task_status_read(vv_task_status *status, uint32_t tid) {
   char path[64];

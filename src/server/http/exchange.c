@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
+#include "base/system.h"
 #include "server/metrics.h"
-#include "service/system.h"
 
 // Hanging up on a client that is still sending can cost it the answer, so a refused body is read
 // and dropped, unless it is larger than this or the client waits for our consent.

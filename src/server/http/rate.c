@@ -1,7 +1,7 @@
 #include "server/http/rate.h"
 
+#include "base/system.h"
 #include "base/text.h"
-#include "service/system.h"
 
 enum { BURST_SECONDS = 2 };
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "check/result.h"
+#include "analysis/check/result.h"
 #include "field/spool.h"
 #include "server/judge/judging.h"
 

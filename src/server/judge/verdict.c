@@ -1,5 +1,5 @@
 // A verdict is its three parts, with a NUL between them.
-#include "check/result.h"
+#include "analysis/check/result.h"
 #include "compare/saved.h"
 #include "report/json_fields.h"
 #include "server/judge/judging.h"

@@ -1,10 +1,10 @@
 #include "server/packages/jobs.h"
 
+#include "base/system.h"
 #include "server/judge/judge.h"
 #include "server/metrics.h"
 #include "server/packages/children.h"
 #include "server/packages/hooks.h"
-#include "service/system.h"
 
 // A strike is a failure that may be the package's doing. An outage or a worker's death is none.
 enum { MOST_STRIKES = 4, FIRST_PAUSE_MS = 250, MOST_DOUBLINGS = 10 };

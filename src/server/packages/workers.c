@@ -3,9 +3,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "base/system.h"
 #include "server/packages/jobs.h"
 #include "server/packages/retention.h"
-#include "service/system.h"
 
 enum { LOOK_AGAIN_MS = 250, PAUSE_AFTER_FAULT_MS = 1000 };
 

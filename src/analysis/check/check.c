@@ -1,5 +1,5 @@
+#include "analysis/check/result.h"
 #include "analysis/frames.h"
-#include "check/result.h"
 
 static bool run_trust(void *context, vv_error *error) {
   vv_check_result *self = context;

@@ -1,4 +1,4 @@
-// What the service and the SDK take from the kernel.
+// Clocks, randomness and short files, from the kernel. It needs only libc, so the SDK can use it.
 #pragma once
 
 #include <stdbool.h>

@@ -1,10 +1,10 @@
 // One run of vv_check: its result, and its steps in the order in which they run.
 #pragma once
 
+#include "analysis/check/dictionary.h"
 #include "analysis/thread_slices.h"
 #include "base/buffer.h"
 #include "base/keyset.h"
-#include "check/dictionary.h"
 
 typedef enum {
   VV_COMPLETE,

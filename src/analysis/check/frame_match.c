@@ -1,8 +1,8 @@
 // Joins the app's frames to FrameTimeline's: by vsync token where the app gives one, and otherwise
 // by overlap in time, which queuing can get wrong.
 #include "analysis/analyzer.h"
+#include "analysis/check/result.h"
 #include "analysis/frames.h"
-#include "check/result.h"
 
 enum { BY_TOKEN = 100 };  // a kind of key, apart from those of identities
 

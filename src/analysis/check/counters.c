@@ -1,7 +1,7 @@
 // Each value of a counter counts for as long as it held: until the next, or the end of the window.
 #include <math.h>
 
-#include "check/result.h"
+#include "analysis/check/result.h"
 
 // Times are seconds since the counter's first value in the window.
 struct vv_counter_sums {

@@ -1,7 +1,7 @@
 // The dictionary's metrics, and the time from end to end of what is complete.
 #include <math.h>
 
-#include "check/result.h"
+#include "analysis/check/result.h"
 
 static int by_key_and_value(const void *left, const void *right) {
   const vv_sample *a = left, *b = right;

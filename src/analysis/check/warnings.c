@@ -1,8 +1,8 @@
 // Habits of instrumentation that make a trace large, or its names useless to SQL.
 #include <ctype.h>
 
+#include "analysis/check/result.h"
 #include "analysis/wording.h"
-#include "check/result.h"
 
 enum { NAMES_THAT_SUGGEST_AN_ID = 20, MAX_WARNINGS_OF_A_KIND = 20 };
 enum { BY_STEM = 200 };  // a kind of key, apart from those of the other steps

@@ -1,6 +1,6 @@
 // How long work waits between the end of one slice and the start of the next on its flow.
 #include "analysis/analyzer.h"
-#include "check/result.h"
+#include "analysis/check/result.h"
 
 static void take_queue(vv_check_result *self, int64_t key, vv_summary summary) {
   vv_vec_push(&self->queues, (vv_queue){(vv_string)((uint64_t)key >> 32), (vv_string)key, summary});

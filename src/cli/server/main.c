@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/parallel.h"
-#include "server/program/commands.h"
+#include "cli/server/commands.h"
 
 static const char USAGE[] =
     "usage: vivace server run --data DIR [--listen HOST:PORT] [OPTION...]\n"

@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "cli/server/commands.h"
 #include "server/access/audit.h"
 #include "server/http/call.h"
-#include "server/program/commands.h"
 
 typedef struct {
   const vv_server_arguments *arguments;

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "base/json_writer.h"
+#include "cli/server/commands.h"
 #include "server/http/certificate.h"
 #include "server/http/listener.h"
 #include "server/index/index.h"
 #include "server/packages/children.h"
 #include "server/packages/workers.h"
-#include "server/program/commands.h"
 
 // With a thread for each connection, malloc would otherwise hold on to freed packages in each of
 // many arenas.

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/field/commands.h"
 #include "field/broker.h"
 #include "field/device.h"
-#include "field/program/commands.h"
 #include "wire/field_protocol.h"
 
 static void print_armed(const char *preset, void *context) {

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "analysis/analyzer.h"
+#include "analysis/check/result.h"
 #include "analysis/wording.h"
-#include "check/result.h"
 
 const char *const VV_GRADES[] = {"complete", "partial", "partial_or_duplicate", "missing_identity"};
 

@@ -1,4 +1,4 @@
-#include "service/system.h"
+#include "base/system.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "check/dictionary.h"
+#include "analysis/check/dictionary.h"
 
 #include <stdio.h>
 

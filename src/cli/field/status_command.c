@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "base/json_writer.h"
+#include "cli/field/commands.h"
 #include "field/device.h"
-#include "field/program/commands.h"
 #include "field/spool.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/json_writer.h"
-#include "field/program/commands.h"
+#include "cli/field/commands.h"
 #include "wire/field_protocol.h"
 
 static void print_reply(const vv_field_reply *reply, bool wants_json) {

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 
-#include "field/program/commands.h"
+#include "cli/field/commands.h"
 
 static const char USAGE[] =
     "usage: vivace field broker -p POLICY [--socket PATH] [--consumer-socket PATH]\n"

@@ -1,6 +1,6 @@
 // Judges each count of loss by whether it fell in the window, and by whose evidence it harms.
+#include "analysis/check/result.h"
 #include "analysis/loss.h"
-#include "check/result.h"
 
 typedef struct {
   const char *prefix, *evidence, *decision;
