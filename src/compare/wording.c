@@ -41,7 +41,8 @@ void vv_say_interval(vv_buffer *out, const vv_change *change) {
   vv_say_signed_time(out, change->high);
 }
 
-void vv_say_change(vv_buffer *out, const vv_change *change) {
+// "20.0 ms to 25.0 ms (+5.0 ms, +25%)"
+static void say_change(vv_buffer *out, const vv_change *change) {
   vv_say(out, "{time} to {time} (", change->base, change->test);
   vv_say_signed_time(out, change->delta);
   vv_say(out, ", ");
@@ -54,7 +55,7 @@ void vv_say_difference(vv_buffer *out, const vv_difference *difference) {
   if (!strcmp(difference->kind, "method")) {
     vv_say(out, "{text} ", vv_measure_words(difference->measure));
   }
-  vv_say_change(out, change);
+  say_change(out, change);
   if (change->low != VV_NOT_KNOWN) {
     vv_say(out, ", 95% interval ");
     vv_say_interval(out, change);

@@ -13,9 +13,7 @@ void vv_say_signed_time(vv_buffer *out, int64_t time);
 void vv_say_growth(vv_buffer *out, const vv_change *change);
 // "+4.1 ms to +5.9 ms", or "-" if there is none.
 void vv_say_interval(vv_buffer *out, const vv_change *change);
-// "20.0 ms to 25.0 ms (+5.0 ms, +25%)"
-void vv_say_change(vv_buffer *out, const vv_change *change);
-// The same with the measure, the interval and the cause.
+// The measure, its change and interval, and the cause.
 void vv_say_difference(vv_buffer *out, const vv_difference *difference);
 // "main > load > parse", without its middle if it is long.
 void vv_say_path(vv_buffer *out, const vv_difference *difference);

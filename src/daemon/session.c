@@ -113,7 +113,8 @@ static void wake_host(vv_store *store) {
   vv_host_wake(((vv_hosted_session *)store->context)->host);
 }
 
-void vv_session_report_end(vv_hosted_session *session) {
+// Answers the consumer's `enable`, if the session has ended.
+static void session_report_end(vv_hosted_session *session) {
   vv_consumer_port *consumer = session->consumer;
   if (!consumer || !session->has_ended) return;
   vv_proto_writer reply = {0};
@@ -304,7 +305,7 @@ uint64_t vv_sessions_tick(vv_host *host) {
   for (vv_hosted_session **link = &host->sessions, *session; (session = *link);) {
     if (host->is_ending) vv_session_disable(session);
     uint64_t deadline = session->recording ? tick_recording(session) : VV_NEVER;
-    if (session->consumer && session->consumer->enable.wants_reply) vv_session_report_end(session);
+    if (session->consumer && session->consumer->enable.wants_reply) session_report_end(session);
     if (is_over(session)) {
       *link = session->next;
       retire(session);

@@ -88,9 +88,6 @@ void vv_session_finish_clone(vv_hosted_session *copy, vv_store *store, const cha
 // Its consumer has no more use for it. A file that it writes into is finished first.
 void vv_session_abandon(vv_hosted_session *session);
 
-// Answers the consumer's `enable`, if the session has ended.
-void vv_session_report_end(vv_hosted_session *session);
-
 void vv_session_add_job(vv_hosted_session *session, unsigned job);
 
 // The thread that does the jobs. It frees the session at its end.

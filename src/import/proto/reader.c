@@ -3,7 +3,7 @@
 
 #include "import/pipeline.h"
 
-vv_sequence *vv_sequence_of(vv_proto_reader_state *reader, uint32_t id) {
+static vv_sequence *sequence_of(vv_proto_reader_state *reader, uint32_t id) {
   uint32_t *index = vv_map_at(&reader->sequence_indexes, id);
   if (*index == VV_NONE) {
     vv_vec_reserve(&reader->sequences, 1);
@@ -306,7 +306,7 @@ static vv_file_outcome resolve(void *state, vv_decoder *decoder, vv_error *error
   VV_EACH (scanned, &scratch->packets) {
     packet.scanned = scanned;
     if (!packet.sequence || packet.sequence->id != scanned->sequence_id) {
-      packet.sequence = vv_sequence_of(reader, scanned->sequence_id);
+      packet.sequence = sequence_of(reader, scanned->sequence_id);
     }
     read_packet(&packet);
   }

@@ -92,7 +92,6 @@ VV_INLINE void vv_note_time(vv_packet *packet, int64_t ts) {
 }
 
 // reader.c
-vv_sequence *vv_sequence_of(vv_proto_reader_state *reader, uint32_t id);
 // Converts the times of the events emitted since `mark`, now or at the end of the file.
 void vv_convert_events(vv_packet *packet, size_t mark, uint32_t clock);
 

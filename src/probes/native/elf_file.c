@@ -27,7 +27,8 @@ void vv_elf_close(vv_text file) {
   if (file.data) munmap((void *)file.data, file.size);
 }
 
-vv_text vv_elf_range(vv_text file, uint64_t offset, uint64_t size) {
+// Absent if any of the range is outside the file.
+static vv_text elf_range(vv_text file, uint64_t offset, uint64_t size) {
   bool is_inside = file.data && offset <= file.size && size <= file.size - offset;
   return is_inside ? (vv_text){file.data + offset, size} : (vv_text){0};
 }
@@ -39,7 +40,7 @@ static vv_text string_at(vv_text strings, size_t offset) {
 
 static vv_text contents_of(vv_text file, const ElfW(Shdr) * section) {
   if (section->sh_type == SHT_NOBITS) return (vv_text){0};
-  return vv_elf_range(file, section->sh_offset, section->sh_size);
+  return elf_range(file, section->sh_offset, section->sh_size);
 }
 
 vv_text vv_elf_section(vv_text file, const char *name) {
@@ -48,7 +49,7 @@ vv_text vv_elf_section(vv_text file, const char *name) {
     return (vv_text){0};
   }
   const ElfW(Shdr) *sections =
-      (const void *)vv_elf_range(file, header->e_shoff, header->e_shnum * sizeof *sections).data;
+      (const void *)elf_range(file, header->e_shoff, header->e_shnum * sizeof *sections).data;
   for (size_t i = 0; sections && i < header->e_shnum; i++) {
     vv_text names = contents_of(file, &sections[header->e_shstrndx]);
     if (vv_text_is(string_at(names, sections[i].sh_name), name)) {
@@ -63,12 +64,12 @@ bool vv_elf_is_image_of(vv_text file, const struct dl_phdr_info *loaded) {
   if (!file.data) return false;
   const ElfW(Ehdr) *header = (const void *)file.data;
   vv_text segments = {(const char *)loaded->dlpi_phdr, loaded->dlpi_phnum * sizeof(ElfW(Phdr))};
-  bool is_same = vv_text_equal(segments, vv_elf_range(file, header->e_phoff, segments.size));
+  bool is_same = vv_text_equal(segments, elf_range(file, header->e_phoff, segments.size));
   for (size_t i = 0; is_same && i < loaded->dlpi_phnum; i++) {
     const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
     if (segment->p_type != PT_NOTE) continue;
     vv_text notes = {(const char *)(loaded->dlpi_addr + segment->p_vaddr), segment->p_filesz};
-    is_same = vv_text_equal(notes, vv_elf_range(file, segment->p_offset, notes.size));
+    is_same = vv_text_equal(notes, elf_range(file, segment->p_offset, notes.size));
   }
   return is_same;
 }

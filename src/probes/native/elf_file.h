@@ -9,9 +9,6 @@
 vv_text vv_elf_open(const char *path);
 void vv_elf_close(vv_text file);
 
-// Absent if any of the range is outside the file.
-vv_text vv_elf_range(vv_text file, uint64_t offset, uint64_t size);
-
 // The contents of a section; absent if there is none of that name.
 vv_text vv_elf_section(vv_text file, const char *name);
 

@@ -30,9 +30,6 @@ static inline vv_db_value vv_db_null(vv_db_type type) {
 static inline vv_db_value vv_db_int(int64_t value) {
   return (vv_db_value){VV_DB_INT, .integer = value};
 }
-static inline vv_db_value vv_db_real(double value) {
-  return (vv_db_value){VV_DB_REAL, .real = value};
-}
 // An absent text or a NULL string is null. NUL, and bytes that are not UTF-8, become U+FFFD.
 static inline vv_db_value vv_db_text(vv_text text) {
   return (vv_db_value){VV_DB_TEXT, .is_null = !text.data, .text = text};
@@ -73,10 +70,7 @@ const vv_db_rows *vv_db_run(vv_db *db, const char *name, vv_db_args args, vv_err
 const vv_db_rows *vv_db_run_into(vv_db *db, vv_arena *arena, const char *name, vv_db_args args,
                                  vv_error *error);
 
-// The same for SQL that is put together at run time. Values go in `args`, never into the SQL.
-const vv_db_rows *vv_db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_error *error);
-
-// The text of a named statement in this database's dialect, to build on.
+// The text of a named statement in this database's dialect.
 const char *vv_db_statement(const vv_db *db, const char *name);
 
 // Commits durably if `work` returns true, and rolls back otherwise. After a deadlock `work` runs

@@ -63,9 +63,4 @@ const char *vv_exchange_keep(vv_exchange *self, vv_text text);
 // Whether the user reaches the server over TLS.
 bool vv_exchange_is_secure(const vv_exchange *self);
 
-// Servers on one host share their cookies, so the name tells them apart.
-typedef struct {
-  char text[16];
-} vv_cookie_name;
-vv_cookie_name vv_login_cookie_name(const vv_server *server);
 const char *vv_login_cookie(const vv_exchange *self);

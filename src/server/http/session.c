@@ -4,21 +4,26 @@
 #include "base/json_reader.h"
 #include "server/http/exchange.h"
 
-vv_cookie_name vv_login_cookie_name(const vv_server *server) {
-  vv_cookie_name name;
+typedef struct {
+  char text[16];
+} cookie_name;
+
+// Servers on one host share their cookies, so the name tells them apart.
+static cookie_name login_cookie_name(const vv_server *server) {
+  cookie_name name;
   snprintf(name.text, sizeof name.text, "vivace_%.8s", server->key.public_hex);
   return name;
 }
 
 const char *vv_login_cookie(const vv_exchange *self) {
   return MHD_lookup_connection_value(self->connection, MHD_COOKIE_KIND,
-                                     vv_login_cookie_name(self->call.server).text);
+                                     login_cookie_name(self->call.server).text);
 }
 
 static void set_cookie(vv_call *call, const char *value, int seconds) {
   char cookie[256];
   snprintf(cookie, sizeof cookie, "%s=%s; Max-Age=%d; Path=/; HttpOnly; SameSite=Strict%s",
-           vv_login_cookie_name(call->server).text, value, seconds,
+           login_cookie_name(call->server).text, value, seconds,
            vv_exchange_is_secure((vv_exchange *)call) ? "; Secure" : "");
   vv_call_set_header(call, "Set-Cookie", cookie);
 }

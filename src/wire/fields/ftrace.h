@@ -19,8 +19,6 @@ enum {
 enum {
   VV_FTRACE_CLOCK_BOOT = 0,
   VV_FTRACE_CLOCK_UNKNOWN = 1,
-  VV_FTRACE_CLOCK_GLOBAL = 2,
-  VV_FTRACE_CLOCK_LOCAL = 3,
   VV_FTRACE_CLOCK_MONO_RAW = 4,
 };
 
@@ -46,7 +44,6 @@ enum {
   VV_FTRACE_PID = 2,
   VV_FTRACE_PRINT = 3,
   VV_FTRACE_SCHED_SWITCH = 4,
-  VV_FTRACE_COMMON_FLAGS = 5,
   VV_FTRACE_CPU_FREQUENCY = 11,
   VV_FTRACE_CPU_FREQUENCY_LIMITS = 12,
   VV_FTRACE_CPU_IDLE = 13,
@@ -124,7 +121,6 @@ enum {
   VV_WAKING_COMM = 1,
   VV_WAKING_PID = 2,
   VV_WAKING_PRIO = 3,
-  VV_WAKING_SUCCESS = 4,
   VV_WAKING_TARGET_CPU = 5,
 };
 
@@ -146,22 +142,17 @@ enum {
   VV_NEWTASK_PID = 1,
   VV_NEWTASK_COMM = 2,
   VV_NEWTASK_CLONE_FLAGS = 3,
-  VV_NEWTASK_OOM_SCORE_ADJ = 4,
 };
 
 // task_rename
 enum {
   VV_RENAME_PID = 1,
-  VV_RENAME_OLDCOMM = 2,
   VV_RENAME_NEWCOMM = 3,
-  VV_RENAME_OOM_SCORE_ADJ = 4,
 };
 
 // sched_process_free
 enum {
-  VV_PROCESS_FREE_COMM = 1,
   VV_PROCESS_FREE_PID = 2,
-  VV_PROCESS_FREE_PRIO = 3,
 };
 
 // oom_score_adj_update
@@ -189,7 +180,6 @@ enum {
 // binder_transaction_alloc_buf
 enum {
   VV_BINDER_BUFFER_DATA_SIZE = 1,
-  VV_BINDER_BUFFER_DEBUG_ID = 2,
   VV_BINDER_BUFFER_OFFSETS_SIZE = 3,
 };
 
@@ -200,7 +190,6 @@ enum {
 
 // workqueue_execute_start and workqueue_execute_end
 enum {
-  VV_WORKQUEUE_WORK = 1,
   VV_WORKQUEUE_FUNCTION = 2,
 };
 
@@ -213,14 +202,7 @@ enum {
 
 // irq_handler_entry
 enum {
-  VV_IRQ_ENTRY_IRQ = 1,
   VV_IRQ_ENTRY_NAME = 2,
-};
-
-// irq_handler_exit
-enum {
-  VV_IRQ_EXIT_IRQ = 1,
-  VV_IRQ_EXIT_RET = 2,
 };
 
 // softirq_entry and softirq_exit
@@ -263,7 +245,6 @@ enum {
 
 // tracing_mark_write of the lwis driver
 enum {
-  VV_LWIS_MARK_DEVICE = 1,
   VV_LWIS_MARK_TYPE = 2,
   VV_LWIS_MARK_PID = 3,
   VV_LWIS_MARK_NAME = 4,
@@ -274,7 +255,6 @@ enum {
 enum {
   VV_SAMSUNG_MARK_PID = 1,
   VV_SAMSUNG_MARK_NAME = 2,
-  VV_SAMSUNG_MARK_BEGIN = 3,
   VV_SAMSUNG_MARK_TYPE = 4,
   VV_SAMSUNG_MARK_VALUE = 5,
 };
