@@ -2,6 +2,8 @@
 
 import json
 
+from traces import text_line
+
 SECOND = 10**9
 START = 100 * SECOND
 
@@ -16,7 +18,7 @@ TASKS = {
 
 def line(task, cpu, at, event):
     name, tid, pid = TASKS[task]
-    return f"{name}-{tid} ({pid or '-----':>5}) [{cpu:03}] .... {100 + at}.000000: {event}\n"
+    return text_line(START / SECOND + at, tid, event, name, pid, cpu)
 
 
 def mark(task, at, text):
