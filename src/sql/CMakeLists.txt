@@ -11,8 +11,9 @@ target_sources(vivace-trace PRIVATE
   functions/rounding.c functions/text.c
   operators/created.c operators/relatives.c operators/span_join.c operators/span_merge.c
   operators/store.c operators/windows.c
-  rewriting/distinct_counts.c rewriting/ends.c rewriting/groups.c rewriting/partials.c
-  rewriting/precompute.c rewriting/projection.c rewriting/rewrites.c rewriting/select.c
+  rewriting/affinity.c rewriting/distinct_counts.c rewriting/ends.c rewriting/groups.c
+  rewriting/partials.c rewriting/precompute.c rewriting/projection.c rewriting/rewrites.c
+  rewriting/select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c)
 target_sources(vivace-trace PRIVATE export.c relay.c)

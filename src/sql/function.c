@@ -48,7 +48,7 @@ static int begin(call *run, sqlite3_value **arguments) {
     sqlite3_reset(run->statement);
   } else {
     status = sqlite3_prepare_v2(function->sql->db, function->body, -1, &run->statement, NULL);
-    if (status == SQLITE_OK) run->statement = vv_sql_name_ends(run->statement);
+    if (status == SQLITE_OK) run->statement = vv_sql_name_ends(function->sql, run->statement);
   }
   for (size_t i = 0; status == SQLITE_OK && i < function->parameters.count; i++) {
     int slot = sqlite3_bind_parameter_index(run->statement, function->parameters.items[i]);

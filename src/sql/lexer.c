@@ -102,6 +102,16 @@ vv_text vv_sql_take_unit(vv_text *rest) {
   return vv_text_between(first.data, rest->data);
 }
 
+vv_text vv_sql_inside(vv_text parenthesis) {
+  return (vv_text){parenthesis.data + 1, VV_MAX(parenthesis.size, 2) - 2};
+}
+
+vv_text vv_sql_take_qualified(vv_text first, vv_text *rest) {
+  vv_text last = first;
+  while (vv_sql_take(rest, ".")) last = vv_sql_take_token(rest);
+  return vv_text_between(first.data, vv_text_end(last));
+}
+
 vv_text vv_sql_take_item(vv_text *list) {
   vv_text item = {vv_sql_peek_token(*list).data, 0};
   for (vv_text unit; list->size && (unit = vv_sql_take_unit(list)).size && *unit.data != ',';) {

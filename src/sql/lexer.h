@@ -29,6 +29,12 @@ bool vv_sql_is_balanced(vv_text text);
 // Removes the next token, or a whole parenthesis.
 vv_text vv_sql_take_unit(vv_text *rest);
 
+// What stands in such a parenthesis.
+vv_text vv_sql_inside(vv_text parenthesis);
+
+// Removes what follows `first` in a name such as `main.slice.ts`, and returns the whole name.
+vv_text vv_sql_take_qualified(vv_text first, vv_text *rest);
+
 // Removes the next item of a list and its comma. Returns it without blanks, or empty at the end.
 vv_text vv_sql_take_item(vv_text *list);
 

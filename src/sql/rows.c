@@ -20,19 +20,26 @@ typedef struct {
 
 static bool is(const instruction *step, const char *name) { return !strcmp(step->name, name); }
 
-static bool list_program(program *self) {
-  char *text = sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(self->rows->statement));
-  sqlite3_prepare_v2(sqlite3_db_handle(self->rows->statement), text, -1, &self->listing, NULL);
+sqlite3_stmt *vv_sql_explain(sqlite3_stmt *statement) {
+  char *text = sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement));
+  sqlite3_stmt *listing = NULL;
+  if (text) sqlite3_prepare_v2(sqlite3_db_handle(statement), text, -1, &listing, NULL);
   sqlite3_free(text);
+  return listing;
+}
+
+static bool list_program(program *self) {
+  self->listing = vv_sql_explain(self->rows->statement);
   char table[32];
   sqlite3_snprintf(sizeof table, table, "vtab:%p", self->cursor->base.pVtab);
   int status = SQLITE_ERROR;
   while (self->listing && (status = sqlite3_step(self->listing)) == SQLITE_ROW) {
-    const char *p4 = (const char *)sqlite3_column_text(self->listing, 5);
-    instruction step = {.p1 = sqlite3_column_int(self->listing, 2),
-                        .p2 = sqlite3_column_int(self->listing, 3),
-                        .p3 = sqlite3_column_int(self->listing, 4)};
-    sqlite3_snprintf(sizeof step.name, step.name, "%s", sqlite3_column_text(self->listing, 1));
+    const char *p4 = (const char *)sqlite3_column_text(self->listing, VV_EXPLAIN_P4);
+    instruction step = {.p1 = sqlite3_column_int(self->listing, VV_EXPLAIN_P1),
+                        .p2 = sqlite3_column_int(self->listing, VV_EXPLAIN_P2),
+                        .p3 = sqlite3_column_int(self->listing, VV_EXPLAIN_P3)};
+    sqlite3_snprintf(sizeof step.name, step.name, "%s",
+                     sqlite3_column_text(self->listing, VV_EXPLAIN_OPCODE));
     step.opens_table = is(&step, "VOpen") && p4 && !strcmp(p4, table);
     vv_vec_push(&self->steps, step);
   }

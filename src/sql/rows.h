@@ -62,3 +62,14 @@ VV_INLINE vv_value vv_rows_value(const vv_rows *rows, size_t column) {
   // Reading this value directly is safe because the connection has no mutex and one thread.
   return vv_value_of(sqlite3_column_value(rows->statement, (int)column));
 }
+
+// Lists the statement's program, with these columns. NULL if that fails.
+sqlite3_stmt *vv_sql_explain(sqlite3_stmt *statement);
+enum {
+  VV_EXPLAIN_OPCODE = 1,
+  VV_EXPLAIN_P1,
+  VV_EXPLAIN_P2,
+  VV_EXPLAIN_P3,
+  VV_EXPLAIN_P4,
+  VV_EXPLAIN_P5
+};

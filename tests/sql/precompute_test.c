@@ -40,7 +40,10 @@ static const char *const DIRECTIONS[] = {"", "", "ASC", "DESC", "DESC", "NULLS L
 static const char *const ORDERS[] = {"1", "2 DESC", "second", "s", "-id", "second IS NULL", "t.r DESC"};
 static const char *const AROUND[] = {
     "%s", "%s", "SELECT * FROM (%s) WHERE second > 1", "SELECT second FROM (%s) WHERE second = '2'",
-    "SELECT (SELECT count(*) FROM (%s) WHERE second > x) FROM v"};
+    "SELECT (SELECT count(*) FROM (%s) WHERE second > x) FROM v",
+    "SELECT second, u.key FROM (%s) JOIN u ON u.name = second",
+    "SELECT second, u.key FROM (%s) JOIN u ON second < u.name",
+    "SELECT key FROM u WHERE name IN (SELECT second FROM (%s))"};
 // clang-format on
 
 static void add_keys(vv_buffer *text, uint64_t *seed) {
@@ -124,6 +127,45 @@ static void compare_with_sqlite(bool (*write)(vv_buffer *text, uint64_t *seed), 
   assert_true(rewritten > queries / 8);
   vv_vec_free(&select);
   vv_vec_free(&text);
+  vv_sql_close(sql);
+  vv_trace_close(trace);
+}
+
+TEST(computed_numbers_equal_text_but_those_of_untyped_columns_do_not) {
+  static const struct {
+    const char *select, *matches;
+  } CASES[] = {
+      {"SELECT row_number() OVER (ORDER BY id) AS n FROM t", "SELECT 1"},
+      {"SELECT DISTINCT i + 0 AS n FROM t", "SELECT 1"},
+      {"SELECT DISTINCT n FROM (SELECT i + 0 AS n FROM t)", "SELECT 1"},
+      {"SELECT max(key) - 2 AS n FROM t GROUP BY id % 2", "SELECT 2"},
+      {"SELECT DISTINCT x AS n FROM v WHERE typeof(x) = 'integer'", "SELECT 0"},
+  };
+  vv_error error;
+  vv_trace *trace = vv_trace_new();
+  vv_sql *sql = vv_sql_open(trace, &error);
+  hash_answer(sql, TABLES, false);
+  for (size_t i = 0; i < VV_LENGTH(CASES); i++) {
+    char *text = sqlite3_mprintf("SELECT count(*) FROM (%s) JOIN u ON name = n", CASES[i].select);
+    assert_int_equal(hash_answer(sql, text, false), hash_answer(sql, CASES[i].matches, false));
+    sqlite3_free(text);
+  }
+  vv_sql_close(sql);
+  vv_trace_close(trace);
+}
+
+TEST(an_end_that_overflows_is_compared_as_a_real) {
+  vv_error error;
+  vv_trace *trace = vv_trace_new();
+  vv_sql *sql = vv_sql_open(trace, &error);
+  hash_answer(sql,
+              "CREATE PERFETTO TABLE near AS SELECT 5 AS ts, 9 AS dur;"
+              "CREATE PERFETTO TABLE far AS SELECT 9e18 | 0 AS ts, 9e18 | 0 AS dur",
+              false);
+  assert_int_equal(hash_answer(sql, "SELECT count(*) FROM far f WHERE f.ts + f.dur > 1e19", false),
+                   hash_answer(sql, "SELECT 1", false));
+  assert_true(
+      runs_statement_with(sql, "SELECT 1 FROM near n WHERE n.ts + n.dur > 1", VV_END_COLUMN));
   vv_sql_close(sql);
   vv_trace_close(trace);
 }

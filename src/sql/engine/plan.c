@@ -40,7 +40,8 @@ static bool is_list(sqlite3_index_info *request, int term, int take) {
 }
 // SQLite's own set of rows seen is no slower than a sort, and keeps the order of first sight.
 static bool wants_only_distinct(sqlite3_index_info *request) {
-  return sqlite3_vtab_distinct(request) == 2;
+  enum { ONLY_DISTINCT = 2 };
+  return sqlite3_vtab_distinct(request) == ONLY_DISTINCT;
 }
 #else
 #define wants_only_distinct(request) false
@@ -210,10 +211,22 @@ static bool plan_call(planner *p) {
   return true;
 }
 
+static bool may_read_inexact_end(vv_table *table, uint64_t used_columns) {
+  unsigned last = table->column_count - 1;
+  return last >= table->visible_count && used_columns & vv_column_bit(last) &&
+         !strcmp(table->columns[last].name, VV_END_COLUMN) && vv_column_saturates(table, last);
+}
+
 bool vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scratch,
                     vv_plan *plan) {
-  planner p = {table, request, scratch, {.table = table, .used_columns = request->colUsed},
-               1,     1,       1,       0};
+  planner p = {.table = table,
+               .request = request,
+               .scratch = scratch,
+               .plan = {.table = table, .used_columns = request->colUsed},
+               .result_share = 1,
+               .key_share = 1,
+               .range_share = 1};
+  table->catalog->plans_with_inexact_ends += may_read_inexact_end(table, request->colUsed);
   if (table->rows_for) {
     if (!plan_call(&p)) return false;
   } else if (take_row_number(&p)) {

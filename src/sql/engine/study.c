@@ -20,6 +20,23 @@ bool vv_column_rises(vv_table *table, unsigned column) {
   return study->rises == VV_YES;
 }
 
+static bool check_saturation(const vv_table *table, const vv_column *column) {
+  for (uint32_t at = 0; at < table->rows.end; at++) {
+    int64_t key;
+    if (!vv_column_read(column, vv_span_at(table->rows, at), &key)) continue;
+    if (key == INT64_MIN || key == INT64_MAX) return true;
+  }
+  return false;
+}
+
+bool vv_column_saturates(vv_table *table, unsigned column) {
+  vv_column_study *study = &table->studies[column];
+  if (!study->saturates) {
+    study->saturates = check_saturation(table, &table->columns[column]) ? VV_YES : VV_NO;
+  }
+  return study->saturates == VV_YES;
+}
+
 uint32_t vv_span_sample(vv_span span, uint32_t rows[VV_SAMPLE_SIZE]) {
   uint32_t total = vv_span_count(span), count = VV_MIN(total, VV_SAMPLE_SIZE);
   for (uint32_t i = 0; i < count; i++) {

@@ -18,7 +18,7 @@ typedef struct {
 } vv_numeric_string;
 
 typedef struct vv_column_study {
-  vv_tristate rises;
+  vv_tristate rises, saturates;
   double rows_per_key;  // 0 until it is estimated
   vv_column_index index;
   uint64_t unindexed_work;   // rows that lookups visited for want of the index
@@ -31,6 +31,9 @@ typedef struct vv_column_study {
 
 // Whether the column is numeric, has no NULL and never falls from one row to the next.
 bool vv_column_rises(vv_table *table, unsigned column);
+
+// Whether any key is the lowest or the highest that there can be.
+bool vv_column_saturates(vv_table *table, unsigned column);
 
 // A few hundred rows from all over the span, or all of a small one.
 enum { VV_SAMPLE_SIZE = 256 };

@@ -9,7 +9,8 @@
 // For a description. A table that a statement creates has as many as SQLite allows.
 enum { VV_MAX_COLUMNS = 64 };
 
-// A hidden column of each table with `ts` and `dur`, so that their sum can be a constraint.
+// A hidden column of each table with `ts` and `dur`, so that their sum can be a constraint. It
+// saturates where the sum would become a real.
 #define VV_END_COLUMN "_ts_plus_dur"
 // The hidden column that takes a table function's argument.
 #define VV_ARGUMENT_COLUMN "_slice_id"
@@ -106,7 +107,8 @@ typedef struct vv_catalog {
   const vv_table_kind *const *kinds;  // lists that end in an entry with no name; NULL ends this one
   VV_VEC(vv_table *) tables;
   atomic_bool is_interrupted;
-  struct vv_cursor *latest_cursor;  // the open one that last began a scan, or NULL
+  uint64_t plans_with_inexact_ends;  // so far; they may read a VV_END_COLUMN that has overflowed
+  struct vv_cursor *latest_cursor;   // the open one that last began a scan, or NULL
 } vv_catalog;
 
 // NULL if there is no such table.

@@ -99,8 +99,7 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
   vv_table *table = ((vv_virtual_table *)base)->table;
   vv_error error;
   if (table->fill && !vv_guard(fill_table, &(call){.table = table, .request = request}, &error)) {
-    base->zErrMsg = sqlite3_mprintf("%s", error.message);
-    return SQLITE_ERROR;
+    return vv_fail_in_table(base, SQLITE_ERROR, error.message);
   }
   return guarded(choose_plan, &(call){.self = (vv_virtual_table *)base, .request = request});
 }

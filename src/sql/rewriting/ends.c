@@ -1,4 +1,5 @@
 #include "sql/lexer.h"
+#include "sql/rewriting/affinity.h"
 #include "sql/rewriting/rewrites.h"
 
 // Each takes preparing the statement once more.
@@ -44,22 +45,6 @@ static sum take_to_sum(vv_text *rest) {
   return (sum){0};
 }
 
-// Beside a column of text a sum is compared as text, which the hidden column would not be.
-static bool orders_text(sqlite3_stmt *statement) {
-  enum { OPCODE = 1, FLAGS = 6, AFFINITY_MASK = 0x47, TEXT_AFFINITY = 0x42 };
-  char *text = sqlite3_mprintf("EXPLAIN %s", sqlite3_sql(statement));
-  sqlite3_stmt *program = NULL;
-  if (text) sqlite3_prepare_v2(sqlite3_db_handle(statement), text, -1, &program, NULL);
-  sqlite3_free(text);
-  bool is_found = !program;
-  while (!is_found && sqlite3_step(program) == SQLITE_ROW) {
-    is_found = vv_sql_is_among(vv_sql_text(sqlite3_column_value(program, OPCODE)), "Lt Le Gt Ge") &&
-               (sqlite3_column_int(program, FLAGS) & AFFINITY_MASK) == TEXT_AFFINITY;
-  }
-  sqlite3_finalize(program);
-  return is_found;
-}
-
 // If a subquery gave the name to a view too, the hidden column would be found in the outer table.
 static bool names_one_table(vv_text statement, vv_text table) {
   unsigned count = 0;
@@ -69,12 +54,9 @@ static bool names_one_table(vv_text statement, vv_text table) {
   return count == 1;
 }
 
-// SQLite refuses it if the table is not one of ours.
-static sqlite3_stmt *name_ends_of(sqlite3_stmt *statement, vv_text table) {
-  sqlite3 *db = sqlite3_db_handle(statement);
-  vv_text rest = vv_text_of(sqlite3_sql(statement));
-  if (!names_one_table(rest, table) || orders_text(statement)) return statement;
-  sqlite3_str *out = sqlite3_str_new(db);
+// Release it with sqlite3_free.
+static char *with_ends_named(vv_text rest, vv_text table) {
+  sqlite3_str *out = sqlite3_str_new(NULL);
   const char *uncopied = rest.data;
   for (sum found; (found = take_to_sum(&rest)).table.data;) {
     if (!vv_sql_same(found.table, table)) continue;
@@ -83,13 +65,23 @@ static sqlite3_stmt *name_ends_of(sqlite3_stmt *statement, vv_text table) {
     uncopied = vv_text_end(found.text);
   }
   sqlite3_str_appendall(out, uncopied);
-  char *text = sqlite3_str_finish(out);
-  statement = vv_sql_replace(statement, text);
-  sqlite3_free(text);
-  return statement;
+  return sqlite3_str_finish(out);
 }
 
-sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement) {
+// SQLite refuses it if the table is not one of ours.
+static sqlite3_stmt *name_ends_of(vv_sql *sql, sqlite3_stmt *statement, vv_text table) {
+  vv_text written = vv_text_of(sqlite3_sql(statement));
+  if (!names_one_table(written, table) || vv_sql_orders_as_text(statement)) return statement;
+  char *text = with_ends_named(written, table);
+  uint64_t earlier_plans = sql->catalog.plans_with_inexact_ends;
+  sqlite3_stmt *rewritten = vv_sql_prepare_alike(statement, text);
+  sqlite3_free(text);
+  bool is_fit = rewritten && sql->catalog.plans_with_inexact_ends == earlier_plans;
+  sqlite3_finalize(is_fit ? statement : rewritten);
+  return is_fit ? rewritten : statement;
+}
+
+sqlite3_stmt *vv_sql_name_ends(vv_sql *sql, sqlite3_stmt *statement) {
   if (!strchr(sqlite3_sql(statement), '+')) return statement;
   char *original = sqlite3_mprintf("%s", sqlite3_sql(statement));
   vv_text rest = vv_text_of(original ?: ""), tried[MOST_TRIED_TABLES];
@@ -97,7 +89,7 @@ sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement) {
   for (sum found; count < MOST_TRIED_TABLES && (found = take_to_sum(&rest)).table.data;) {
     bool is_new = true;
     for (size_t i = 0; i < count; i++) is_new &= !vv_sql_same(tried[i], found.table);
-    if (is_new) statement = name_ends_of(statement, tried[count++] = found.table);
+    if (is_new) statement = name_ends_of(sql, statement, tried[count++] = found.table);
   }
   sqlite3_free(original);
   return statement;

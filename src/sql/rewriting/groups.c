@@ -160,8 +160,7 @@ static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases);
 
 // A call of a scalar function leaves its arguments in `rest`.
 static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
-  vv_text after = *rest, list = vv_sql_take_unit(&after);
-  list = (vv_text){list.data + 1, list.size - 2};
+  vv_text after = *rest, list = vv_sql_inside(vv_sql_take_unit(&after));
   if (!vv_sql_is_aggregate(self->db, name, list)) {
     vv_buffer_append(&self->outer, name);
     return true;
@@ -171,9 +170,7 @@ static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
 }
 
 static bool write_column(rewriter *self, vv_text name, vv_text *rest, bool sees_aliases) {
-  while (vv_sql_take(rest, ".")) {
-    name = vv_text_between(name.data, vv_text_end(vv_sql_take_token(rest)));
-  }
+  name = vv_sql_take_qualified(name, rest);
   vv_text meant = sees_aliases ? resolve_alias(self, name) : name;
   if (meant.data != name.data) {
     append(&self->outer, "(");

@@ -1,6 +1,7 @@
 #include "sql/lexer.h"
 #include "sql/operators/created.h"
 #include "sql/operators/store.h"
+#include "sql/rewriting/affinity.h"
 #include "sql/rewriting/groups.h"
 #include "sql/rewriting/projection.h"
 #include "sql/rewriting/rewrites.h"
@@ -16,6 +17,7 @@ typedef struct {
   bool has_changed, has_limit;
   // For one SELECT.
   vv_text with;
+  bool has_windows;
   vv_projection projection;
   VV_VEC(vv_result_column) results;  // one for each column, with no expression under a star
   sqlite3_stmt *original, *probe;
@@ -45,12 +47,21 @@ static void end_result(precomputer *self, vv_result_column result) {
   vv_buffer_printf(&self->projection.outer, is_last ? " " : ",");
 }
 
+static void write_input_column(precomputer *self, unsigned column, vv_result_column result) {
+  if (result.expression.data && vv_sql_is_computed(result.expression)) {
+    vv_projection_mark_computed(&self->projection);
+  }
+  vv_buffer_printf(&self->projection.outer, " _p.c%u", column);
+  end_result(self, result);
+}
+
 static void write_as_input(precomputer *self, vv_projected input, vv_result_column result) {
   unsigned first = vv_projection_input(&self->projection, input);
-  for (unsigned i = 0; i < input.width; i++) {
-    vv_buffer_printf(&self->projection.outer, " _p.c%u", first + i);
-    end_result(self, result);
-  }
+  for (unsigned i = 0; i < input.width; i++) write_input_column(self, first + i, result);
+}
+
+static vv_result_column split_next_result(const precomputer *self, vv_text item) {
+  return vv_sql_split_alias(item, sqlite3_column_name(self->original, (int)self->results.count));
 }
 
 static bool write_star(precomputer *self, vv_text star) {
@@ -63,11 +74,10 @@ static bool write_star(precomputer *self, vv_text star) {
   return true;
 }
 
-static bool write_result(precomputer *self, vv_text item, bool has_windows) {
+static bool write_result(precomputer *self, vv_text item) {
   if (vv_text_ends(item, "*")) return write_star(self, item);
-  vv_result_column result =
-      vv_sql_split_alias(item, sqlite3_column_name(self->original, (int)self->results.count));
-  if (!has_windows) {
+  vv_result_column result = split_next_result(self, item);
+  if (!self->has_windows) {
     write_as_input(self, (vv_projected){result.expression, 1, true}, result);
     return !vv_sql_folds_rows(self->sql->db, result.expression);
   }
@@ -93,7 +103,7 @@ static size_t position_of(const precomputer *self, vv_text term) {
 
 // Inside a term an alias counts only if the source has no such column. Then it is no input either,
 // and the inner SELECT fails.
-static bool write_order_term(precomputer *self, vv_text term, bool has_windows) {
+static bool write_order_term(precomputer *self, vv_text term) {
   vv_text expression = vv_sql_take_until(&term, "ASC DESC NULLS");
   int64_t position;
   if (!expression.size || *expression.data == '(') return false;
@@ -104,7 +114,7 @@ static bool write_order_term(precomputer *self, vv_text term, bool has_windows) 
   }
   if (position) {
     vv_buffer_printf(&self->projection.outer, "%d", (int)position);
-  } else if (!has_windows || !vv_projection_write(&self->projection, expression)) {
+  } else if (!self->has_windows || !vv_projection_write(&self->projection, expression)) {
     return false;
   }
   vv_buffer_printf(&self->projection.outer, " %.*s", VV_TEXT_ARGS(term));
@@ -116,40 +126,49 @@ static void write_source(precomputer *self) {
                    vv_created_passing_name(self->sql).text);
 }
 
-static bool write_outer(precomputer *self, bool has_windows) {
+// A table cannot look up a marked column. Any limit keeps the SELECT from being merged into a join,
+// so that SQLite can index its rows.
+static void write_limit(precomputer *self, vv_text limit) {
+  if (!limit.data && self->projection.has_marks) limit = vv_text_of("-1");
+  if (limit.data) vv_buffer_printf(&self->projection.outer, " LIMIT %.*s", VV_TEXT_ARGS(limit));
+}
+
+static bool write_outer(precomputer *self) {
   const vv_select *select = &self->projection.select;
   vv_buffer *outer = &self->projection.outer;
-  vv_buffer_printf(outer, has_windows && select->is_distinct ? "SELECT DISTINCT " : "SELECT ");
+  vv_buffer_printf(outer,
+                   self->has_windows && select->is_distinct ? "SELECT DISTINCT " : "SELECT ");
   for (vv_text rest = select->columns, item; (item = vv_sql_take_item(&rest)).size;) {
-    if (!write_result(self, item, has_windows)) return false;
+    if (!write_result(self, item)) return false;
   }
   write_source(self);
   const char *separator = " ORDER BY ";
   for (vv_text rest = select->order; rest.size; separator = ",") {
     vv_buffer_printf(outer, "%s", separator);
-    if (!write_order_term(self, vv_sql_take_item(&rest), has_windows)) return false;
+    if (!write_order_term(self, vv_sql_take_item(&rest))) return false;
   }
-  if (select->limit.data) vv_buffer_printf(outer, " LIMIT %.*s", VV_TEXT_ARGS(select->limit));
+  write_limit(self, select->limit);
   return true;
 }
 
-// CAST gives a column an affinity that SQLite does not declare.
-static bool declares_affinities(precomputer *self) {
+// A column with no declared type can still have an affinity: from a CAST, or from a table.
+static bool knows_affinities(precomputer *self) {
+  bool has_undeclared = false;
   int column = 0;
   VV_EACH (input, &self->projection.inputs) {
     for (unsigned i = 0; i < input->width; i++, column++) {
-      if (input->is_shown && !sqlite3_column_decltype(self->original, column)) {
-        return !vv_sql_may_use(self->sql->db, self->written, "cast");
-      }
+      if (!input->is_shown || sqlite3_column_decltype(self->original, column)) continue;
+      if (self->projection.compares_as_text && !vv_sql_is_computed(input->expression)) return false;
+      has_undeclared = true;
     }
   }
-  return true;
+  return !has_undeclared || !vv_sql_may_use(self->sql->db, self->written, "cast");
 }
 
 // Stores the rows of the probe, whose columns are the inputs. False also if one has lost the
 // affinity that `original` declares for it.
 static bool store(precomputer *self, bool is_distinct) {
-  if (!declares_affinities(self)) return false;
+  if (!knows_affinities(self)) return false;
   sqlite3_stmt *source = self->probe;
   self->probe = NULL;
   vv_error error;
@@ -176,7 +195,7 @@ static bool prepare_twice(precomputer *self) {
          SQLITE_OK;
 }
 
-static bool store_inputs(precomputer *self, bool has_windows) {
+static bool store_inputs(precomputer *self) {
   begin_scratch(self);
   vv_buffer_printf(&self->scratch, "SELECT %s", self->projection.inputs.count ? "" : "0 ");
   VV_EACH (input, &self->projection.inputs) {
@@ -184,7 +203,7 @@ static bool store_inputs(precomputer *self, bool has_windows) {
                      input == vv_vec_last(&self->projection.inputs) ? " " : ",");
   }
   vv_buffer_printf(&self->scratch, "FROM %.*s", VV_TEXT_ARGS(self->projection.select.source));
-  return prepare_twice(self) && store(self, !has_windows);
+  return prepare_twice(self) && store(self, !self->has_windows);
 }
 
 // A grouped subquery is run as a statement of its own, which can fold its rows in a hash table.
@@ -195,26 +214,31 @@ static bool precompute_groups(precomputer *self, vv_text text) {
   sqlite3_stmt *sorting = self->probe;
   if ((self->probe = vv_group_by_hashing(sorting)) == sorting) return false;
   vv_buffer_printf(&self->projection.outer, "SELECT ");
-  vv_projected all = {text, sqlite3_column_count(self->original), true};
-  write_as_input(self, all, (vv_result_column){0});
+  for (vv_text rest = self->projection.select.columns, item;
+       (item = vv_sql_take_item(&rest)).size;) {
+    vv_result_column result = split_next_result(self, item);
+    vv_vec_push(&self->projection.inputs, (vv_projected){result.expression, 1, true});
+    write_input_column(self, self->results.count, result);
+  }
   write_source(self);
+  write_limit(self, (vv_text){0});
   return store(self, false);
 }
 
 static bool precompute_rows(precomputer *self, vv_text text) {
   const vv_select *select = &self->projection.select;
-  bool has_windows = vv_sql_mentions(select->columns, ") OVER");
+  self->has_windows = vv_sql_mentions(select->columns, ") OVER");
   // Under a limit, SQLite can stop long before it has seen every row.
   bool may_stop_early = self->has_limit && !select->order.data;
-  if (select->having.data || (!has_windows && (!select->is_distinct || may_stop_early)))
+  if (select->having.data || (!self->has_windows && (!select->is_distinct || may_stop_early)))
     return false;
   begin_scratch(self);
   vv_buffer_append(&self->scratch, text);
-  if (!prepare(self, &self->original) || !write_outer(self, has_windows) ||
-      (has_windows && !self->projection.calls.count) || !store_inputs(self, has_windows)) {
+  if (!prepare(self, &self->original) || !write_outer(self) ||
+      (self->has_windows && !self->projection.calls.count) || !store_inputs(self)) {
     return false;
   }
-  if (!has_windows) return true;
+  if (!self->has_windows) return true;
   self->table =
       vv_compute_windows(self->table, self->projection.calls.items, self->projection.calls.count);
   return self->table;
@@ -308,10 +332,11 @@ static bool precompute_all(void *context, __attribute__((unused)) vv_error *erro
 // `text` means the same as the statement.
 static sqlite3_stmt *precompute_as(vv_sql *sql, sqlite3_stmt *statement, vv_text text) {
   if (!may_gain(text)) return statement;
-  precomputer self = {.sql = sql,
-                      .written = text,
-                      .has_limit = vv_sql_mentions(text, "LIMIT"),
-                      .projection = {.db = sql->db}};
+  precomputer self = {
+      .sql = sql,
+      .written = text,
+      .has_limit = vv_sql_mentions(text, "LIMIT"),
+      .projection = {.db = sql->db, .compares_as_text = vv_sql_compares_as_text(statement)}};
   vv_error error;
   if (is_safe(&self, text) && vv_guard(precompute_all, &self, &error)) {
     statement = vv_sql_replace(statement, self.text.items);

@@ -56,14 +56,16 @@ unsigned vv_projection_input(vv_projection *self, vv_projected input) {
   return column;
 }
 
+void vv_projection_mark_computed(vv_projection *self) {
+  if (!self->compares_as_text) return;
+  vv_buffer_printf(&self->outer, " +");
+  self->has_marks = true;
+}
+
 static bool add_input(vv_projection *self, vv_text expression, uint32_t *column) {
   if (self->inputs.count > VV_MAX_COLUMNS || vv_sql_folds_rows(self->db, expression)) return false;
   *column = vv_projection_input(self, (vv_projected){expression, 1, false});
   return true;
-}
-
-static vv_text inside(vv_text parenthesis) {
-  return (vv_text){parenthesis.data + 1, parenthesis.size - 2};
 }
 
 // Removes a list of keys, up to the next part of a window's definition.
@@ -86,12 +88,12 @@ static bool take_keys(vv_projection *self, vv_text *rest, vv_window *window) {
 
 // What stands in the parenthesis after OVER, or in that of the WINDOW clause that it names.
 static vv_text definition_of(const vv_projection *self, vv_text window) {
-  if (*window.data == '(') return inside(window);
+  if (*window.data == '(') return vv_sql_inside(window);
   vv_text found = window;
   for (vv_text rest = self->select.windows, item;
        rest.size && (item = vv_sql_take_item(&rest)).size;) {
     if (vv_sql_same(vv_sql_take_token(&item), window) && vv_sql_take(&item, "AS")) {
-      found = inside(vv_sql_take_unit(&item));
+      found = vv_sql_inside(vv_sql_take_unit(&item));
     }
   }
   return found;
@@ -109,6 +111,7 @@ static bool read_window(vv_projection *self, vv_text rest, vv_window_call *call)
 }
 
 static void write_column_of(vv_projection *self, vv_window_call call) {
+  vv_projection_mark_computed(self);
   vv_buffer_printf(&self->outer, " _p.w%zu ", self->calls.count);
   vv_vec_push(&self->calls, call);
 }
@@ -154,7 +157,7 @@ static bool write_window_call(vv_projection *self, vv_text name, vv_text argumen
 
 // A call of a scalar function leaves its arguments in `rest`.
 static bool write_call(vv_projection *self, vv_text name, vv_text *rest) {
-  vv_text after = *rest, arguments = inside(vv_sql_take_unit(&after));
+  vv_text after = *rest, arguments = vv_sql_inside(vv_sql_take_unit(&after));
   if (vv_sql_take(&after, "OVER")) {
     vv_text window = vv_sql_take_unit(&after);
     *rest = after;
@@ -165,9 +168,7 @@ static bool write_call(vv_projection *self, vv_text name, vv_text *rest) {
 }
 
 static bool write_column(vv_projection *self, vv_text name, vv_text *rest) {
-  while (vv_sql_take(rest, ".")) {
-    name = vv_text_between(name.data, vv_text_end(vv_sql_take_token(rest)));
-  }
+  name = vv_sql_take_qualified(name, rest);
   unsigned column = vv_projection_input(self, (vv_projected){name, 1, true});
   vv_buffer_printf(&self->outer, " _p.c%u ", column);
   return self->inputs.count <= VV_MAX_COLUMNS;
@@ -194,4 +195,5 @@ void vv_projection_free(vv_projection *self) {
   vv_vec_free(&self->inputs);
   vv_vec_free(&self->calls);
   vv_vec_free(&self->outer);
+  self->has_marks = false;
 }

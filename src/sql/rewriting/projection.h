@@ -16,10 +16,12 @@ typedef struct {
   bool is_shown;   // the outer SELECT names it, so its affinity matters
 } vv_projected;
 
-// Set the first two members, and leave the rest zero.
+// Set the first three members, and leave the rest zero.
 typedef struct {
   sqlite3 *db;
+  bool compares_as_text;  // the whole statement does, somewhere
   vv_select select;
+  bool has_marks;
   VV_VEC(vv_projected) inputs;
   VV_VEC(vv_window_call) calls;
   vv_buffer outer;
@@ -27,6 +29,10 @@ typedef struct {
 
 // The number of the input's first column.
 unsigned vv_projection_input(vv_projection *self, vv_projected input);
+
+// Call it before writing a column that stands for an expression. Where that may matter, it adds a
+// unary plus, so that the column is compared as the expression would be.
+void vv_projection_mark_computed(vv_projection *self);
 
 // Appends the expression to `outer`. False if it has anything that is not plainly safe.
 bool vv_projection_write(vv_projection *self, vv_text expression);

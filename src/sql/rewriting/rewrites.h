@@ -9,7 +9,7 @@ sqlite3_stmt *vv_sql_speed_up(vv_sql *sql, sqlite3_stmt *statement);
 
 // SQLite tells a table of `t.ts < x`, but not of `t.ts + t.dur > y`, so an overlap join would read
 // all earlier rows for each outer one. This names the table's hidden column for the sum instead.
-sqlite3_stmt *vv_sql_name_ends(sqlite3_stmt *statement);
+sqlite3_stmt *vv_sql_name_ends(vv_sql *sql, sqlite3_stmt *statement);
 
 // SQLite keeps the values of count(DISTINCT x) in a B-tree. This calls an aggregate that hashes.
 sqlite3_stmt *vv_sql_hash_distinct_counts(sqlite3_stmt *statement);
@@ -21,5 +21,9 @@ sqlite3_stmt *vv_sql_precompute(vv_sql *sql, sqlite3_stmt *statement);
 // The same, for the SELECT inside a view of which the statement reads every row.
 sqlite3_stmt *vv_sql_precompute_view(vv_sql *sql, sqlite3_stmt *statement, const char *view);
 
-// For those: prepares the text, and returns whichever of the two statements is to be used.
+// For the rewrites themselves.
+
+// NULL unless SQLite accepts the text, and names its columns as it does the statement's.
+sqlite3_stmt *vv_sql_prepare_alike(sqlite3_stmt *statement, const char *text);
+// Returns that in place of the statement, if there is one.
 sqlite3_stmt *vv_sql_replace(sqlite3_stmt *statement, const char *text);

@@ -57,6 +57,11 @@ vv_result_column vv_sql_split_alias(vv_text item, const char *name) {
   return (vv_result_column){vv_sql_take_item(&expression), vv_text_of(name)};
 }
 
+bool vv_sql_is_computed(vv_text expression) {
+  vv_sql_take_qualified(vv_sql_take_unit(&expression), &expression);
+  return vv_sql_peek_token(expression).size;
+}
+
 void vv_sql_append_alias(vv_buffer *out, const char *name) {
   vv_buffer_printf(out, " AS \"");
   for (; *name; name++) vv_buffer_printf(out, *name == '"' ? "\"\"" : "%c", *name);
@@ -86,8 +91,7 @@ bool vv_sql_folds_rows(sqlite3 *db, vv_text expression) {
     if (!vv_sql_is_word(vv_sql_unquoted(name)) || !vv_text_is(vv_sql_peek_token(expression), "("))
       continue;
     vv_text call = vv_sql_take_unit(&(vv_text){expression.data, expression.size});
-    if (vv_sql_is_aggregate(db, name, (vv_text){call.data + 1, call.size - 1 - (call.size > 1)}))
-      return true;
+    if (vv_sql_is_aggregate(db, name, vv_sql_inside(call))) return true;
   }
   return false;
 }

@@ -25,6 +25,9 @@ typedef struct {
 vv_result_column vv_sql_split_alias(vv_text item, const char *name);
 void vv_sql_append_alias(vv_buffer *out, const char *name);
 
+// Whether it plainly is more than a column, a star or a subquery.
+bool vv_sql_is_computed(vv_text expression);
+
 // Whether a call with these arguments is of an aggregate or a window function.
 bool vv_sql_is_aggregate(sqlite3 *db, vv_text name, vv_text arguments);
 // Whether the expression has any such call.
