@@ -51,14 +51,20 @@ char *vv_sql_keep(vv_sql *sql, vv_text text) {
   return memcpy(vv_arena_alloc(&sql->memory, text.size + 1), text.data, text.size);
 }
 
-bool vv_sql_has_table(vv_sql *sql, vv_text name) {
+sqlite3_stmt *vv_sql_prepare_search(sqlite3 *db, const char *select, vv_text wanted) {
   sqlite3_stmt *search;
-  sqlite3_prepare_v2(sql->db,
-                     "SELECT 1 FROM (SELECT name, type FROM sqlite_master UNION ALL "
-                     "SELECT name, type FROM sqlite_temp_master) "
-                     "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
-                     -1, &search, NULL);
-  if (search) sqlite3_bind_text(search, 1, name.data, (int)name.size, SQLITE_STATIC);
+  sqlite3_prepare_v2(db, select, -1, &search, NULL);
+  if (search) sqlite3_bind_text(search, 1, wanted.data, (int)wanted.size, SQLITE_STATIC);
+  return search;
+}
+
+bool vv_sql_has_table(vv_sql *sql, vv_text name) {
+  sqlite3_stmt *search =
+      vv_sql_prepare_search(sql->db,
+                            "SELECT 1 FROM (SELECT name, type FROM sqlite_master UNION ALL "
+                            "SELECT name, type FROM sqlite_temp_master) "
+                            "WHERE name = ? COLLATE NOCASE AND type IN ('table', 'view')",
+                            name);
   bool is_found = search && sqlite3_step(search) == SQLITE_ROW;
   sqlite3_finalize(search);
   return is_found;

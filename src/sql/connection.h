@@ -40,3 +40,6 @@ int vv_sql_prepare_to_check(vv_sql *sql, const char *text, sqlite3_stmt **statem
 
 // Runs a statement without a result, formatted as by sqlite3_mprintf. Returns SQLite's status.
 int vv_sql_run(vv_sql *sql, const char *format, ...);
+
+// Prepares a SELECT with `wanted`, which must outlast it, as its one parameter. NULL if that fails.
+sqlite3_stmt *vv_sql_prepare_search(sqlite3 *db, const char *select, vv_text wanted);

@@ -4,6 +4,8 @@
 #include "sql/rewriting/rewrites.h"
 
 enum { MAX_CALL_DEPTH = 500 };
+// Each call of a table function runs a whole statement, so the planner should make few.
+enum { CALL_COST = 10000, ROWS_PER_CALL = 100 };
 
 // One run of a function's body.
 typedef struct {
@@ -116,9 +118,8 @@ static int best_index(sqlite3_vtab *table, sqlite3_index_info *request) {
     request->aConstraintUsage[given].argvIndex = (int)parameter + 1;
     request->aConstraintUsage[given].omit = true;
   }
-  // Each call runs a whole statement, so the planner should make few.
-  request->estimatedCost = 10000;
-  request->estimatedRows = 100;
+  request->estimatedCost = CALL_COST;
+  request->estimatedRows = ROWS_PER_CALL;
   return SQLITE_OK;
 }
 

@@ -52,7 +52,7 @@ static regexp *compile(const call *self) {
     sqlite3_result_error_nomem(self->context);
     return NULL;
   }
-  int code = PCRE2_ERROR_NOMEMORY, compiler_code;
+  int compiler_code;
   PCRE2_SIZE offset;
   uint32_t always = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY;
   made->options = self->options;
@@ -61,7 +61,7 @@ static regexp *compile(const call *self) {
   if (made->code) made->match = pcre2_match_data_create_from_pattern(made->code, NULL);
   if (made->match) made->limits = pcre2_match_context_create(NULL);
   if (!made->limits) {
-    report(self, "bad regular expression", made->code ? code : compiler_code);
+    report(self, "bad regular expression", made->code ? PCRE2_ERROR_NOMEMORY : compiler_code);
     free_regexp(made);
     return NULL;
   }

@@ -21,9 +21,11 @@ static void str_split(sqlite3_context *context, __attribute__((unused)) int coun
   }
 }
 
+static const uint64_t FNV_BASIS = 0xcbf29ce484222325, FNV_PRIME = 0x100000001b3;
+
 // 64-bit FNV-1a, so that the numbers are those that Perfetto gives.
 static void hash(sqlite3_context *context, int count, sqlite3_value **values) {
-  uint64_t state = 0xcbf29ce484222325;
+  uint64_t state = FNV_BASIS;
   for (int i = 0; i < count; i++) {
     int type = sqlite3_value_type(values[i]);
     if (type != SQLITE_INTEGER && type != SQLITE_TEXT) {
@@ -34,7 +36,7 @@ static void hash(sqlite3_context *context, int count, sqlite3_value **values) {
     vv_text bytes = type == SQLITE_TEXT ? vv_sql_text(values[i])
                                         : (vv_text){(const char *)&integer, sizeof integer};
     for (size_t at = 0; at < bytes.size; at++) {
-      state = (state ^ (uint8_t)bytes.data[at]) * 0x100000001b3;
+      state = (state ^ (uint8_t)bytes.data[at]) * FNV_PRIME;
     }
   }
   sqlite3_result_int64(context, (int64_t)state);

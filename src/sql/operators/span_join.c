@@ -34,6 +34,7 @@ typedef struct {
 
 static bool add_column(inspection *self, int index, vv_error *error) {
   const char *name = sqlite3_column_name(self->statement, index);
+  if (!name) vv_out_of_memory();
   bool is_taken = is_named(name, partition_of(self->join));
   VV_EACH (column, &self->join->columns) is_taken |= is_named(name, column->name);
   if (is_taken) return vv_fail(error, "both tables have a column %s; rename one in a view", name);
@@ -47,6 +48,7 @@ static bool inspect_side(void *context, vv_error *error) {
   inspection *self = context;
   vv_span_side *side = &self->join->sides[self->side];
   char *select = sqlite3_mprintf("SELECT * FROM %s", side->source);
+  if (!select) vv_out_of_memory();
   int status = vv_sql_prepare_to_check(self->sql, select, &self->statement);
   sqlite3_free(select);
   if (status != SQLITE_OK) return vv_fail(error, "%s", sqlite3_errmsg(self->sql->db));

@@ -44,13 +44,15 @@ static sqlite3_stmt *prepare_over_source(rewriter *self, const vv_text *expressi
 }
 
 static bool sorts_to_group(rewriter *self) {
+  enum { PLAN_PARENT = 1, PLAN_DETAIL = 3 };
   vv_buffer_printf(&self->scratch, "EXPLAIN QUERY PLAN %s", sqlite3_sql(self->original));
   sqlite3_stmt *plan;
   sqlite3_prepare_v2(self->db, vv_buffer_string(&self->scratch), -1, &plan, NULL);
   bool sorts = false;
   while (plan && sqlite3_step(plan) == SQLITE_ROW) {
-    const char *step = (const char *)sqlite3_column_text(plan, 3);
-    sorts |= !sqlite3_column_int(plan, 1) && step && !strcmp(step, "USE TEMP B-TREE FOR GROUP BY");
+    const char *step = (const char *)sqlite3_column_text(plan, PLAN_DETAIL);
+    sorts |= !sqlite3_column_int(plan, PLAN_PARENT) && step &&
+             !strcmp(step, "USE TEMP B-TREE FOR GROUP BY");
   }
   sqlite3_finalize(plan);
   return sorts;
@@ -225,7 +227,7 @@ static bool write_results(rewriter *self) {
 
 // An alias that makes up the whole term hides a column of the source.
 static bool write_order_term(rewriter *self, vv_text term) {
-  vv_text expression = vv_sql_take_until(&term, "ASC DESC NULLS");
+  vv_text expression = vv_sql_take_sort_key(&term);
   if (!expression.size || *expression.data == '(') return false;
   const vv_result_column *result = with_alias(self, expression);
   if (result) {

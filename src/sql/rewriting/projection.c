@@ -72,7 +72,7 @@ static bool add_input(vv_projection *self, vv_text expression, uint32_t *column)
 static bool take_keys(vv_projection *self, vv_text *rest, vv_window *window) {
   vv_text list = vv_sql_take_until(rest, "ORDER ROWS RANGE GROUPS");
   for (vv_text term; (term = vv_sql_take_item(&list)).size;) {
-    vv_text expression = vv_sql_take_until(&term, "ASC DESC NULLS");
+    vv_text expression = vv_sql_take_sort_key(&term);
     bool is_descending = vv_sql_take(&term, "DESC");
     vv_sql_take(&term, "ASC");
     uint32_t column;
@@ -183,8 +183,9 @@ bool vv_projection_write(vv_projection *self, vv_text rest) {
     if (!vv_sql_is_word(token) || vv_is_digit(*token.data) || names_type ||
         vv_sql_is_among(token, SYNTAX)) {
       vv_buffer_append(&self->outer, token);
-    } else if (!(vv_text_is(vv_sql_peek_token(rest), "(") ? write_call : write_column)(self, token,
-                                                                                       &rest)) {
+    } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
+      if (!write_call(self, token, &rest)) return false;
+    } else if (!write_column(self, token, &rest)) {
       return false;
     }
   }
@@ -195,5 +196,4 @@ void vv_projection_free(vv_projection *self) {
   vv_vec_free(&self->inputs);
   vv_vec_free(&self->calls);
   vv_vec_free(&self->outer);
-  self->has_marks = false;
 }

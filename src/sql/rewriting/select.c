@@ -1,5 +1,6 @@
 #include "sql/rewriting/select.h"
 
+#include "sql/connection.h"
 #include "sql/lexer.h"
 
 // The clause that begins here, or NULL.
@@ -57,6 +58,8 @@ vv_result_column vv_sql_split_alias(vv_text item, const char *name) {
   return (vv_result_column){vv_sql_take_item(&expression), vv_text_of(name)};
 }
 
+vv_text vv_sql_take_sort_key(vv_text *term) { return vv_sql_take_until(term, "ASC DESC NULLS"); }
+
 bool vv_sql_is_computed(vv_text expression) {
   vv_sql_take_qualified(vv_sql_take_unit(&expression), &expression);
   return vv_sql_peek_token(expression).size;
@@ -70,9 +73,7 @@ void vv_sql_append_alias(vv_buffer *out, const char *name) {
 
 // Whether the statement gives a row; also if it fails.
 static bool finds_row(sqlite3 *db, const char *select, vv_text parameter) {
-  sqlite3_stmt *statement;
-  sqlite3_prepare_v2(db, select, -1, &statement, NULL);
-  if (statement) sqlite3_bind_text(statement, 1, parameter.data, (int)parameter.size, NULL);
+  sqlite3_stmt *statement = vv_sql_prepare_search(db, select, parameter);
   bool found = !statement || sqlite3_step(statement) != SQLITE_DONE;
   sqlite3_finalize(statement);
   return found;

@@ -25,6 +25,9 @@ typedef struct {
 vv_result_column vv_sql_split_alias(vv_text item, const char *name);
 void vv_sql_append_alias(vv_buffer *out, const char *name);
 
+// Removes the expression from a term of ORDER BY, which leaves its direction.
+vv_text vv_sql_take_sort_key(vv_text *term);
+
 // Whether it plainly is more than a column, a star or a subquery.
 bool vv_sql_is_computed(vv_text expression);
 
