@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
   free(vv_analysis_text(analysis, &error));
   free(vv_analysis_json(analysis, &error));
   vv_analysis_free(analysis);
-    check_evidence(trace);
+  check_evidence(trace);
   REQUIRE(vv_trace_read_raw_events(trace, VV_RAW_WHOLE, &error));
 
   vv_trace_close(trace);
