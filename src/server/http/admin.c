@@ -99,15 +99,6 @@ bool vv_serve_audit(vv_call *call, vv_error *error) {
                        error));
 }
 
-static bool check_app(vv_call *call, vv_error *error) {
-  if (!call->app) return true;
-  const vv_db_rows *known =
-      vv_db_run(call->db, "is_known_app", VV_DB_ARGS(vv_db_string(call->app)), error);
-  return known &&
-         (known->cells->integer ||
-          vv_call_refuse(call, 404, error, "no package or token has the app \"%s\"", call->app));
-}
-
 // A mistyped id or parameter must not pass for a device that has no data, or for all apps.
 bool vv_serve_delete_device(vv_call *call, vv_error *error) {
   vv_device_deletion device = {call->path_values[0], call->app, .token = call->token.id};
@@ -115,7 +106,7 @@ bool vv_serve_delete_device(vv_call *call, vv_error *error) {
   if (device.id[digits] || digits != sizeof(vv_id) - 1) {
     return vv_call_refuse(call, 400, error, "a device's id is 32 hex digits, in lower case");
   }
-  if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) || !check_app(call, error) ||
+  if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) || !vv_call_check_app(call, error) ||
       !vv_delete_device(call->server, call->db, &device, error)) {
     return false;
   }

@@ -72,6 +72,16 @@ bool vv_call_allow_parameters(vv_call *call, const char *const *names, vv_error 
   return true;
 }
 
+bool vv_call_check_app(vv_call *call, vv_error *error) {
+  if (call->token.app || !call->app) return true;
+  const vv_db_rows *known =
+      vv_db_run(call->db, "is_known_app", VV_DB_ARGS(vv_db_string(call->app)), error);
+  if (!known) return false;
+  return known->count || vv_call_refuse(call, 404, error,
+                                        "no package or token is of that app; /v1/session lists "
+                                        "those that have packages");
+}
+
 bool vv_call_number(vv_call *call, const char *name, int64_t most, int64_t *value,
                     vv_error *error) {
   const char *text = vv_call_parameter(call, name);

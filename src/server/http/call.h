@@ -38,6 +38,9 @@ const char *vv_call_header(const vv_call *call, const char *name);
 // Refuses a parameter that is neither `app` nor in `names`, which end in NULL.
 bool vv_call_allow_parameters(vv_call *call, const char *const *names, vv_error *error);
 
+// Refuses an app= that no package or valid token has, which is most likely mistyped.
+bool vv_call_check_app(vv_call *call, vv_error *error);
+
 // Leaves `value` alone if the parameter is absent, and refuses one that is not from 0 to `most`.
 bool vv_call_number(vv_call *call, const char *name, int64_t most, int64_t *value, vv_error *error);
 

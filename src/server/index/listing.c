@@ -126,8 +126,9 @@ static bool list_incidents(vv_question *question, vv_error *error) {
 static bool list_unjudged(vv_call *call, unsigned status, vv_error *error) {
   page self;
   int64_t from_ms, to_ms;
-  if (!vv_call_allow_parameters(call, UNJUDGED_PARAMETERS, error) || !vv_check_app(call, error) ||
-      !vv_call_period(call, &from_ms, &to_ms, error) || !begin_page(call, &self, error)) {
+  if (!vv_call_allow_parameters(call, UNJUDGED_PARAMETERS, error) ||
+      !vv_call_check_app(call, error) || !vv_call_period(call, &from_ms, &to_ms, error) ||
+      !begin_page(call, &self, error)) {
     return false;
   }
   const vv_db_value from = vv_db_int(from_ms), to = vv_db_int(to_ms);

@@ -26,18 +26,8 @@ static bool allow_filter_and(vv_call *call, const char *const *parameters, vv_er
   return vv_call_allow_parameters(call, names, error);
 }
 
-bool vv_check_app(vv_call *call, vv_error *error) {
-  if (call->token.app || !call->app) return true;
-  const vv_db_rows *known =
-      vv_db_run(call->db, "is_known_app", VV_DB_ARGS(vv_db_string(call->app)), error);
-  if (!known) return false;
-  return known->count || vv_call_refuse(call, 404, error,
-                                        "no package or token is of that app; /v1/session lists "
-                                        "those that have packages");
-}
-
 bool vv_find_app(vv_call *call, const char **app, vv_error *error) {
-  if ((*app = call->app)) return vv_check_app(call, error);
+  if ((*app = call->app)) return vv_call_check_app(call, error);
   const vv_db_rows *apps = vv_db_run(call->db, "list_apps", VV_DB_NO_ARGS, error);
   if (!apps) return false;
   if (apps->count) *app = apps->cells->text.data;

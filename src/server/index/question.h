@@ -23,8 +23,6 @@ typedef bool (*vv_answer)(vv_question *question, vv_error *error);
 // Refuses any parameter that is neither the filter's nor in `parameters`, which end in NULL.
 bool vv_ask(vv_call *call, const char *const *parameters, vv_answer answer, vv_error *error);
 
-// Refuses an app= that no package or valid token has, which is most likely mistyped.
-bool vv_check_app(vv_call *call, vv_error *error);
 // The call's app, checked; or if its token is for all and it names none, the only one that has
 // packages. NULL if none has.
 bool vv_find_app(vv_call *call, const char **app, vv_error *error);

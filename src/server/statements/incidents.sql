@@ -31,10 +31,6 @@ DELETE FROM erasures WHERE received_ms < $1
 -- name: list_fleets
 SELECT app FROM fleets ORDER BY app
 
--- name: is_known_app
-SELECT 1 WHERE EXISTS (SELECT 1 FROM packages WHERE app = $1)
-  OR EXISTS (SELECT 1 FROM tokens WHERE app = $1 AND revoked_ms IS NULL)
-
 -- name: find_fleet
 SELECT changes, kept_from_ms FROM fleets WHERE app = $1
 

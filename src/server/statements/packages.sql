@@ -12,7 +12,8 @@ WITH RECURSIVE apps (name) AS (
 SELECT name FROM apps WHERE name IS NOT NULL LIMIT 1000
 
 -- name: is_known_app
-SELECT EXISTS (SELECT 1 FROM packages WHERE app = $1) OR EXISTS (SELECT 1 FROM tokens WHERE app = $1)
+SELECT 1 WHERE EXISTS (SELECT 1 FROM packages WHERE app = $1)
+  OR EXISTS (SELECT 1 FROM tokens WHERE app = $1 AND revoked_ms IS NULL)
 
 -- name: add_package
 INSERT INTO packages
