@@ -85,6 +85,12 @@ void *vv_pages_resize(void *pages, size_t count, size_t item_size) {
   return grown + 1;
 }
 
+size_t vv_scratch_capacity(size_t count) {
+  enum { LEAST = 256, MOST_IN_SMALL_PAGES = 1 << 14 };
+  size_t in_huge_page = HUGE_PAGE / sizeof(uint32_t);
+  return VV_MAX(2 * count, count < MOST_IN_SMALL_PAGES ? LEAST : in_huge_page);
+}
+
 void vv_pages_free(void *pages) {
   if (!pages) return;
   pages_header *header = (pages_header *)pages - 1;

@@ -25,6 +25,9 @@ void *vv_realloc(void *memory, size_t count, size_t item_size) __attribute__((re
 // been written, and given back to the system as soon as it is freed. `pages` may be NULL.
 void *vv_pages_resize(void *pages, size_t count, size_t item_size) __attribute__((returns_nonnull));
 void vv_pages_free(void *pages);
+// What a short-lived array of pages should grow to, once it has `count` numbers. It goes to huge
+// pages early, as one of those costs less to touch than a few dozen small ones.
+size_t vv_scratch_capacity(size_t count);
 
 static inline void *vv_pages_alloc(size_t count, size_t item_size) {
   return vv_pages_resize(NULL, count, item_size);

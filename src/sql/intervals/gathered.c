@@ -78,7 +78,7 @@ static vv_recent_partition *recent_partition(vv_gathered *self, const step *row,
 }
 
 // There must be room.
-static void store_row(vv_gathered *self, const step *row, vv_string partition) {
+VV_INLINE void store_row(vv_gathered *self, const step *row, vv_string partition) {
   size_t at = self->count++;
   self->ids[at] = sqlite3_value_int64(row->values[ID]);
   self->ts[at] = vv_clamp_time(sqlite3_value_int64(row->values[TS]));
@@ -91,7 +91,7 @@ static void store_row(vv_gathered *self, const step *row, vv_string partition) {
 }
 
 static void grow(vv_gathered *self) {
-  size_t capacity = VV_MAX(self->capacity * 2, 256);
+  size_t capacity = vv_scratch_capacity(self->capacity);
   if (capacity >= VV_NONE) vv_out_of_memory();
 #define RESIZE(column) self->column = vv_pages_resize(self->column, capacity, sizeof *self->column);
   RESIZE(ids) RESIZE(ts) RESIZE(durs) RESIZE(partitions) self->capacity = capacity;
@@ -117,7 +117,7 @@ static bool add_row(void *context, __attribute__((unused)) vv_error *error) {
 }
 
 // False if it would have to allocate.
-static bool add_row_quickly(vv_gathered *self, const step *row) {
+VV_INLINE bool add_row_quickly(vv_gathered *self, const step *row) {
   int64_t value;
   if (!self || self->count == self->capacity) return false;
   const vv_recent_partition *recent = recent_partition(self, row, &value);
@@ -126,7 +126,7 @@ static bool add_row_quickly(vv_gathered *self, const step *row) {
   return true;
 }
 
-static void take_row(sqlite3_context *context, step row) {
+VV_INLINE void take_row(sqlite3_context *context, step row) {
   vv_error error;
   if (row.count < FIRST_PARTITION || row.count > FIRST_PARTITION + VV_MAX_PARTITION_COLUMNS) {
     return sqlite3_result_error(context, "intervals can be partitioned by at most 4 columns", -1);

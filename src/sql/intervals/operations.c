@@ -5,9 +5,16 @@
 #include "analysis/counter_intervals.h"
 #include "sql/engine/column.h"
 
+VV_INLINE void reserve(vv_cell_list *cells, size_t extra) {
+  if (VV_LIKELY(cells->capacity - cells->count >= extra)) return;
+  size_t capacity = vv_scratch_capacity(cells->count + extra);
+  cells->items = vv_pages_resize(cells->items, capacity, sizeof *cells->items);
+  cells->capacity = capacity;
+}
+
 static int64_t *add_row(vv_cell_list *cells, size_t width, int64_t ts, int64_t dur,
                         vv_string partition) {
-  vv_vec_reserve(cells, width);
+  reserve(cells, width);
   int64_t *row = cells->items + cells->count;
   cells->count += width;
   row[VV_RESULT_TS] = ts;
@@ -22,7 +29,7 @@ static bool lead_counter(vv_operation *self, vv_string partition,
   const vv_gathered *input = self->operands[0];
   const double *values = input->values;
   vv_rows samples = vv_group(&input->groups, partition);
-  vv_vec_reserve(&self->scratch[0], samples.count * sizeof(vv_counter_interval) / sizeof(int64_t));
+  reserve(&self->scratch[0], samples.count * sizeof(vv_counter_interval) / sizeof(int64_t));
   vv_counter_interval *intervals = (vv_counter_interval *)self->scratch[0].items;
   vv_counters counters = {.ts = input->ts, .value = input->values};
   size_t count = vv_counter_intervals(intervals, samples, &counters, self->trace->end_ts);
@@ -46,9 +53,10 @@ static bool count_overlaps(vv_operation *self, vv_string partition,
   vv_rows rows = vv_group(&input->groups, partition);
   vv_cell_list *ends = &self->scratch[0];
   ends->count = 0;
+  reserve(ends, rows.count);
   for (uint32_t i = 0; i < rows.count; i++) {
     int64_t dur = input->durs[rows.items[i]];
-    if (dur != VV_UNFINISHED) vv_vec_push(ends, input->ts[rows.items[i]] + dur);
+    if (dur != VV_UNFINISHED) ends->items[ends->count++] = input->ts[rows.items[i]] + dur;
   }
   vv_vec_sort(ends, vv_compare_keys);
   self->width = VV_RESULT_C0 + 1;
@@ -146,7 +154,7 @@ static bool intersect(vv_operation *self, vv_string partition, vv_error *error) 
     self->scratch[2] = spent;
   }
   if (!common->count) return true;
-  vv_vec_reserve(&self->cells, common->count);
+  reserve(&self->cells, common->count);
   memcpy(self->cells.items + self->cells.count, common->items, common->count * sizeof(int64_t));
   self->cells.count += common->count;
   return true;

@@ -9,7 +9,11 @@ enum { VV_MAX_OPERANDS = 15 };
 // The first cells of each row of a result.
 enum { VV_RESULT_TS, VV_RESULT_DUR, VV_RESULT_PARTITION, VV_RESULT_C0 };
 
-typedef VV_VEC(int64_t) vv_cell_list;
+// The items are pages, since a result is large and is written once.
+typedef struct {
+  int64_t *items;
+  size_t count, capacity;
+} vv_cell_list;
 
 typedef struct {
   const vv_trace *trace;

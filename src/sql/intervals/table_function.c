@@ -81,9 +81,9 @@ static int open_cursor(__attribute__((unused)) sqlite3_vtab *base, sqlite3_vtab_
 
 static int close_cursor(sqlite3_vtab_cursor *base) {
   cursor *self = (cursor *)base;
-  vv_vec_free(&self->operation.cells);
+  vv_pages_free(self->operation.cells.items);
   for (size_t i = 0; i < VV_LENGTH(self->operation.scratch); i++)
-    vv_vec_free(&self->operation.scratch[i]);
+    vv_pages_free(self->operation.scratch[i].items);
   vv_strings_free(&self->keys);
   vv_vec_free(&self->index);
   free(self);
