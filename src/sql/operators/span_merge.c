@@ -24,6 +24,7 @@ typedef struct {
   const atomic_bool *is_interrupted;
   int64_t partition;
   vv_span_pairs *pairs;
+  vv_tristate overlaps[2];  // what was last found of each list
   VV_VEC(stretch) open[2];  // those of each list that a later one of the other may meet
 } merger;
 
@@ -111,6 +112,14 @@ static bool has_overlaps(walker side) {
   return false;
 }
 
+// A list without partitions has the same rows each time, so it is checked once.
+static bool side_overlaps(merger *self, int side, const walker *rows) {
+  if (rows->list->partition || !self->overlaps[side]) {
+    self->overlaps[side] = has_overlaps(*rows) ? VV_YES : VV_NO;
+  }
+  return self->overlaps[side] == VV_YES;
+}
+
 static void meet_open_stretches(merger *self, int side, stretch next) {
   size_t kept = 0;
   VV_EACH (other, &self->open[!side]) {
@@ -136,7 +145,7 @@ static void sweep(merger *self, walker sides[2]) {
 static void merge_partition(merger *self, const vv_span rows[2]) {
   walker sides[2], *a = &sides[0], *b = &sides[1];
   if (!begin(a, &self->lists[0], rows[0]) || !begin(b, &self->lists[1], rows[1])) return;
-  if (has_overlaps(*a) || has_overlaps(*b)) {
+  if (side_overlaps(self, 0, a) || side_overlaps(self, 1, b)) {
     sweep(self, sides);
     return;
   }
