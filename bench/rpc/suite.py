@@ -13,6 +13,7 @@ TARGET_SPEED_UP = 2
 # What is measured, the job in client.py, its input, and our program.
 CASES = [
     ("Load and group by name", "load", "android", "vivace"),
+    ("Load and group by name", "load", "android", "vivace-tp"),
     ("The same, ten traces in turn", "load_in_turn", "small", "vivace"),
     ("The same, ten traces in turn", "load_in_turn", "small", "vivace-tp"),
     ("The same, in a batch of ten", "load_batch", "small", "vivace-tp"),
