@@ -19,6 +19,7 @@ typedef struct {
   vv_buffer text;
   char target[PATH_MAX], draft[PATH_MAX + 32];
   bool has_draft;
+  int draft_fd;  // open while there is a draft
   sqlite3 *out;
   vv_relay relay;
 } export;
@@ -113,9 +114,8 @@ static bool open_draft(export *self, vv_error *error) {
   struct stat old;
   mode_t mode = stat(self->target, &old) ? 0666 : old.st_mode & 0777;
   snprintf(self->draft, sizeof self->draft, "%s.%d.partial", self->target, (int)gettid());
-  int fd = open(self->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  if (fd < 0) return fail_on_file(self, error);
-  close(fd);
+  self->draft_fd = open(self->draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (self->draft_fd < 0) return fail_on_file(self, error);
   self->has_draft = true;
   if (sqlite3_open_v2(self->draft, &self->out, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)) {
     return fail_to_write(self, error);
@@ -212,6 +212,8 @@ static bool export_table(export *self, const char *table, vv_error *error) {
   bool is_copied = twin ? create_view(self, table, twin, error)
                         : create_table(self, table, error) && copy_rows(self, table, error);
   end_table(self);
+  // The disk takes this table while the next is copied, which leaves COMMIT little to wait for.
+  sync_file_range(self->draft_fd, 0, 0, SYNC_FILE_RANGE_WRITE);
   return is_copied;
 }
 
@@ -232,6 +234,8 @@ static bool export_all(void *context, vv_error *error) {
       return false;
     }
   }
+  // If no table has read ftrace_event by now, no row of the export refers to its arguments.
+  self->sql->catalog.takes_args_as_they_are = true;
   if (arguments && !export_table(self, arguments, error)) return false;
   return run(self, "COMMIT", error);
 }
@@ -241,7 +245,9 @@ bool vv_sql_export(vv_sql *sql, const char *path, const char *const *tables, vv_
   sql->catalog.is_interrupted = false;
   bool is_whole = vv_guard(export_all, &self, error);
   end_table(&self);
+  sql->catalog.takes_args_as_they_are = false;
   sqlite3_close(self.out);
+  if (self.has_draft) close(self.draft_fd);
   if (is_whole && rename(self.draft, self.target)) is_whole = fail_on_file(&self, error);
   if (!is_whole && self.has_draft) unlink(self.draft);
   free(self.listed);

@@ -69,6 +69,7 @@ def test_large_tables_and_second_names(tmp_path, out):
     assert select(out, with_fields) == [(len(events),)]
     vivace("--no-ftrace-raw", "-e", out, tmp_path / "sched")
     assert not {"raw", "ftrace_event"} & set(names(out))
+    assert select(out, "SELECT * FROM args WHERE key = 'next_pid'") == []
 
 
 def test_view_that_fails_part_way(trace, out):

@@ -107,6 +107,7 @@ typedef struct vv_catalog {
   const vv_table_kind *const *kinds;  // lists that end in an entry with no name; NULL ends this one
   VV_VEC(vv_table *) tables;
   atomic_bool is_interrupted;
+  bool takes_args_as_they_are;       // going through `args` does not read ftrace_event
   uint64_t plans_with_inexact_ends;  // so far; they may read a VV_END_COLUMN that has overflowed
   struct vv_cursor *latest_cursor;   // the open one that last began a scan, or NULL
 } vv_catalog;

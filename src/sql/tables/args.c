@@ -101,8 +101,9 @@ static bool looks_up_sets(const vv_table *table, const sqlite3_index_info *reque
 // A statement that goes through all arguments must also see those of ftrace_event. One that looks
 // sets up can have their ids only from that table, which then reads them itself.
 static bool catch_up(vv_table *table, const sqlite3_index_info *request, vv_error *error) {
+  bool needs_all = !table->catalog->takes_args_as_they_are && !looks_up_sets(table, request);
   // If the input is gone, the other arguments are still of use.
-  if (!looks_up_sets(table, request)) vv_trace_read_raw_events(table->trace, VV_RAW_WHOLE, error);
+  if (needs_all) vv_trace_read_raw_events(table->trace, VV_RAW_WHOLE, error);
   if (table->row_limit != table->trace->args.row_count) vv_catalog_refresh(table->catalog, "args");
   return true;
 }
