@@ -1,9 +1,8 @@
-"""Kills, full disks and restarts under load. VIVACE_KILLS=100 makes the long run."""
+"""Kills, full disks and restarts under load."""
 
 import contextlib
 import http.client
 import itertools
-import os
 import random
 import subprocess
 import tempfile
@@ -19,7 +18,7 @@ from tracing_service import eventually
 
 from server import Process, Server
 
-KILLS = int(os.environ.get("VIVACE_KILLS", 20))
+KILLS = 100
 HASTY = ("--workers", 1, "--lease-seconds", 1, "--sweep-seconds", 0.2, "--min-free-mb", 0)
 DEVICES = 4
 
