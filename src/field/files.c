@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/write_all.h"
+
 vv_path vv_path_in(const char *folder, const char *name) {
   vv_path path;
   if (snprintf(path.text, sizeof path.text, "%s/%s", folder, name) >= PATH_MAX) *path.text = '\0';
@@ -36,13 +38,6 @@ bool vv_sync_path(const char *path, vv_error *error) {
   bool synced = (fd >= 0 && !fsync(fd)) || vv_fail_on_path(path, error);
   if (fd >= 0) close(fd);
   return synced;
-}
-
-bool vv_write_all(int fd, vv_text content) {
-  for (ssize_t size; content.size; content = vv_text_skip(content, (size_t)size)) {
-    if ((size = TEMP_FAILURE_RETRY(write(fd, content.data, content.size))) < 0) return false;
-  }
-  return true;
 }
 
 bool vv_write_durably(const char *path, vv_text content, vv_error *error) {

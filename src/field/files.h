@@ -20,9 +20,6 @@ bool vv_fail_on_path(const char *path, vv_error *error);
 // Makes it, and those above it, for this user alone. It may be there already.
 bool vv_make_folders(const char *path, vv_error *error);
 
-// False with errno set.
-bool vv_write_all(int fd, vv_text content);
-
 // These return once the disk has the data. A folder's data is its list of names.
 bool vv_sync_path(const char *path, vv_error *error);
 bool vv_write_durably(const char *path, vv_text content, vv_error *error);

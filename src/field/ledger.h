@@ -10,6 +10,12 @@ typedef struct {
   char text[33];
 } vv_id;
 
+enum { VV_ID_DIGITS = sizeof(vv_id) - 1 };
+
+static inline bool vv_is_id(const char *text) {
+  return strspn(text, "0123456789abcdef") == VV_ID_DIGITS && !text[VV_ID_DIGITS];
+}
+
 // 128 random bits in hex. False if the kernel has none to give.
 bool vv_id_create(vv_id *id, vv_error *error);
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "analysis/check/result.h"
+#include "base/write_all.h"
 #include "model/trace.h"
 #include "rewrite/cut.h"
 #include "rewrite/redact.h"

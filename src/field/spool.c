@@ -35,8 +35,7 @@ static bool parse_name(const char *name, vv_spooled *package) {
   vv_text rest = vv_text_of(name);
   if (rest.size >= sizeof package->name || !vv_is_digit(*name) ||
       !vv_text_consume_int(&rest, &package->made_ms) || !vv_text_consume(&rest, "-") ||
-      rest.size != sizeof package->id.text - 1 ||
-      strspn(rest.data, "0123456789abcdef") != rest.size) {
+      !vv_is_id(rest.data)) {
     return false;
   }
   strcpy(package->name, name);

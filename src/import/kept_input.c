@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/write_all.h"
+
 static void give_up(vv_kept_input *kept, int cause) {
   vv_kept_input_close(kept);
   kept->failure = cause;
@@ -32,23 +34,12 @@ static void copy(vv_kept_input *kept, vv_text bytes) {
   struct rlimit limit;
   kept->size += (int64_t)bytes.size;
   if (!getrlimit(RLIMIT_FSIZE, &limit) && (rlim_t)kept->size > limit.rlim_cur) give_up(kept, EFBIG);
-  while (kept->is_open && bytes.size) {
-    ssize_t written = TEMP_FAILURE_RETRY(write(kept->fd, bytes.data, bytes.size));
-    if (written < 0) return give_up(kept, errno);
-    bytes = vv_text_skip(bytes, (size_t)written);
-  }
+  if (kept->is_open && !vv_write_all(kept->fd, bytes)) give_up(kept, errno);
 }
 
 void vv_keep_memory(vv_kept_input *kept, vv_text bytes) {
   start_copy(kept);
   copy(kept, bytes);
-}
-
-static size_t settle(vv_source *source, ssize_t got) {
-  if (got >= 0) return (size_t)got;
-  source->state = VV_SOURCE_FAILED;
-  vv_fail(&source->failure, "%s", strerror(errno));
-  return 0;
 }
 
 typedef struct {
@@ -59,7 +50,7 @@ typedef struct {
 
 static size_t pull_and_copy(vv_source *source, char *bytes, size_t size) {
   copying_source *self = (copying_source *)source;
-  size_t got = settle(source, TEMP_FAILURE_RETRY(read(self->fd, bytes, size)));
+  size_t got = vv_source_note_read(source, TEMP_FAILURE_RETRY(read(self->fd, bytes, size)));
   if (self->kept->is_open) copy(self->kept, (vv_text){bytes, got});
   return got;
 }
@@ -95,7 +86,8 @@ typedef struct {
 
 static size_t pull_again(vv_source *source, char *bytes, size_t size) {
   rereading_source *self = (rereading_source *)source;
-  size_t got = settle(source, TEMP_FAILURE_RETRY(pread(self->fd, bytes, size, self->offset)));
+  size_t got =
+      vv_source_note_read(source, TEMP_FAILURE_RETRY(pread(self->fd, bytes, size, self->offset)));
   self->offset += (int64_t)got;
   return got;
 }

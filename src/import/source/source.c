@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-// Traces compress 5 to 30 times, and the most regular synthetic ones about 200.
+// Traces compress 5 to 30 times.
 enum { MAX_EXPANSION = 1000, FREE_EXPANSION = 16 << 20 };
 
 bool vv_source_may_expand_to(const vv_source *source, uint64_t size, vv_error *error) {
@@ -70,12 +70,16 @@ typedef struct {
   int fd;
 } fd_source;
 
-static size_t pull_from_fd(vv_source *source, char *bytes, size_t size) {
-  ssize_t got = TEMP_FAILURE_RETRY(read(((fd_source *)source)->fd, bytes, size));
+size_t vv_source_note_read(vv_source *source, ssize_t got) {
   if (got >= 0) return (size_t)got;
   source->state = VV_SOURCE_FAILED;
   vv_fail(&source->failure, "%s", strerror(errno));
   return 0;
+}
+
+static size_t pull_from_fd(vv_source *source, char *bytes, size_t size) {
+  int fd = ((fd_source *)source)->fd;
+  return vv_source_note_read(source, TEMP_FAILURE_RETRY(read(fd, bytes, size)));
 }
 
 vv_source *vv_source_of_fd(int fd) {

@@ -1,6 +1,8 @@
 // A stream of bytes: a file, memory, or a decoding of another stream.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -35,6 +37,8 @@ void vv_source_skip(vv_source *source, size_t size);
 // Fails if `size` bytes are more than any real input unpacks to, given how much of the file behind
 // the stream has been read. Every stream checks itself with this.
 bool vv_source_may_expand_to(const vv_source *source, uint64_t size, vv_error *error);
+// Turns what read() returned into what `pull` returns, and keeps the cause of a failure.
+size_t vv_source_note_read(vv_source *source, ssize_t got);
 // Accepts NULL.
 void vv_source_free(vv_source *source);
 

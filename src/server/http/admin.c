@@ -102,8 +102,7 @@ bool vv_serve_audit(vv_call *call, vv_error *error) {
 // A mistyped id or parameter must not pass for a device that has no data, or for all apps.
 bool vv_serve_delete_device(vv_call *call, vv_error *error) {
   vv_device_deletion device = {call->path_values[0], call->app, .token = call->token.id};
-  size_t digits = strspn(device.id, "0123456789abcdef");
-  if (device.id[digits] || digits != sizeof(vv_id) - 1) {
+  if (!vv_is_id(device.id)) {
     return vv_call_refuse(call, 400, error, "a device's id is 32 hex digits, in lower case");
   }
   if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) || !vv_call_check_app(call, error) ||

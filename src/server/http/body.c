@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/write_all.h"
 #include "field/files.h"
 
 bool vv_body_append(vv_body *body, const char *folder, vv_text bytes, vv_error *error) {

@@ -6,7 +6,6 @@
 enum {
   METADATA_VERSION = 3,
   LABEL = VV_FIELD_MAX_LABEL,
-  ID_DIGITS = sizeof(vv_id) - 1,
   MAX_JSON = 64 << 10,  // of the metadata, and of one event
   MAX_EVENTS = 2048,
 };
@@ -61,8 +60,7 @@ static void drop_unknown_fields(json_t *metadata) {
 }
 
 static bool check_id(const char *field, const char *id, vv_error *error) {
-  return (strlen(id) == ID_DIGITS && strspn(id, "0123456789abcdef") == ID_DIGITS) ||
-         vv_fail(error, "%s must be %d lower-case hex digits", field, ID_DIGITS);
+  return vv_is_id(id) || vv_fail(error, "%s must be %d lower-case hex digits", field, VV_ID_DIGITS);
 }
 
 static bool read_metadata(vv_text text, vv_claims *claims, vv_error *error) {

@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/write_all.h"
 #include "server/packages/sandbox.h"
 
 // The limit is on CPU time, which a busy machine does not use up. The one on the clock is only for

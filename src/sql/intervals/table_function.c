@@ -198,11 +198,8 @@ static int filter(sqlite3_vtab_cursor *base, int plan,
   self->at = 0;
   self->end = self->operation.cells.count;
   if (is_repeat && plan) succeeded = look_up(self, plan - 1, values[count - 1], &error);
-  if (succeeded) return SQLITE_OK;
-  base->pVtab->zErrMsg = sqlite3_mprintf("%s", error.message);
-  return SQLITE_ERROR;
+  return succeeded ? SQLITE_OK : vv_fail_in_table(base->pVtab, SQLITE_ERROR, error.message);
 }
-
 static int next(sqlite3_vtab_cursor *base) {
   cursor *self = (cursor *)base;
   self->at += self->is_indexed ? 1 : self->operation.width;
