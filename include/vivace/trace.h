@@ -34,6 +34,11 @@ typedef struct vv_load_options {
 // NULL options are all zeros.
 vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error);
 
+// Writes nothing to disk. In return, the bytes must last as long as the trace, unless it is loaded
+// without ftrace_event.
+vv_trace *vv_trace_load_borrowed(const void *bytes, size_t size, const vv_load_options *options,
+                                 vv_error *error);
+
 // Describes the damage that loading met in the file. Call it with 0, 1, 2... until it returns
 // false.
 bool vv_trace_warning(const vv_trace *trace, size_t index, vv_error *warning);

@@ -9,11 +9,13 @@
 #include "import/trackers/replay.h"
 #include "import/unwrap.h"
 
+typedef enum { DROP_INPUT, KEEP_INPUT, BORROW_INPUT } keeping;
+
 // Set the input, and anything that the importer is given.
 typedef struct {
   int fd;  // or -1 to read `memory`
   vv_text memory;
-  bool keeps_input;
+  keeping keeping;
   vv_importer importer;
   vv_unwrapping files;
   vv_file_outcome outcome;
@@ -33,8 +35,8 @@ static vv_file_outcome load_file(void *context, const vv_format *format, vv_sour
 static vv_source *outermost_source(loading *self) {
   if (self->files.input) return self->files.input;
   if (self->fd < 0) return vv_source_of_memory(self->memory);
-  return self->keeps_input ? vv_keep_fd(&self->importer.trace->input, self->fd)
-                           : vv_source_of_fd(self->fd);
+  return self->keeping == KEEP_INPUT ? vv_keep_fd(&self->importer.trace->input, self->fd)
+                                     : vv_source_of_fd(self->fd);
 }
 
 // Only kernel events are worth coming back for.
@@ -48,7 +50,9 @@ static void settle_kept_input(loading *self) {
   if (!has_kernel_events) {
     trace->raw_detail = VV_RAW_WHOLE;
     vv_kept_input_close(&trace->input);
-  } else if (self->keeps_input && self->fd < 0) {
+  } else if (self->keeping == BORROW_INPUT) {
+    trace->input.borrowed = self->memory;
+  } else if (self->keeping == KEEP_INPUT && self->fd < 0) {
     vv_keep_memory(&trace->input, self->memory);
   }
 }
@@ -85,19 +89,28 @@ static vv_trace *open_input(loading *self, vv_error *error) {
   return NULL;
 }
 
-vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error) {
+static vv_trace *open_as_asked(loading *self, const vv_load_options *options, vv_error *error) {
   vv_load_options given = {0};
   if (options) memcpy(&given, options, VV_MIN(options->size, sizeof given));
-  vv_text schema = {given.descriptors, given.descriptors_size};
-  loading self = {
-      .fd = fd, .keeps_input = !given.without_ftrace_event, .importer.given_schema = schema};
-  if (fd >= 0) return open_input(&self, error);
+  self->importer.given_schema = (vv_text){given.descriptors, given.descriptors_size};
+  if (given.without_ftrace_event) self->keeping = DROP_INPUT;
+  return open_input(self, error);
+}
+
+vv_trace *vv_trace_load(int fd, const vv_load_options *options, vv_error *error) {
+  if (fd >= 0) return open_as_asked(&(loading){.fd = fd, .keeping = KEEP_INPUT}, options, error);
   vv_fail(error, "%s", strerror(EBADF));
   return NULL;
 }
 
+vv_trace *vv_trace_load_borrowed(const void *bytes, size_t size, const vv_load_options *options,
+                                 vv_error *error) {
+  loading self = {.fd = -1, .memory = {bytes, size}, .keeping = BORROW_INPUT};
+  return open_as_asked(&self, options, error);
+}
+
 vv_trace *vv_trace_open_memory(const void *bytes, size_t size, vv_error *error) {
-  return open_input(&(loading){.fd = -1, .memory = {bytes, size}, .keeps_input = true}, error);
+  return open_input(&(loading){.fd = -1, .memory = {bytes, size}, .keeping = KEEP_INPUT}, error);
 }
 
 vv_trace *vv_trace_open_with_origins(vv_text packets, vv_origins *origins, vv_error *error) {
@@ -109,7 +122,7 @@ vv_trace *vv_trace_open_for_raw_events(vv_source *source, vv_raw_collection *raw
 }
 
 vv_trace *vv_trace_open_with_outcome(const char *path, vv_file_outcome *outcome, vv_error *error) {
-  loading self = {.fd = open(path, O_RDONLY | O_CLOEXEC), .keeps_input = true};
+  loading self = {.fd = open(path, O_RDONLY | O_CLOEXEC), .keeping = KEEP_INPUT};
   if (self.fd < 0) {
     *outcome = VV_FILE_REFUSED;
     vv_fail(error, "%s", strerror(errno));

@@ -22,6 +22,8 @@ typedef struct {
   char *path;   // of a file for which there was no descriptor to spare
   int64_t start, size;
   struct timespec modified;
+  vv_text borrowed;  // the caller's own bytes, in place of all the above
+
 } vv_kept_input;
 
 void vv_kept_input_close(vv_kept_input *kept);

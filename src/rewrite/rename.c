@@ -94,7 +94,7 @@ static bool copy_and_load(renaming *self, vv_error *error) {
   if (self->start < 0 && !hold_piped_input(self, error)) return false;
   if (!vv_visit_packets(self->source, copy_packets, self, NULL, error)) return false;
   self->trace = self->start < 0 || lseek(self->fd, self->start, SEEK_SET) < 0
-                    ? vv_trace_open_memory(self->piped.items, self->piped.count, error)
+                    ? vv_trace_load_borrowed(self->piped.items, self->piped.count, NULL, error)
                     : vv_trace_load(self->fd, NULL, error);
   return self->trace;
 }
