@@ -42,7 +42,8 @@ vv_field_reply vv_capture_allow(vv_capture *capture, const vv_preset *preset) {
   }
   const vv_preset_rule *rule = preset->rule;
   int64_t after_ms = rule->after_ms == VV_UNSET ? capture->trigger->stop_delay_ms : rule->after_ms;
-  capture->from_ns = request->elapsed_realtime_ns - rule->before_ms * (int64_t)VV_NS_PER_MS;
+  int64_t before_ns = rule->before_ms * (int64_t)VV_NS_PER_MS;
+  capture->from_ns = VV_MAX(request->elapsed_realtime_ns - before_ns, 0);  // none before the boot
   capture->to_ns = request->elapsed_realtime_ns + after_ms * (int64_t)VV_NS_PER_MS;
   capture->app_version = capture->caller->app_version ?: request->app_version;
   return (vv_field_reply){.decision = VV_FIELD_ACCEPTED};

@@ -34,7 +34,8 @@ const char *vv_field_usual_socket(void) {
 
 static vv_field_reply receive_decision(int fd) {
   char line[sizeof(vv_field_reply) + sizeof *DECISION_NAMES];
-  setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
+  // The broker answers once the quota is on disk, and a busy disk can take many seconds.
+  setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 60}, sizeof(struct timeval));
   ssize_t size;
   do size = recv(fd, line, sizeof line, 0);
   while (size < 0 && errno == EINTR);

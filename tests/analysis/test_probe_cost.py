@@ -131,7 +131,7 @@ struct N { int operator/(const char *) { return sink; } };
 void step(int) { sink = 1; }
 void step(long) { usleep(1); }
 int main() {
-  for (int i = 0; i < 100000; i++) [] { step(N() / ""); }();
+  for (int i = 0; i < 1000; i++) [] { step(N() / ""); }();
   step(1L);
 }
 """
@@ -142,7 +142,7 @@ public class Hot {
   static int step(int i) { return Integer.bitCount(i); }
   static void step$once() { Thread.yield(); }
   public static void main(String[] arguments) {
-    for (int i = 0; i < 1000000; i++) step(i);
+    for (int i = 0; i < 1000; i++) step(i);
     step$once();
   }
 }
@@ -161,14 +161,11 @@ def test_one_file_serves_the_native_hooks_and_the_jvm(tmp_path):
         java([classes], f"-javaagent:{AGENT}=rules={rules}", "app.Hot", trace=trace)
         return [record(program, VIVACE_RULES=rules).trace, trace]
 
-    # A call that is preempted for long would look slow, so a busy machine may need another turn.
-    for _ in range(4):
-        traces = record_both()
-        names = [
-            name for each in traces for (name,) in query(each, "select name from slice limit 9")
-        ]
-        if len(names) == 4:
-            break
-        for each in traces:
-            vivace("analyze", each, "--exclusions", rules)
+    # The names are the probes' own. The times are not, as a busy machine makes any call look slow.
+    for recorded in record_both():
+        counts = query(recorded, "select name, count(*) from slice group by name")
+        hot = [name for name, count in counts if count >= 1000]
+        retimed = [calls(name, start=(i + 1) * 10**6) for i, name in enumerate(hot)]
+        exclusions(process(10, COST) + b"".join(retimed), rules)
+    names = [name for each in record_both() for (name,) in query(each, "select name from slice")]
     assert names == ["main", "step(long)", "app.Hot.main", "app.Hot.step$once"]

@@ -14,6 +14,7 @@ VV_CATEGORY(player, "player", "Media pipeline");
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static char replies[4096];
 static vv_detector *detector;
+static uint64_t last_brief;  // the token of work that ended as soon as it began
 
 static void note_reply(const vv_field_reply *reply, void *context) {
   (void)context;
@@ -76,7 +77,8 @@ static void obey(const char *verb, char **words) {
   if (!strcmp(verb, "detect")) return detect(words);
   if (!strcmp(verb, "begin")) return (void)printf("ok %" PRIu64 "\n", vv_detector_begin(detector));
   if (!strcmp(verb, "recorded")) return (void)printf("ok %d\n", !!VV_ENABLED(player));
-  if (!strcmp(verb, "end")) vv_detector_end(detector, number(words[0]));
+  if (!strcmp(verb, "brief")) vv_detector_end(detector, last_brief = vv_detector_begin(detector));
+  if (!strcmp(verb, "end_again")) vv_detector_end(detector, last_brief);
   if (!strcmp(verb, "event")) VV_INSTANT(player, "Event", VV_STR("text", words[0]));
   if (!strcmp(verb, "open")) VV_BEGIN(player, "Stuck");
   if (!strcmp(verb, "log")) vv_field_log(words[0], 'W', words[1]);

@@ -9,7 +9,7 @@ import subprocess
 from functools import partial
 
 import pytest
-from field_device import PRESET, TRIGGER, Device, assert_whole, faults
+from field_device import PRESET, TRIGGER, WHOLE_TEST_MS, Device, assert_whole, faults
 from harness import RELEASE, require
 from tracing_service import PATIENCE, eventually
 
@@ -39,7 +39,7 @@ def ask_broker(device, app, env):
 @pytest.mark.parametrize("route", ["in-process", "vivace"])
 def test_capture(route, fault):
     with Device(route) as device:
-        device.set_preset(after_ms=600_000)
+        device.set_preset(after_ms=WHOLE_TEST_MS)
         device.configure(daily_quotas={"per_device": 1})
         ask = partial(ask_in_process, device)
         if route != "in-process":

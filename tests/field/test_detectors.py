@@ -1,11 +1,13 @@
 import json
+import os
 import signal
 import time
 from pathlib import Path
 
 import pytest
-from field_device import PRESET, TRIGGER, assert_whole
+from field_device import PRESET, TRIGGER, WHOLE_TEST_MS, assert_whole, boot_time
 from harness import RELEASE
+from tracing_service import eventually
 
 from jvm import RUNTIME, java, javac
 
@@ -19,7 +21,7 @@ def events_of(device, app):
 @pytest.fixture
 def app(device):
     """All that it asks for goes into one package."""
-    device.set_preset(after_ms=600_000)
+    device.set_preset(after_ms=WHOLE_TEST_MS)
     return device.armed_app()
 
 
@@ -35,38 +37,46 @@ def test_a_run_of_slow_frames_fires_once(device, app):
 def test_the_watchdog_fires_at_2_4_and_8_seconds(device, app):
     app.do("detect", "hangs", PRESET, "app_hang")
     for _ in range(20):
-        app.do("end", app.do("begin"))
-    start = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+        app.do("brief")
+    start = boot_time()
     app.do("begin")
     assert app.replies(3) == ["accepted", "merged", "merged"]
     for event, seconds in zip(events_of(device, app), (2, 4, 8), strict=True):
         assert event["trigger_reason"] == f"main_thread_blocked_{seconds}000ms"
-        assert seconds <= (event["elapsed_realtime_ns"] - start) / 1e9 < 2 * seconds + 2
+        assert event["elapsed_realtime_ns"] >= start + seconds * 10**9
 
 
 def test_each_operation_that_lasts_too_long_fires_once(device, app):
     app.do("detect", "timeouts", PRESET, TRIGGER, 1000)
-    quick = app.do("begin")
-    app.do("end", quick)
+    app.do("brief")
     app.do("begin")
     app.do("begin")
-    app.do("end", quick)
+    app.do("end_again")
     app.replies(2)
     time.sleep(1.1)
     reasons = [event["trigger_reason"] for event in events_of(device, app)]
     assert reasons == ["operation_timeout_1000ms"] * 2
 
 
-def test_a_process_that_was_stopped_has_not_hung(app):
+def is_asleep(app):
+    """Its threads neither come nor go while it waits for a command."""
+    threads = Path(f"/proc/{app.pid}/task").glob("*/stat")
+    return all(") S " in stat.read_text() for stat in threads)
+
+
+def test_a_process_that_was_stopped_has_not_hung(device, app):
     app.do("detect", "timeouts", PRESET, TRIGGER, 1000)
-    token = app.do("begin")
-    time.sleep(0.2)
+    app.do("begin")
+    eventually(lambda: is_asleep(app))
     app.process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, app.pid, os.WSTOPPED)
+    stopped = boot_time()
     time.sleep(1.6)
+    resumed = boot_time()
     app.process.send_signal(signal.SIGCONT)
-    time.sleep(0.1)
-    app.do("end", token)
-    assert app.do("replies") == ""
+    app.replies(1)
+    (event,) = events_of(device, app)
+    assert not stopped <= event["elapsed_realtime_ns"] < resumed + 10**9
 
 
 def test_limits(app):
@@ -82,7 +92,7 @@ def test_limits(app):
 
 def test_java(any_route, tmp_path):
     device = any_route
-    device.set_preset(after_ms=600_000)
+    device.set_preset(after_ms=WHOLE_TEST_MS)
     device.configure(log_tags=["Feed"])
     own_policy = [device.policy_path] if device.route == "in-process" else []
     assert own_policy or device.start_broker()

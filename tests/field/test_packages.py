@@ -6,7 +6,16 @@ import subprocess
 import time
 from pathlib import Path
 
-from field_device import APP, CONFIG, PRESET, TRIGGER, assert_whole
+from field_device import (
+    APP,
+    CONFIG,
+    PRESET,
+    TRIGGER,
+    WHOLE_TEST_MS,
+    assert_whole,
+    boot_time,
+    faults,
+)
 from field_receiver import Receiver
 from harness import ROOT, SANITIZED, query, require
 from tracing_service import PATIENCE, eventually
@@ -23,15 +32,16 @@ def texts_in(package):
 def test_the_player_janks_and_a_package_arrives(any_route):
     device, receiver = any_route, Receiver(any_route)
     config = (ROOT / "examples/player/jank.pbtxt").read_text()
-    device.set_preset(config, after_ms=400)
+    device.set_preset(config, after_ms=WHOLE_TEST_MS)
     device.configure(log_tags=["Player"], daily_quotas={"per_device": 1})
     own_policy = [device.policy_path] if device.route == "in-process" else []
     assert own_policy or device.start_broker()
-    player = device.start(SANITIZED / "field-player", 10**6, *own_policy, stdout=subprocess.PIPE)
-    decision, package_id = player.stdout.readline().split()
-    assert decision == "accepted"
-    device.await_package(package_id)
-    player.kill()
+    # The last three of its first 30 frames are slow.
+    player = device.start(SANITIZED / "field-player", 45, *own_policy, stdout=subprocess.PIPE)
+    decision, package_id = player.communicate(timeout=PATIENCE)[0].split()[:2]
+    assert (decision, player.returncode) == ("accepted", 0)
+    if device.broker:
+        device.stop_broker()
 
     assert device.upload() == [("sent", "HTTP 201")]
     assert device.packages() == {}
@@ -53,12 +63,12 @@ def test_the_player_janks_and_a_package_arrives(any_route):
     trigger = metadata["trigger_elapsed_realtime_ns"]
     start, end = (metadata[f"trace_{edge}_elapsed_realtime_ns"] for edge in ("start", "end"))
     assert start < trigger - 48e6 and trigger < end
-    assert metadata["window_end_elapsed_realtime_ns"] == trigger + 400_000_000
+    assert metadata["window_end_elapsed_realtime_ns"] == trigger + WHOLE_TEST_MS * 10**6
     trace = files["trace.perfetto-trace"]
     frames = query(trace, "SELECT ts, dur FROM slice WHERE name = 'DecodeFrame' ORDER BY ts")
     before = [dur for ts, dur in frames if ts < trigger]
-    assert min(before[-3:]) > 16e6 or min(before[-4:-1]) > 16e6
-    assert len(before) < len(frames)
+    assert min(before[-3:]) > 16e6
+    assert len(before) < len(frames) == 45
     assert query(trace, f"SELECT ts FROM slice WHERE name = '{TRIGGER}'") == [(trigger,)]
     events = [json.loads(line) for line in files["app_events.jsonl"].splitlines()]
     assert [event["event"] for event in events[:4]] == ["jank_frame"] * 3 + ["trigger"]
@@ -76,7 +86,7 @@ def test_it_stays_armed_past_its_timeout_and_keeps_its_history(any_route):
     app = any_route.armed_app()
     app.do("event", "first")
     app.do("trigger", TRIGGER)
-    time.sleep(0.3)
+    time.sleep(0.3)  # at least the preset's trigger_timeout_ms
     assert any_route.packages() == {}
     first = any_route.await_package(app.decide()[1])
     app.do("event", "second")
@@ -87,17 +97,34 @@ def test_it_stays_armed_past_its_timeout_and_keeps_its_history(any_route):
     assert list((any_route.state / "work").iterdir()) == []
 
 
-def test_the_window_is_cut_and_a_shortfall_is_reported(device):
-    device.set_preset(before_ms=1500)
+def history_start(metadata):
+    return metadata["window_start_elapsed_realtime_ns"] + metadata["history_shortfall_ns"]
+
+
+def test_the_window_is_cut(device):
+    device.set_preset(before_ms=50, after_ms=WHOLE_TEST_MS)
     app = device.armed_app()
     app.do("event", "early")
-    short = assert_whole(device.await_package(app.decide()[1]))
-    time.sleep(1.6)
+    window_start = boot_time() + 10**7
+    time.sleep(0.06)
     app.do("event", "late")
-    package = device.await_package(app.decide()[1])
-    held = short["trigger_elapsed_realtime_ns"] - short["trace_start_elapsed_realtime_ns"]
-    assert 0 < short["history_shortfall_ns"] <= 1.5e9 - held
+    app.decide(TRIGGER, "slow", window_start + 50 * 10**6)
+    app.finish()
+    (package,) = device.packages().values()
     assert (texts_in(package), assert_whole(package)["history_shortfall_ns"]) == (["late"], 0)
+
+
+def test_a_window_that_begins_before_the_recording_reports_its_shortfall(device):
+    unarmed = boot_time()
+    app = device.armed_app()
+    metadata = assert_whole(device.await_package(app.decide()[1]))
+    assert unarmed < history_start(metadata) <= metadata["trace_start_elapsed_realtime_ns"]
+
+
+def test_a_window_does_not_begin_before_the_boot(device):
+    app = device.armed_app(env=faults(BOOT_SHIFT=5 - boot_time() // 10**9))
+    metadata = assert_whole(device.await_package(app.decide()[1]))
+    assert metadata["window_start_elapsed_realtime_ns"] == 0
 
 
 def test_an_app_that_was_silent_throughout_the_window_gets_its_package(any_route):
@@ -112,14 +139,15 @@ def test_an_app_that_was_silent_throughout_the_window_gets_its_package(any_route
 
 
 def test_a_ring_that_has_wrapped_reports_its_shortfall(any_route):
-    any_route.set_preset(CONFIG.replace("2048", "256"), before_ms=1000)
+    any_route.set_preset(CONFIG.replace("2048", "256"))
     app = any_route.armed_app()
-    time.sleep(1)
+    written = []
     for number in range(200):
+        written.append(boot_time())
         app.do("event", f"{number:03}" * 1000)
     package = any_route.await_package(app.decide()[1])
     assert texts_in(package)[-1].startswith("199") and len(texts_in(package)) < 100
-    assert assert_whole(package)["history_shortfall_ns"] > 0
+    assert history_start(assert_whole(package)) > written[100]
 
 
 def test_other_processes_are_left_out_unless_the_policy_says_otherwise(brokered):
@@ -178,7 +206,7 @@ def test_the_firmware_names_the_devices_model(device):
 
 
 def test_requests_in_one_window_share_a_package(brokered):
-    brokered.set_preset(after_ms=600_000)
+    brokered.set_preset(after_ms=WHOLE_TEST_MS)
     app, other = brokered.armed_app(), brokered.armed_app()
     _, package_id = app.decide()
     assert app.submit("app_hang") == ("merged", package_id)
@@ -190,7 +218,7 @@ def test_requests_in_one_window_share_a_package(brokered):
 
 
 def test_an_app_that_exits_first_still_gets_its_package(device):
-    device.set_preset(after_ms=600_000)
+    device.set_preset(after_ms=WHOLE_TEST_MS)
     (package_id,) = device.capture()
     assert_whole(device.packages()[package_id])
 

@@ -6,7 +6,7 @@ import socket
 import time
 
 import pytest
-from field_device import APP, CONFIG, PRESET, TRIGGER, assert_whole, faults
+from field_device import APP, CONFIG, PRESET, TRIGGER, assert_whole, boot_time, faults
 from harness import SANITIZED
 from tracing_service import NOBODY, as_user
 
@@ -132,7 +132,7 @@ def test_a_quota_outlasts_restarts_reboots_and_jumps_of_the_clock(device):
         app.process.kill()
         return decision
 
-    uptime = int(time.clock_gettime(time.CLOCK_BOOTTIME))
+    uptime = boot_time() // 10**9
     device.configure(daily_quotas={"per_device": 1})
     device.capture()
     for jump in (0, 30 * DAY, -30 * DAY):
@@ -175,7 +175,7 @@ def test_a_later_versions_ledger_is_left_alone(device):
 def test_a_repeated_request_gets_the_same_package(device):
     app = device.armed_app()
     app.do("event", "before")
-    now = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    now = boot_time()
     _, package_id = app.decide(TRIGGER, "slow", now)
     app.finish()
     assert device.armed_app().submit(TRIGGER, "slow", now) == ("merged", package_id)

@@ -4,7 +4,7 @@ import socket
 import subprocess
 
 import pytest
-from field_device import ROUTE_HEADER, assert_whole, faults
+from field_device import ROUTE_HEADER, assert_whole, boot_time, faults
 from field_receiver import TOKEN, Receiver, make_certificate
 from harness import SANITIZED
 from tracing_service import PATIENCE
@@ -97,8 +97,10 @@ def test_a_dead_network_backs_off_and_loses_nothing(device, receiver):
         url = f"https://127.0.0.1:{closed.getsockname()[1]}"
         device.configure(server=receiver.settings | {"url": url})
         for longest in (30, 60, 120, 240):
+            start = boot_time()
             assert outcomes(device.upload("--now", status=1)) == ["failed", "deferred"]
-            assert longest / 2 - 10 <= device.status()["retry_in_s"] <= longest
+            left = device.status()["retry_in_s"]
+            assert longest / 2 - (boot_time() - start) / 1e9 <= left <= longest
     device.configure(server=receiver.settings)
     assert outcomes(device.upload(env=faults(WALL_SHIFT=DAY))) == ["deferred"] * 2
     assert device.upload(env=faults(BOOT_SHIFT=241)) == [SENT] * 2
@@ -207,7 +209,7 @@ def test_an_upload_is_alone_and_breaks_off_when_wifi_goes(device, receiver):
 
 def test_the_spool_is_capped_by_bytes(device):
     device.capture()
-    cap = int(device.status()["packages"][0]["bytes"] * 3.9)
+    cap = int(device.status()["packages"][0]["bytes"] * 3.5)
     device.configure(spool_max_bytes=cap, daily_quotas={"per_device": 100})
     ids = [device.capture()[0] for _ in range(5)]
     assert list(device.packages()) == ids[-3:]

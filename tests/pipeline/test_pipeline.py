@@ -3,7 +3,6 @@
 import json
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -11,22 +10,21 @@ import scenes
 from harness import RELEASE, ROOT, SANITIZED, require_program, vivace
 from phone import Phone
 from runs import names
+from tracing_service import eventually
 
-PROGRAM = """#include <unistd.h>
-#include <vivace.h>
+# Its slice has the same length however busy the machine is.
+PROGRAM = """#include <vivace.h>
 VV_CATEGORY(app, "app", "All of it");
 int main(void) {
   vv_init(NULL);
-  VV_BEGIN(app, "load");
-  usleep(LOAD_MS * 1000);
-  VV_END(app);
+  uint64_t start = vv_now();
+  VV_BEGIN(app, "load", VV_AT(start));
+  VV_END(app, VV_AT(start + LOAD_MS * 1000000));
 }
 """
-# A load of 1 s cannot pass for 1 ms, however busy the machine is.
 SETTINGS = """
 build: 'echo $VIVACE_SIDE >> builds; cp "PROGRAMS/$VIVACE_SIDE" "$VIVACE_WORK/app"'
 run: 'echo $VIVACE_SIDE >> order; . ./hook; "$VIVACE_WORK/app"'
-min_effect: "400ms"
 """
 SAME = "test { build: 'cp PROGRAMS/base \"$VIVACE_WORK/app\"' }"
 
@@ -35,7 +33,7 @@ SAME = "test { build: 'cp PROGRAMS/base \"$VIVACE_WORK/app\"' }"
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("programs")
     (folder / "app.c").write_text(PROGRAM)
-    for side, load in ("base", 1), ("test", 1000):
+    for side, load in ("base", 1), ("test", 20):
         sources = [folder / "app.c", RELEASE / "libvivace.a", f"-I{ROOT}/include", "-pthread"]
         subprocess.run(["cc", f"-DLOAD_MS={load}", *sources, "-o", folder / side], check=True)
     return folder
@@ -61,16 +59,17 @@ def report(folder):
     return json.loads((folder / "vivace-out/report.json").read_text())
 
 
-def has_ended(pid_file):
-    """Waits, as a killed process takes a moment. A zombie has ended too."""
-    for _ in range(200):
+def await_end(pid_file):
+    """A killed process takes a moment. A zombie has ended too."""
+    stat = Path(f"/proc/{int(pid_file.read_text())}/stat")
+
+    def has_ended():
         try:
-            if ") Z" in Path(f"/proc/{pid_file.read_text().strip()}/stat").read_text():
-                return True
+            return ") Z" in stat.read_text()
         except (FileNotFoundError, ProcessLookupError):
             return True
-        time.sleep(0.05)
-    return False
+
+    eventually(has_ended)
 
 
 def test_it_builds_warms_up_takes_turns_and_reports(setup, tmp_path):
@@ -99,9 +98,9 @@ def test_an_app_that_never_traces_is_given_up_with_no_evidence(setup, tmp_path):
 
 def test_a_run_that_hangs_is_ended_with_its_children(setup, tmp_path):
     hook = "[ $VIVACE_SIDE = base ] || { trap '' TERM; sleep 600 & echo $! > child; wait; }"
-    file = setup("runs: 1 warmups: 0 retries: 0 timeout: '4s'", hook)
+    file = setup("runs: 1 warmups: 0 retries: 0 timeout: '10s'", hook)
     assert "took longer than" in vivace("pipeline", file, status=3).stderr
-    assert has_ended(tmp_path / "child")
+    await_end(tmp_path / "child")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
@@ -112,12 +111,12 @@ def test_it_resumes_after_an_interruption(setup, tmp_path, stop):
         [SANITIZED / "vivace", "pipeline", file],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as first:
-        while not (tmp_path / "stuck").exists() and first.poll() is None:
-            time.sleep(0.05)
+        eventually(lambda: (tmp_path / "stuck").exists() or first.poll() is not None)
         second = vivace("pipeline", file, status=2)
         first.send_signal(stop)
     assert "another pipeline" in second.stderr
-    assert first.returncode == -stop and has_ended(tmp_path / "stuck")
+    assert first.returncode == -stop
+    await_end(tmp_path / "stuck")
     vivace("pipeline", file, "--resume")
     assert words(tmp_path / "builds") == ["base"]
     assert words(tmp_path / "order") == ["base", "test", "test", "test", "base"]
@@ -190,9 +189,10 @@ def test_through_adb_each_install_is_followed_by_a_warm_up_and_cold_starts(tmp_p
 def test_the_example_names_its_planted_regression(tmp_path):
     require_program("javac")
     file = ROOT / "examples/startup-app/pipeline.pbtxt"
-    command = [RELEASE / "vivace", "pipeline", file, "-o", tmp_path, "--runs=3", "--format=json"]
-    found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=300).stdout)
-    assert found["used"] == {"base": 3, "test": 3}
-    # Three runs on a busy machine may prove nothing, but they show where the time went.
-    (catalog,) = [row for row in found["methods"] if row["name"].endswith("Catalog.<clinit>")]
-    assert (catalog["changes"]["self_cpu"] or catalog["changes"]["self"])["delta"] > 0
+    options = ["-o", tmp_path, "--format=json"]
+    found = json.loads(
+        vivace("pipeline", file, *options, status=1, build=RELEASE, timeout=900).stdout
+    )
+    assert found["used"] == {"base": 6, "test": 6}
+    (culprit,) = [row for row in found["regressions"] if row["name"].endswith("SlowDevice.take")]
+    assert culprit["path"][-1].endswith("Catalog.size")

@@ -198,7 +198,7 @@ def test_names_stay_text_in_a_comparison(show, tmp_path, name):
 def test_a_long_name_leads_to_its_own_call(show, tmp_path):
     names = [f"{'Long<T>::' * 60}{end}" for end in ("first", "second")]
     page = show(write_page(tmp_path, flat_trace(names, lambda _: 20000)))
-    page.locator("#methods").get_by_role("link", name=names[1]).click()
+    page.locator("#methods").get_by_role("link", name=names[1]).press("Enter")
     assert text(page, ".details b").endswith("::second")
 
 

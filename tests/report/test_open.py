@@ -5,13 +5,12 @@ import os
 import random
 import re
 import socket
-import time
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from handover import opening
 from harness import vivace
+from tracing_service import eventually
 
 UI = "http://ui.test:8000"
 CONTENT = random.Random(1).randbytes(1000) * 30_000
@@ -70,9 +69,8 @@ def test_nobody_else_gets_anything(trace):
             assert (response.status, response.read()) == (404, b"")
             assert response.getheader("Access-Control-Allow-Origin") is None
         assert process.poll() is None
-        rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
-        listening = [row[1] for row in rows if row[3] == "0A"]
-        assert f"0100007F:{source.port:04X}" in listening
+        # This fails if it listens on every address.
+        socket.create_server(("127.0.0.2", source.port)).close()
 
 
 def test_an_abandoned_transfer_can_be_repeated(trace):
@@ -87,9 +85,7 @@ def test_the_browser_is_given_the_link(trace, tmp_path):
     browser.write_text(f'#!/bin/sh\nprintf %s "$1" >{seen}.new && mv {seen}.new {seen}\n')
     browser.chmod(0o755)
     with opening(trace, UI, env=os.environ | {"BROWSER": str(browser)}) as (_, link):
-        deadline = time.monotonic() + 60
-        while not seen.exists() and time.monotonic() < deadline:
-            time.sleep(0.02)
+        eventually(seen.exists)
         assert seen.read_text() == link
 
 

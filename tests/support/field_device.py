@@ -3,6 +3,7 @@
 import json
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 from harness import RELEASE, SANITIZED, vivace
@@ -30,7 +31,12 @@ trigger_config {
   triggers { name: "not_ours" producer_name_regex: "org.*" }
 }
 """
+WHOLE_TEST_MS = 600_000  # a window that no test outlasts
 ROUTE_HEADER = "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\n"
+
+
+def boot_time():
+    return time.clock_gettime_ns(time.CLOCK_BOOTTIME)
 
 
 def faults(**settings):
@@ -102,7 +108,8 @@ class Device(Bench):
 
     def set_preset(self, config=CONFIG, **members):
         (self.folder / "preset.pbtxt").write_text(config)
-        self.configure(presets={PRESET: {"config": "preset.pbtxt", **members}})
+        preset = {"config": "preset.pbtxt", "before_ms": WHOLE_TEST_MS, **members}
+        self.configure(presets={PRESET: preset})
 
     def set_files(self, folder, **contents):
         folder = self.folder / "root" / folder
