@@ -17,7 +17,7 @@ static vv_text without_partial_character(vv_text name) {
 
 // The low-memory killer announces a kill as a slice, lmk,PID,REASON,SCORE, or on older phones as a
 // counter.
-static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+VV_INLINE void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
   vv_text name = marker->name;
   int64_t pid = 0;
   if (marker->letter == 'C' && vv_text_is(name, "kill_one_process")) pid = marker->value;
@@ -35,7 +35,7 @@ static void emit_any_kill(vv_decoder *decoder, vv_event origin, const vv_marker 
   }
 }
 
-void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+VV_INLINE void emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
   // The load for ftrace_event needs no slices; only what their markers tell about the thread.
   if (VV_UNLIKELY(decoder->importer->raw) && strchr("BEI", marker->letter)) {
     return vv_emit_task_change(decoder, origin, VV_INTRODUCE, marker->pid ?: VV_NONE, (vv_text){0});
@@ -46,28 +46,39 @@ void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marke
     VV_EMIT(decoder, vv_mark, origin, marker->pid, 0);
     return;
   }
-  vv_string name = vv_decoder_intern(decoder, without_partial_character(marker->name));
+  if (marker->name.data) {
+    vv_queue_string(decoder, &decoder->marker_names, without_partial_character(marker->name),
+                    decoder->events.count + offsetof(vv_mark, name));
+  }
   if (marker->letter == 'B' || marker->letter == 'I') {
-    VV_EMIT(decoder, vv_mark, origin, marker->pid, name);
+    VV_EMIT(decoder, vv_mark, origin, marker->pid, 0);
   } else {
     origin.kind = VV_KIND_VALUED_MARK;
     vv_string track = vv_decoder_string(decoder, marker->track);
-    VV_EMIT(decoder, vv_valued_mark, {origin, marker->pid, name}, marker->value, track);
+    VV_EMIT(decoder, vv_valued_mark, {origin, marker->pid, 0}, marker->value, track);
   }
   emit_any_kill(decoder, origin, marker);
 }
 
-static bool take_name(vv_text *rest, vv_text *name) {
+void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
+  emit_marker(decoder, origin, marker);
+}
+
+void vv_finish_markers(vv_decoder *decoder) {
+  vv_intern_queue(decoder, &decoder->marker_names, decoder->events.items);
+}
+
+VV_INLINE bool take_name(vv_text *rest, vv_text *name) {
   *name = vv_text_split(rest, '|');
   return name->size > 0;
 }
 
-static bool take_number(vv_text *rest, int64_t *value) {
+VV_INLINE bool take_number(vv_text *rest, int64_t *value) {
   return vv_text_to_int(vv_text_trim(vv_text_split(rest, '|')), value);
 }
 
 // What follows the pid.
-static bool parse_fields(vv_text rest, vv_marker *marker) {
+VV_INLINE bool parse_fields(vv_text rest, vv_marker *marker) {
   switch (marker->letter) {
     case 'B':
       marker->name = rest.size ? rest : vv_text_of("[empty slice name]");
@@ -104,7 +115,7 @@ void vv_decode_marker(vv_decoder *decoder, vv_event origin, vv_text text) {
   bool has_pid = vv_text_consume_int(&rest, &pid) && (!rest.size || vv_text_consume(&rest, "|"));
   marker.pid = has_pid ? (uint32_t)pid : 0;
   if (is_marker && (marker.letter == 'E' || (has_pid && parse_fields(rest, &marker)))) {
-    vv_emit_marker(decoder, origin, &marker);
+    emit_marker(decoder, origin, &marker);
   } else if (!vv_text_starts(text, "trace_event_clock_sync:")) {
     vv_decoder_count(decoder, VV_STAT_systrace_parse_failure);
   }

@@ -13,3 +13,5 @@ typedef struct {
 // `origin` gives the time, the thread and the CPU.
 void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker);
 void vv_decode_marker(vv_decoder *decoder, vv_event origin, vv_text text);
+// Fills in their names. Call it while their text still stands, and before their events move.
+void vv_finish_markers(vv_decoder *decoder);

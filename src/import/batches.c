@@ -1,5 +1,7 @@
 #include "import/batches.h"
 
+#include "base/keyset.h"
+
 enum { FIRST_SLAB = 1 << 20, LARGEST_SLAB = 8 << 20, WINDOW_EVENTS = 16 << 10 };
 
 char *vv_batches_add(vv_batches *batches, const vv_sorter *sorter, uint32_t place) {
@@ -26,18 +28,16 @@ char *vv_batches_add(vv_batches *batches, const vv_sorter *sorter, uint32_t plac
   return bytes;
 }
 
-// The time of a batch's next event above the batch's place, so that one comparison orders both.
-struct vv_batch_head {
-  __int128 order;
-  vv_batch *batch;
-};
-
-VV_INLINE __int128 order_of(const vv_batch *batch) {
-  return (__int128)batch->next->ts * ((__int128)1 << 64) + batch->place;
+// A batch in the heap: the time of its next event, its place, and its index in the list. So one
+// comparison orders it.
+VV_INLINE vv_batch_head head_of(const vv_batch *batch, uint32_t index) {
+  return (vv_batch_head)batch->next->ts * ((vv_batch_head)1 << 64) | vv_pack(batch->place, index);
 }
 
+VV_INLINE int64_t time_of(vv_batch_head head) { return (int64_t)(head >> 64); }
+
 static int by_first_event(const void *a, const void *b) {
-  return VV_COMPARE(order_of(a), order_of(b));
+  return VV_COMPARE(head_of(a, 0), head_of(b, 0));
 }
 
 void vv_batches_start_merge(vv_batches *batches) {
@@ -45,59 +45,66 @@ void vv_batches_start_merge(vv_batches *batches) {
   vv_vec_reserve(&batches->heap, batches->list.count);
 }
 
-VV_INLINE void replace_top(struct vv_batch_head *heap, size_t count, struct vv_batch_head head) {
+// Returns the new top, which the next round needs sooner than memory can give it back.
+VV_INLINE vv_batch_head replace_top(vv_batch_head *heap, size_t count, vv_batch_head head) {
+  vv_batch_head top = head;
   size_t at = 0;
   for (size_t child; (child = at * 2 + 1) < count; at = child) {
-    if (child + 1 < count) child += heap[child + 1].order < heap[child].order;
-    if (head.order < heap[child].order) break;
+    if (child + 1 < count) child += heap[child + 1] < heap[child];
+    if (head < heap[child]) break;
+    if (!at) top = heap[child];
     heap[at] = heap[child];
   }
   heap[at] = head;
+  return top;
 }
 
 // A batch stays out of the heap until its time comes, which keeps the heap small. Returns the time
 // at which the next one is due.
 static int64_t start_due_batches(vv_batches *batches) {
-  struct vv_batch_head *heap = batches->heap.items;
+  vv_batch_head *heap = batches->heap.items;
   for (; batches->started < batches->list.count; batches->started++) {
-    vv_batch *batch = &batches->list.items[batches->started];
-    if (batches->heap.count && batch->next->ts > heap->batch->next->ts) return batch->next->ts;
-    struct vv_batch_head head = {order_of(batch), batch};
+    vv_batch_head head =
+        head_of(&batches->list.items[batches->started], (uint32_t)batches->started);
+    if (batches->heap.count && time_of(head) > time_of(*heap)) return time_of(head);
     size_t at = batches->heap.count++;
-    for (; at && head.order < heap[(at - 1) / 2].order; at = (at - 1) / 2) {
-      heap[at] = heap[(at - 1) / 2];
-    }
+    for (; at && head < heap[(at - 1) / 2]; at = (at - 1) / 2) heap[at] = heap[(at - 1) / 2];
     heap[at] = head;
   }
   return INT64_MAX;
 }
 
+// Merges until a batch is used up, another is due, or the window is full.
+static void merge_started_batches(vv_batches *batches, vv_window *window, int64_t due) {
+  vv_batch_head *heap = batches->heap.items;
+  vv_batch *list = batches->list.items;
+  size_t batch_count = batches->heap.count;
+  const vv_event **out = window->events.items + window->events.count;
+  const vv_event **full = window->events.items + VV_MAX(WINDOW_EVENTS, window->events.count + 1);
+  for (vv_batch_head top = *heap; time_of(top) < due && out < full;) {
+    vv_batch *batch = &list[(uint32_t)top];
+    __builtin_prefetch((const char *)batch->next + 512);
+    batch->next = vv_event_after(*out++ = batch->next);
+    if (VV_UNLIKELY(batch->next == batch->end)) {
+      vv_vec_push(&window->finished_slabs, batch->slab);
+      replace_top(heap, --batches->heap.count, heap[batch_count - 1]);
+      break;
+    }
+    top = replace_top(heap, batch_count, head_of(batch, (uint32_t)top));
+  }
+  window->events.count = (size_t)(out - window->events.items);
+}
+
 bool vv_batches_merge(vv_batches *batches, vv_window *window) {
   window->events.count = window->finished_slabs.count = 0;
-  struct vv_batch_head *heap = batches->heap.items;
-  int64_t due = start_due_batches(batches);
-  for (int64_t last_ts = INT64_MIN; batches->heap.count;) {
-    vv_batch *batch = heap->batch;
-    const vv_event *event = batch->next;
-    if (event->ts >= due) {
-      due = start_due_batches(batches);
-      continue;
+  vv_vec_reserve(&window->events, WINDOW_EVENTS);
+  for (int64_t due; due = start_due_batches(batches), batches->heap.count;) {
+    if (window->events.count >= WINDOW_EVENTS &&
+        time_of(*batches->heap.items) != (*vv_vec_last(&window->events))->ts) {
+      break;
     }
-    if (window->events.count >= WINDOW_EVENTS && event->ts != last_ts) break;
-    last_ts = event->ts;
-    vv_vec_push(&window->events, event);
-    batch->next = vv_event_after(event);
-    __builtin_prefetch((const char *)event + 512);
-    if (VV_LIKELY(batch->next != batch->end)) {
-      replace_top(heap, batches->heap.count, (struct vv_batch_head){order_of(batch), batch});
-      continue;
-    }
-    vv_vec_push(&window->finished_slabs, batch->slab);
-    if (--batches->heap.count) {
-      replace_top(heap, batches->heap.count, heap[batches->heap.count]);
-    } else {
-      due = start_due_batches(batches);
-    }
+    vv_vec_reserve(&window->events, 1);
+    merge_started_batches(batches, window, due);
   }
   return window->events.count > 0;
 }

@@ -18,6 +18,8 @@ typedef struct {
   uint32_t slab;
 } vv_batch;
 
+typedef __int128 vv_batch_head;
+
 typedef struct {
   VV_VEC(vv_batch) list;
   VV_VEC(vv_slab) slabs;
@@ -26,7 +28,7 @@ typedef struct {
 
   // The merge
   size_t started;  // batches that have entered the heap
-  VV_VEC(struct vv_batch_head) heap;
+  VV_VEC(vv_batch_head) heap;
 } vv_batches;
 
 // One thread's working memory for sorting. All zeros is a fresh one.

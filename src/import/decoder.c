@@ -10,27 +10,52 @@ void vv_decoder_reject(vv_decoder *decoder, vv_stat stat, const char *where) {
   vv_stats_count_at_offset(&decoder->stats, stat, offset);
 }
 
+// How many strings ahead the memory is asked for.
+enum { LOOKAHEAD = 8 };
+
 typedef struct {
-  vv_strings *pool;
-  vv_text text;
-  uint64_t hash;
-  vv_cached_string *entry;
+  vv_decoder *decoder;
+  const vv_queued_string *strings;
+  size_t count;
+  char *records;
 } interning;
 
 static bool intern_into_pool(void *context, vv_error *error) {
   (void)error;
   const interning *job = context;
-  vv_string string = vv_strings_intern_hashed(job->pool, job->text, job->hash);
-  *job->entry = (vv_cached_string){job->pool->texts[string], (uint32_t)job->hash, string};
+  vv_strings *pool = &job->decoder->importer->trace->strings;
+  for (size_t i = 0; i < job->count; i++) {
+    const vv_queued_string *queued = &job->strings[i];
+    if (i + LOOKAHEAD < job->count) vv_strings_prefetch(pool, queued[LOOKAHEAD].hash);
+    vv_string string = vv_strings_intern_hashed(pool, queued->text, queued->hash);
+    memcpy(job->records + queued->offset, &string, sizeof string);
+    vv_cached_string *set = vv_cache_set(job->decoder, queued->hash);
+    if (set->string != string) set[1] = set[0];
+    *set = (vv_cached_string){pool->texts[string], (uint32_t)queued->hash, string};
+  }
   return true;
 }
 
 vv_string vv_decoder_intern_uncached(vv_decoder *decoder, vv_text text, uint64_t hash) {
-  vv_cached_string *set = &decoder->strings[hash >> 32 & (VV_CACHED_STRINGS - 2)];
-  set[1] = set[0];
-  interning job = {&decoder->importer->trace->strings, text, hash, set};
+  vv_string string = 0;
+  interning job = {decoder, &(vv_queued_string){text, hash, 0}, 1, (char *)&string};
   vv_importer_locked(decoder->importer, intern_into_pool, &job);
-  return set->string;
+  return string;
+}
+
+void vv_intern_queue(vv_decoder *decoder, vv_string_queue *queue, void *records) {
+  interning uncached = {decoder, queue->items, 0, records};
+  for (size_t i = 0; i < queue->count; i++) {
+    const vv_queued_string *queued = &queue->items[i];
+    if (i + LOOKAHEAD < queue->count) {
+      __builtin_prefetch(vv_cache_set(decoder, queued[LOOKAHEAD].hash)->pooled);
+    }
+    vv_string string = vv_cached_number(decoder, queued->text, queued->hash);
+    memcpy(uncached.records + queued->offset, &string, sizeof string);
+    if (!string) queue->items[uncached.count++] = *queued;
+  }
+  queue->count = 0;
+  if (uncached.count) vv_importer_locked(decoder->importer, intern_into_pool, &uncached);
 }
 
 vv_string vv_decoder_string(vv_decoder *decoder, vv_text text) {
@@ -71,6 +96,7 @@ void vv_decoder_free(vv_decoder *decoder) {
   vv_vec_free(&decoder->args.flat_key);
   vv_vec_free(&decoder->text);
   vv_vec_free(&decoder->embedded);
+  vv_vec_free(&decoder->marker_names);
   free(decoder->scratch);
   free(decoder->strings);
 }

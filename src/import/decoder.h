@@ -15,6 +15,15 @@ typedef struct {
 
 enum { VV_CACHED_STRINGS = 1 << 14 };
 
+// A string whose number is wanted at an offset in an array of records.
+typedef struct {
+  vv_text text;
+  uint64_t hash;
+  size_t offset;
+} vv_queued_string;
+
+typedef VV_VEC(vv_queued_string) vv_string_queue;
+
 // Collects arguments under a key that grows and shrinks with their nesting. See arg_builder.h.
 typedef struct {
   VV_VEC(vv_arg) list;
@@ -35,6 +44,7 @@ typedef struct {
   vv_buffer embedded;  // for text in one format that stood inside another
   void *scratch;       // the format's own
   vv_cached_string *strings;
+  vv_string_queue marker_names;  // offsets in `events`
 } vv_decoder;
 
 VV_INLINE void *vv_decoder_append(vv_decoder *decoder, size_t size) {
@@ -62,20 +72,43 @@ VV_INLINE void vv_emit_origin(vv_decoder *decoder, vv_event event, const char *w
 // Counts something wrong at a byte of the piece.
 void vv_decoder_reject(vv_decoder *decoder, vv_stat stat, const char *where);
 
+VV_INLINE vv_cached_string *vv_cache_set(const vv_decoder *decoder, uint64_t hash) {
+  return &decoder->strings[hash >> 32 & (VV_CACHED_STRINGS - 2)];
+}
+
+// The decoders share one pool, and each has a cache in front of its lock. 0 if it is not there.
+VV_INLINE vv_string vv_cached_number(const vv_decoder *decoder, vv_text text, uint64_t hash) {
+  const vv_cached_string *entry = vv_cache_set(decoder, hash);
+  entry += entry->hash != (uint32_t)hash;
+  bool is_cached = entry->hash == (uint32_t)hash && entry->pooled &&
+                   vv_text_equal(vv_pooled_text(entry->pooled), text);
+  return is_cached ? entry->string : 0;
+}
+
 vv_string vv_decoder_intern_uncached(vv_decoder *decoder, vv_text text, uint64_t hash);
 
-// The decoders share one pool, and each has a cache in front of its lock.
 VV_INLINE vv_string vv_decoder_intern(vv_decoder *decoder, vv_text text) {
   if (!text.data) return 0;
   uint64_t hash = vv_hash_bytes(text.data, text.size);
-  const vv_cached_string *entry = &decoder->strings[hash >> 32 & (VV_CACHED_STRINGS - 2)];
-  entry += entry->hash != (uint32_t)hash;
-  if (entry->hash == (uint32_t)hash && entry->pooled &&
-      vv_text_equal(vv_pooled_text(entry->pooled), text)) {
-    return entry->string;
-  }
-  return vv_decoder_intern_uncached(decoder, text, hash);
+  return vv_cached_number(decoder, text, hash) ?: vv_decoder_intern_uncached(decoder, text, hash);
 }
+
+// Strings that are interned together wait for memory together, and take the lock once. The text
+// must last until vv_intern_queue.
+VV_INLINE void vv_queue_string(const vv_decoder *decoder, vv_string_queue *queue, vv_text text,
+                               size_t offset) {
+  uint64_t hash = vv_hash_bytes(text.data, text.size);
+  __builtin_prefetch(vv_cache_set(decoder, hash));
+  vv_vec_reserve(queue, 1);
+  vv_queued_string *queued = &queue->items[queue->count++];
+  queued->text.data = text.data;
+  queued->text.size = text.size;
+  queued->hash = hash;
+  queued->offset = offset;
+}
+
+// Writes the numbers into `records`, and empties the queue.
+void vv_intern_queue(vv_decoder *decoder, vv_string_queue *queue, void *records);
 
 // The same, out of line, where speed matters less.
 vv_string vv_decoder_string(vv_decoder *decoder, vv_text text);

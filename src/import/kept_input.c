@@ -101,7 +101,6 @@ static bool is_unchanged(const vv_kept_input *kept) {
 
 vv_source *vv_kept_input_read(vv_kept_input *kept, vv_error *error) {
   if (kept->borrowed.data) return vv_source_of_memory(kept->borrowed);
-
   if (kept->path && !kept->is_open) {
     kept->is_open = (kept->fd = open(kept->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0;
     kept->failure = errno;

@@ -55,6 +55,10 @@ vv_string vv_strings_intern_hashed(vv_strings *strings, vv_text text, uint64_t h
   return slot->string;
 }
 
+void vv_strings_prefetch(const vv_strings *strings, uint64_t hash) {
+  if (strings->slots) __builtin_prefetch(&strings->slots[hash & (strings->capacity * 2 - 1)]);
+}
+
 vv_string vv_strings_intern(vv_strings *strings, vv_text text) {
   if (!text.data) return 0;
   return vv_strings_intern_hashed(strings, text, vv_hash_bytes(text.data, text.size));

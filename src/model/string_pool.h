@@ -21,6 +21,8 @@ typedef struct {
 vv_string vv_strings_intern(vv_strings *strings, vv_text text);
 // The same, for a caller that already has vv_hash_bytes of the text.
 vv_string vv_strings_intern_hashed(vv_strings *strings, vv_text text, uint64_t hash);
+// Says that a text with this hash will soon be interned.
+void vv_strings_prefetch(const vv_strings *strings, uint64_t hash);
 // 0 if the trace has no such string.
 vv_string vv_strings_find(const vv_strings *strings, vv_text text);
 void vv_strings_free(vv_strings *strings);

@@ -23,7 +23,6 @@ typedef struct {
   int64_t start, size;
   struct timespec modified;
   vv_text borrowed;  // the caller's own bytes, in place of all the above
-
 } vv_kept_input;
 
 void vv_kept_input_close(vv_kept_input *kept);

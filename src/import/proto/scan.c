@@ -1,9 +1,11 @@
 #include "import/proto/scan.h"
 
+#include "import/atrace.h"
 #include "import/pipeline.h"
 #include "wire/fields/track_event.h"
 
 VV_INLINE bool scan_event(vv_decoder *decoder, vv_scanned_packet *packet, unsigned *flags) {
+  vv_text name = {0};
   vv_proto_reader reader = vv_proto_read(packet->event);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     bool is_first_category = !packet->category_iid && !packet->category;
@@ -15,7 +17,7 @@ VV_INLINE bool scan_event(vv_decoder *decoder, vv_scanned_packet *packet, unsign
         packet->name_iid = field.value;
         break;
       case VV_EVENT_NAME:
-        packet->name = vv_decoder_intern(decoder, field.bytes);
+        name = field.bytes;
         break;
       case VV_EVENT_CATEGORY_IIDS:
         if (!is_first_category || !field.value) *flags |= VV_SCAN_EVENT_HAS_MORE;
@@ -40,6 +42,11 @@ VV_INLINE bool scan_event(vv_decoder *decoder, vv_scanned_packet *packet, unsign
       default:
         *flags |= VV_SCAN_EVENT_HAS_MORE;
     }
+  }
+  if (name.data) {
+    vv_proto_scratch *scratch = decoder->scratch;
+    vv_queue_string(decoder, &scratch->names, name,
+                    (size_t)((char *)&packet->name - (char *)scratch->packets.items));
   }
   return !reader.malformed;
 }
@@ -84,7 +91,9 @@ VV_NOINLINE static bool scan_bundle(vv_decoder *decoder, vv_text message,
                                     vv_scanned_packet *packet) {
   vv_proto_scratch *scratch = decoder->scratch;
   vv_bundle bundle = {.start = decoder->events.count, .latest_ts = VV_NO_TIME};
-  if (!vv_decode_bundle(decoder, message, &bundle)) {
+  bool is_usable = vv_decode_bundle(decoder, message, &bundle);
+  vv_finish_markers(decoder);
+  if (!is_usable) {
     decoder->events.count = bundle.start;
     vv_decoder_reject(decoder, VV_STAT_ftrace_bundle_tokenizer_errors, message.data);
     return false;
@@ -99,7 +108,10 @@ VV_INLINE void scan_packet(vv_decoder *decoder, vv_text bytes, bool was_compress
   vv_proto_scratch *scratch = decoder->scratch;
   vv_vec_reserve(&scratch->packets, 1);
   vv_scanned_packet *packet = &scratch->packets.items[scratch->packets.count];
-  *packet = (vv_scanned_packet){.bytes = bytes};
+  // In two halves, as GCC clears a struct of this size with a slow `rep stos`.
+  memset(packet, 0, offsetof(vv_scanned_packet, event));
+  memset(&packet->event, 0, sizeof *packet - offsetof(vv_scanned_packet, event));
+  packet->bytes = bytes;
   unsigned flags = 0;
   vv_proto_reader reader = vv_proto_read(bytes);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
@@ -188,6 +200,7 @@ void vv_scan_piece(vv_decoder *decoder) {
     at = gap->end;
   }
   scan_packets(decoder, vv_text_skip(decoder->piece, at), false);
+  vv_intern_queue(decoder, &scratch->names, scratch->packets.items);
 
   // They wait aside until their packets' turn, to keep the order of the file.
   vv_buffer kernel_events = decoder->events;
@@ -200,6 +213,7 @@ void vv_proto_scratch_free(void *scratch) {
   vv_proto_scratch *self = scratch;
   vv_vec_free(&self->gaps);
   vv_vec_free(&self->packets);
+  vv_vec_free(&self->names);
   vv_vec_free(&self->bundles);
   vv_vec_free(&self->kernel_events);
   vv_vec_free(&self->comms);

@@ -49,6 +49,7 @@ typedef struct {
 typedef struct {
   vv_gaps gaps;
   VV_VEC(vv_scanned_packet) packets;
+  vv_string_queue names;  // of their events
   VV_VEC(vv_bundle) bundles;
   vv_buffer kernel_events;
   VV_VEC(vv_string) comms;

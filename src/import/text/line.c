@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include "import/atrace.h"
+
 enum { MAX_FLAGS = 5 };
 
 VV_INLINE const char *skip_spaces(const char *at, const char *end) {
@@ -155,6 +157,7 @@ size_t vv_decode_ftrace_lines(vv_decoder *decoder, vv_text lines) {
         vv_decoder_reject(decoder, VV_STAT_systrace_unreadable_lines, text.data);
     }
   }
+  vv_finish_markers(decoder);
   return event_count;
 }
 

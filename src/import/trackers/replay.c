@@ -146,13 +146,13 @@ static bool replay_windows(void *context, vv_error *error) {
   replay *shared = self->replay;
   vv_importer *importer = shared->trackers.importer;
   for (uint32_t ticket; vv_turn_wait(&shared->merging, ticket = shared->tickets++);) {
+    vv_batches_release(&importer->batches, &self->window);  // the one that it last replayed
     if (!vv_batches_merge(&importer->batches, &self->window)) break;
     vv_break_ties(&shared->tie_breaker, importer, &self->window);
     vv_turn_pass(&shared->merging);
 
     if (!vv_turn_wait(&shared->replaying, ticket)) break;
     replay_window(&shared->trackers, &self->window);
-    vv_batches_release(&importer->batches, &self->window);
     vv_turn_pass(&shared->replaying);
   }
   return true;

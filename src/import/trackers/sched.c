@@ -79,11 +79,17 @@ void vv_replay_switch(vv_trackers *trackers, const vv_switch *event) {
   switch_threads(trackers, cpu, common, prev, state, next);
 }
 
-VV_INLINE void add_task_event(vv_trackers *trackers, vv_task_event event) {
+// The caller fills in the rest of the row.
+VV_INLINE vv_task_event *add_task_event(vv_trackers *trackers, int64_t ts, uint32_t utid,
+                                        vv_task_event_kind kind) {
   vv_task_events *events = &trackers->trace->task_events;
   if (VV_UNLIKELY(events->count == events->capacity)) vv_task_events_reserve(events, 256);
-  event.sched_rows_before = trackers->trace->sched.count;
-  events->rows[events->count++] = event;
+  vv_task_event *event = &events->rows[events->count++];
+  event->ts = ts;
+  event->sched_rows_before = trackers->trace->sched.count;
+  event->utid = utid;
+  event->kind = (uint8_t)kind;
+  return event;
 }
 
 void vv_replay_compact_waking(vv_trackers *trackers, const vv_event *event) {
@@ -92,19 +98,23 @@ void vv_replay_compact_waking(vv_trackers *trackers, const vv_event *event) {
     trackers->trace->stats.totals[VV_STAT_compact_sched_waking_skipped]++;
     return;
   }
-  add_task_event(trackers, (vv_task_event){.ts = event->ts,
-                                           .utid = vv_thread_of(trackers, event->subject),
-                                           .waker_utid = waker,
-                                           .kind = VV_TASK_WOKEN,
-                                           .flag = event->detail ? VV_YES : VV_NO});
+  vv_task_event *waking =
+      add_task_event(trackers, event->ts, vv_thread_of(trackers, event->subject), VV_TASK_WOKEN);
+  waking->waker_utid = waker;
+  waking->flag = event->detail ? VV_YES : VV_NO;
 }
 
 void vv_replay_blocked_reason(vv_trackers *trackers, const vv_kernel_event *reason) {
-  add_task_event(trackers, (vv_task_event){.ts = reason->event.ts,
-                                           .utid = vv_thread_of(trackers, reason->event.subject),
-                                           .blocked_function = reason->name,
-                                           .kind = VV_TASK_BLOCKED_REASON,
-                                           .flag = reason->extra ? VV_YES : VV_NO});
+  uint32_t utid = vv_thread_of(trackers, reason->event.subject);
+  vv_task_event *block = add_task_event(trackers, reason->event.ts, utid, VV_TASK_BLOCKED_REASON);
+  block->blocked_function = reason->name;
+  block->flag = reason->extra ? VV_YES : VV_NO;
+}
+
+static void replay_waking(vv_trackers *trackers, const vv_task_change *change) {
+  uint32_t utid = named_thread(trackers, change->target, change->comm);
+  uint32_t waker = vv_thread_of(trackers, change->event.subject);
+  add_task_event(trackers, change->event.ts, utid, VV_TASK_WOKEN)->waker_utid = waker;
 }
 
 // Returns the new task's thread.
@@ -125,11 +135,9 @@ static void replay_clone(vv_trackers *trackers, const vv_task_change *change) {
   if (!change->target) return;
   uint32_t parent = vv_thread_of(trackers, change->event.subject);
   uint32_t child = start_task(trackers, change, parent, change->event.detail == VV_CLONE_PROCESS);
-  add_task_event(trackers, (vv_task_event){.ts = change->event.ts,
-                                           .utid = child,
-                                           .waker_utid = parent,
-                                           .kind = VV_TASK_CREATED,
-                                           .flag = VV_NO});
+  vv_task_event *birth = add_task_event(trackers, change->event.ts, child, VV_TASK_CREATED);
+  birth->waker_utid = parent;
+  birth->flag = VV_NO;
 }
 
 static void replay_rename(vv_trackers *trackers, const vv_task_change *change) {
@@ -150,11 +158,7 @@ void vv_replay_task_change(vv_trackers *trackers, const vv_task_change *change) 
       vv_name_thread(trackers, utid, change->comm, VV_THREAD_COMM);
       break;
     case VV_WAKE:
-      utid = named_thread(trackers, change->target, change->comm);
-      add_task_event(trackers, (vv_task_event){.ts = event->ts,
-                                               .utid = utid,
-                                               .waker_utid = vv_thread_of(trackers, event->subject),
-                                               .kind = VV_TASK_WOKEN});
+      replay_waking(trackers, change);
       break;
     case VV_CLONE_THREAD:
     case VV_CLONE_PROCESS:
@@ -168,7 +172,7 @@ void vv_replay_task_change(vv_trackers *trackers, const vv_task_change *change) 
       break;
     case VV_EXIT:
     case VV_REUSE_IF_EXITED:
-      utid = vv_map_get(&trackers->threads.by_tid, change->target);
+      utid = vv_holder_of(&trackers->threads, change->target);
       if (utid == VV_NONE) break;
       if (event->detail == VV_EXIT) {
         vv_tracked(trackers, utid)->has_exited = true;

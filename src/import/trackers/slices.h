@@ -4,7 +4,9 @@
 #include "import/trackers/more_args.h"
 #include "import/trackers/tracks.h"
 
-typedef struct {
+// Aligned to fill two registers; at 12 bytes, GCC builds it on the stack and stalls reading it
+// back.
+typedef struct __attribute__((aligned(8))) {
   vv_string name, category;
   vv_arg_set args;
 } vv_slice_label;

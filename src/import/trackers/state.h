@@ -30,8 +30,10 @@ typedef struct {
 typedef struct {
   VV_VEC(vv_tracked_thread) threads;
   VV_VEC(vv_tracked_process) processes;
-  vv_map by_tid, by_pid;  // the living holder of each id
-  vv_keyset members;      // (upid, tid): in JSON, processes can have the same tids
+  // The living holder of each id. The array holds one more than the utid.
+  VV_VEC(uint32_t) by_low_tid;
+  vv_map by_high_tid, by_pid;
+  vv_keyset members;  // (upid, tid): in JSON, processes can have the same tids
   VV_VEC(uint32_t) member_utids;
   vv_map by_namespaced_tid;  // (pid, what a thread calls itself) to its real tid
 } vv_thread_tracker;

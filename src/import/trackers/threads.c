@@ -1,5 +1,8 @@
 #include "import/trackers/threads.h"
 
+// Android's tids are all below this, and an array finds them faster than a hash table.
+enum { LOW_TIDS = 1 << 16 };
+
 static void track_thread(vv_thread_tracker *self) {
   vv_vec_push(&self->threads, (vv_tracked_thread){.pid = VV_NO_PID,
                                                   .track = VV_NONE,
@@ -15,13 +18,22 @@ static void track_process(vv_thread_tracker *self) {
                                                      .marked_main_thread = VV_NONE});
 }
 
+// The utid may be VV_NONE.
+static void set_holder(vv_thread_tracker *self, int64_t tid, uint32_t utid) {
+  if (tid >= 0 && tid < LOW_TIDS) {
+    *vv_vec_ensure(&self->by_low_tid, tid) = utid + 1;
+  } else {
+    vv_map_put(&self->by_high_tid, (uint64_t)tid, utid);
+  }
+}
+
 void vv_threads_start(vv_trackers *trackers) {
   vv_thread_tracker *self = &trackers->threads;
   track_thread(self);
   track_process(self);
   if (!trackers->importer->has_idle_task) return;
   vv_tracked(trackers, 0)->pid = 0;
-  vv_map_put(&self->by_tid, 0, 0);
+  set_holder(self, 0, 0);
   vv_map_put(&self->by_pid, 0, 0);
   vv_name_thread(trackers, 0, vv_trace_intern(trackers->trace, "swapper"), VV_THREAD_FIXED);
 }
@@ -31,7 +43,7 @@ uint32_t vv_thread_start(vv_trackers *trackers, int64_t tid, int64_t ts) {
   vv_vec_push(&trackers->trace->threads,
               (vv_thread){.tid = tid, .start_ts = ts, .end_ts = VV_NO_TIME, .upid = VV_NONE});
   track_thread(&trackers->threads);
-  vv_map_put(&trackers->threads.by_tid, (uint64_t)tid, utid);
+  set_holder(&trackers->threads, tid, utid);
   return utid;
 }
 
@@ -72,11 +84,11 @@ uint32_t vv_process_of(vv_trackers *trackers, int64_t pid) {
 uint32_t vv_thread_in_process_slowly(vv_trackers *trackers, int64_t tid, int64_t pid) {
   vv_thread_tracker *self = &trackers->threads;
   uint32_t upid = vv_process_of(trackers, pid);
-  uint32_t utid = vv_map_get(&self->by_tid, (uint64_t)tid);
+  uint32_t utid = vv_holder_of(self, tid);
   if (utid == VV_NONE || vv_tracked(trackers, utid)->pid != VV_NO_PID) {
     uint32_t member = vv_keyset_find(&self->members, (vv_key){upid, (uint64_t)tid, 0});
     if (member != VV_NONE && !vv_tracked(trackers, self->member_utids.items[member])->is_dead) {
-      vv_map_put(&self->by_tid, (uint64_t)tid, self->member_utids.items[member]);
+      set_holder(self, tid, self->member_utids.items[member]);
       return self->member_utids.items[member];
     }
     utid = vv_thread_start(trackers, tid, VV_NO_TIME);
@@ -96,10 +108,9 @@ void vv_thread_join_parent(vv_trackers *trackers, uint32_t utid, uint32_t parent
 }
 
 static void retire_thread(vv_trackers *trackers, uint32_t utid) {
-  vv_map *by_tid = &trackers->threads.by_tid;
-  uint64_t tid = (uint64_t)trackers->trace->threads.items[utid].tid;
+  int64_t tid = trackers->trace->threads.items[utid].tid;
   vv_tracked(trackers, utid)->is_dead = true;
-  if (vv_map_get(by_tid, tid) == utid) vv_map_take(by_tid, tid);
+  if (vv_holder_of(&trackers->threads, tid) == utid) set_holder(&trackers->threads, tid, VV_NONE);
 }
 
 // Returns the process that held the pid, or VV_NONE.
@@ -122,7 +133,7 @@ uint32_t vv_process_start(vv_trackers *trackers, int64_t pid, int64_t ts) {
 }
 
 void vv_thread_end(vv_trackers *trackers, int64_t tid, int64_t ts) {
-  uint32_t utid = vv_map_get(&trackers->threads.by_tid, (uint64_t)tid);
+  uint32_t utid = vv_holder_of(&trackers->threads, tid);
   if (utid == VV_NONE || utid == 0) return;
   trackers->trace->threads.items[utid].end_ts = ts;
   retire_thread(trackers, utid);
@@ -177,7 +188,8 @@ void vv_threads_finish(vv_trackers *trackers) {
 void vv_threads_free(vv_thread_tracker *tracker) {
   vv_vec_free(&tracker->threads);
   vv_vec_free(&tracker->processes);
-  vv_map_free(&tracker->by_tid);
+  vv_vec_free(&tracker->by_low_tid);
+  vv_map_free(&tracker->by_high_tid);
   vv_map_free(&tracker->by_pid);
   vv_keyset_free(&tracker->members);
   vv_vec_free(&tracker->member_utids);

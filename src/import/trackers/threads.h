@@ -15,12 +15,19 @@ void vv_thread_end(vv_trackers *trackers, int64_t tid, int64_t ts);
 // Says that a new thread shares the process of its parent, which may not be known yet.
 void vv_thread_join_parent(vv_trackers *trackers, uint32_t utid, uint32_t parent_utid);
 
+// The living thread with this tid, or VV_NONE.
+VV_INLINE uint32_t vv_holder_of(const vv_thread_tracker *tracker, int64_t tid) {
+  return (uint64_t)tid < tracker->by_low_tid.count
+             ? tracker->by_low_tid.items[tid] - 1
+             : vv_map_get(&tracker->by_high_tid, (uint64_t)tid);
+}
+
 // These give the living holder of an id, and begin one if there is none.
 uint32_t vv_process_of(vv_trackers *trackers, int64_t pid);
 uint32_t vv_thread_in_process_slowly(vv_trackers *trackers, int64_t tid, int64_t pid);
 
 VV_INLINE uint32_t vv_thread_of(vv_trackers *trackers, int64_t tid) {
-  uint32_t utid = vv_map_get(&trackers->threads.by_tid, (uint64_t)tid);
+  uint32_t utid = vv_holder_of(&trackers->threads, tid);
   return VV_LIKELY(utid != VV_NONE) ? utid : vv_thread_start(trackers, tid, VV_NO_TIME);
 }
 
@@ -29,7 +36,7 @@ VV_INLINE vv_tracked_thread *vv_tracked(vv_trackers *trackers, uint32_t utid) {
 }
 
 VV_INLINE uint32_t vv_thread_in_process(vv_trackers *trackers, int64_t tid, int64_t pid) {
-  uint32_t utid = vv_map_get(&trackers->threads.by_tid, (uint64_t)tid);
+  uint32_t utid = vv_holder_of(&trackers->threads, tid);
   if (VV_LIKELY(utid != VV_NONE && vv_tracked(trackers, utid)->pid == pid)) return utid;
   return vv_thread_in_process_slowly(trackers, tid, pid);
 }
