@@ -2,14 +2,16 @@
 
 #include <unistd.h>
 
-#define SLICE_COLUMNS(X) X(ts) X(dur) X(name) X(category) X(track) X(parent) X(depth) X(args)
-#define SCHED_COLUMNS(X) \
-  X(ts) X(dur) X(utid) X(end_state) X(priority) X(cpu) X(prev_utid) X(prev_state)
-#define COUNTER_COLUMNS(X) X(ts) X(value) X(track)
+// Each applies X to the columns of a table.
+#define SLICE_COLUMNS(X, t)                                                                \
+  (X((t)->ts), X((t)->dur), X((t)->name), X((t)->category), X((t)->track), X((t)->parent), \
+   X((t)->depth), X((t)->args))
+#define SCHED_COLUMNS(X, t)                                                                 \
+  (X((t)->ts), X((t)->dur), X((t)->utid), X((t)->end_state), X((t)->priority), X((t)->cpu), \
+   X((t)->prev_utid), X((t)->prev_state))
+#define COUNTER_COLUMNS(X, t) (X((t)->ts), X((t)->value), X((t)->track))
 
-#define RESIZE(column) \
-  table->column = vv_pages_resize(table->column, capacity, sizeof *table->column);
-#define RELEASE(column) vv_pages_free(table->column);
+#define RESIZE(column) ((column) = vv_pages_resize(column, capacity, sizeof *(column)))
 
 struct vv_derived {
   struct vv_derived *older;
@@ -29,36 +31,36 @@ static uint32_t needed_capacity(uint32_t count, uint32_t capacity, size_t extra)
 void vv_slices_reserve(vv_slices *table, size_t extra) {
   uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
   if (!capacity) return;
-  SLICE_COLUMNS(RESIZE)
-  if (table->clocks) RESIZE(clocks)
+  SLICE_COLUMNS(RESIZE, table);
+  if (table->clocks) RESIZE(table->clocks);
   table->capacity = capacity;
 }
 
 void vv_sched_reserve(vv_sched *table, size_t extra) {
   uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
   if (!capacity) return;
-  SCHED_COLUMNS(RESIZE)
+  SCHED_COLUMNS(RESIZE, table);
   table->capacity = capacity;
 }
 
 void vv_task_events_reserve(vv_task_events *table, size_t extra) {
   uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
   if (!capacity) return;
-  RESIZE(rows)
+  RESIZE(table->rows);
   table->capacity = capacity;
 }
 
 void vv_counters_reserve(vv_counters *table, size_t extra) {
   uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
   if (!capacity) return;
-  COUNTER_COLUMNS(RESIZE)
+  COUNTER_COLUMNS(RESIZE, table);
   table->capacity = capacity;
 }
 
 void vv_raw_events_reserve(vv_raw_events *table, size_t extra) {
   uint32_t capacity = needed_capacity(table->count, table->capacity, extra);
   if (!capacity) return;
-  RESIZE(rows)
+  RESIZE(table->rows);
   table->capacity = capacity;
 }
 
@@ -68,10 +70,6 @@ void vv_kept_input_close(vv_kept_input *kept) {
   free(kept->path);
   kept->path = NULL;
 }
-
-static void free_slices(vv_slices *table) { SLICE_COLUMNS(RELEASE) RELEASE(clocks) }
-static void free_sched(vv_sched *table) { SCHED_COLUMNS(RELEASE) }
-static void free_counters(vv_counters *table){COUNTER_COLUMNS(RELEASE)}
 
 vv_trace *vv_trace_new(void) {
   vv_trace *trace = vv_alloc(1, sizeof *trace);
@@ -97,10 +95,11 @@ void vv_trace_close(vv_trace *trace) {
   vv_vec_free(&trace->processes);
   vv_vec_free(&trace->threads);
   vv_vec_free(&trace->tracks);
-  free_slices(&trace->slices);
-  free_sched(&trace->sched);
+  SLICE_COLUMNS(vv_pages_free, &trace->slices);
+  vv_pages_free(trace->slices.clocks);
+  SCHED_COLUMNS(vv_pages_free, &trace->sched);
   vv_pages_free(trace->task_events.rows);
-  free_counters(&trace->counters);
+  COUNTER_COLUMNS(vv_pages_free, &trace->counters);
   vv_vec_free(&trace->flows);
   vv_vec_free(&trace->logs);
   vv_vec_free(&trace->custom_packets);

@@ -108,6 +108,17 @@ vv_marks vv_marks_new(const vv_original *original) {
   return vv_alloc(original->packets.size / 64 + 1, sizeof(uint64_t));
 }
 
+bool vv_has_marks(const vv_original *original, const uint64_t *marks, vv_text stretch) {
+  size_t first = (size_t)(stretch.data - original->packets.data), last = first + stretch.size - 1;
+  for (size_t word = first / 64; word <= last / 64; word++) {
+    uint64_t bits = marks[word];
+    if (word == first / 64) bits &= UINT64_MAX << first % 64;
+    if (word == last / 64) bits &= UINT64_MAX >> (63 - last % 64);
+    if (bits) return true;
+  }
+  return false;
+}
+
 void vv_find_binder_peers(const vv_trace *trace, bool (*is_kept)(void *context, uint32_t slice),
                           void (*keep)(void *context, uint32_t slice), void *context) {
   vv_string binder = vv_trace_find(trace, "binder");

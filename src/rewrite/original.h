@@ -55,6 +55,9 @@ VV_INLINE bool vv_is_marked(const vv_original *original, const uint64_t *marks, 
   return marks[offset / 64] >> offset % 64 & 1;
 }
 
+// Whether anything in a stretch of the packets is marked. It must not be empty.
+bool vv_has_marks(const vv_original *original, const uint64_t *marks, vv_text stretch);
+
 // A binder call's slice ends only if the other side's events are there. Calls `keep` with each
 // slice at the far end of a call for whose near end `is_kept` holds.
 void vv_find_binder_peers(const vv_trace *trace, bool (*is_kept)(void *context, uint32_t slice),

@@ -1,5 +1,6 @@
 #include "rewrite/ownership.h"
 
+#include "base/parallel.h"
 #include "wire/fields/ftrace.h"
 #include "wire/fields/packet.h"
 #include "wire/fields/track_event.h"
@@ -7,7 +8,7 @@
 // Kinds of owner, as bits. The recorder vouches for the writer of a sequence.
 enum { APP = 1, OTHER = 2, OTHER_WRITER = 4 };
 
-enum { MAX_TRACK_DEPTH = 100 };
+enum { MAX_TRACK_DEPTH = 100, LOOKAHEAD = 32 };
 
 static unsigned owners_in(const vv_map *map, uint64_t key) {
   uint32_t kinds = vv_map_get(map, key);
@@ -53,6 +54,12 @@ static void keep_binder_peer(void *context, uint32_t slice) {
   }
 }
 
+// Slices begin in the order of the origins, but end all over them.
+static void prefetch_end(const vv_origins *origins, size_t slice) {
+  uint32_t end = slice < origins->slices.count ? origins->slices.items[slice].end : VV_NONE;
+  if (end != VV_NONE) __builtin_prefetch(&origins->list.items[end].writer);
+}
+
 static void mark_events(vv_ownership *owners) {
   const vv_original *original = owners->original;
   const vv_trace *trace = original->trace;
@@ -63,6 +70,7 @@ static void mark_events(vv_ownership *owners) {
       vv_mark_origin(original, owners->own, origin, true);
   }
   for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
+    prefetch_end(origins, slice + LOOKAHEAD);
     unsigned owner = track_owner(owners, trace->slices.track[slice]);
     mark_row(owners, origins->slices.items[slice].begin, owner);
     mark_row(owners, origins->slices.items[slice].end, owner);
@@ -120,23 +128,41 @@ static void note_track(vv_ownership *owners, const vv_proto_field *descriptor) {
                                    described_pid(descriptor)});
 }
 
+// Notes what the packets say of themselves, and where each sequence's lie.
 static void survey_sequences(vv_ownership *owners) {
-  const vv_original *original = owners->original;
   vv_split_packet *packet = &owners->packet;
-  uint64_t last = 0;
-  for (vv_proto_reader packets = vv_proto_read(original->packets);
-       vv_split_next_packet(&packets, packet);) {
-    uint64_t writer = vv_pack(packet->sequence_id, packet->trusted_pid);
-    unsigned kinds = writer == last ? 0 : writer_kind(owners, packet->trusted_pid);
-    last = writer;
-    if (vv_is_marked(original, owners->own, packet->bytes)) kinds |= APP;
-    if (vv_is_marked(original, owners->foreign, packet->bytes)) kinds |= OTHER;
+  vv_text all = owners->original->packets;
+  vv_packet_run *run = NULL;
+  for (vv_proto_reader packets = vv_proto_read(all); vv_split_next_packet(&packets, packet);) {
+    if (!run || run->sequence_id != packet->sequence_id ||
+        run->trusted_pid != packet->trusted_pid) {
+      vv_vec_push(&owners->runs,
+                  (vv_packet_run){packet->framed, packet->sequence_id, packet->trusted_pid});
+      run = vv_vec_last(&owners->runs);
+    }
+    run->packets = vv_text_between(run->packets.data, vv_text_end(packet->framed));
+    unsigned kinds = 0;
     VV_EACH (payload, &packet->payloads) {
       if (is_descriptor(payload->number)) kinds |= pid_owner(owners, described_pid(payload));
       if (payload->number == VV_PACKET_TRACK_DESCRIPTOR) note_track(owners, payload);
       if (payload->number == VV_PACKET_FTRACE_EVENTS) kinds |= OTHER;
     }
     add_owners(&owners->sequences, packet->sequence_id, kinds);
+  }
+}
+
+static bool mark_or_survey(void *owners, unsigned worker, vv_error *error) {
+  (void)error;
+  (worker ? survey_sequences : mark_events)(owners);
+  return true;
+}
+
+static void add_owners_of_runs(vv_ownership *owners) {
+  VV_EACH (run, &owners->runs) {
+    unsigned kinds = writer_kind(owners, run->trusted_pid);
+    if (vv_has_marks(owners->original, owners->own, run->packets)) kinds |= APP;
+    if (vv_has_marks(owners->original, owners->foreign, run->packets)) kinds |= OTHER;
+    add_owners(&owners->sequences, run->sequence_id, kinds);
   }
 }
 
@@ -156,8 +182,8 @@ bool vv_find_ownership(vv_ownership *owners, const vv_original *original, vv_pro
   owners->names = vv_alloc(trace->strings.count, sizeof *owners->names);
   owners->own = vv_marks_new(original);
   owners->foreign = vv_marks_new(original);
-  mark_events(owners);
-  survey_sequences(owners);
+  if (!vv_parallel(2, mark_or_survey, owners, error)) return false;
+  add_owners_of_runs(owners);
   return true;
 }
 
@@ -200,5 +226,6 @@ void vv_ownership_free(vv_ownership *owners) {
   vv_map_free(&owners->sequences);
   vv_map_free(&owners->track_indexes);
   vv_vec_free(&owners->tracks);
+  vv_vec_free(&owners->runs);
   vv_split_packet_free(&owners->packet);
 }

@@ -8,6 +8,12 @@ typedef struct {
   int64_t pid;  // 0 if only its ancestors can say
 } vv_described_track;
 
+// Neighbouring packets of one writer.
+typedef struct {
+  vv_text packets;
+  uint32_t sequence_id, trusted_pid;
+} vv_packet_run;
+
 // All zeros is a fresh one.
 typedef struct {
   const vv_original *original;
@@ -15,9 +21,11 @@ typedef struct {
   bool *names;            // by string: those of the app's slices and tracks
   vv_marks own, foreign;  // what is in neither belongs to whoever owns its sequence
   vv_map pids, tids;      // to the kinds of owner that have had each
-  vv_map sequences;       // to the kinds of owner of what each holds
+  // The survey of the packets writes these while another core marks events.
+  _Alignas(64) vv_map sequences;  // to the kinds of owner of what each holds
   vv_map track_indexes;
   VV_VEC(vv_described_track) tracks;
+  VV_VEC(vv_packet_run) runs;
   vv_split_packet packet;
 } vv_ownership;
 

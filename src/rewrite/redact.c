@@ -183,7 +183,7 @@ static void redact_payload(redaction *self, const vv_proto_field *payload, bool 
     case VV_PACKET_TRACE_UUID:             return put_message(self, payload, NULL);
     case VV_PACKET_TRIGGER:
     case VV_PACKET_CLONE_SNAPSHOT_TRIGGER: return put_message(self, payload, in_trigger);
-        case VV_PACKET_DEFAULTS:               return put_message(self, payload, in_defaults);
+    case VV_PACKET_DEFAULTS:               return put_message(self, payload, in_defaults);
     case VV_PACKET_FTRACE_STATS:           return put_message(self, payload, in_ftrace_stats);
     case VV_PACKET_SYSTEM_INFO:            return put_message(self, payload, in_system_info);
     case VV_PACKET_PACKAGES_LIST:          return put_message(self, payload, in_packages);
@@ -217,8 +217,13 @@ static bool run(void *context, vv_error *error) {
   if (!vv_original_load(&self->original, self->io, error) ||
       !vv_find_ownership(&self->owners, &self->original, self->app, error))
     return false;
+  uint32_t sequence_id = 0;
+  bool owns_sequence = vv_owns_sequence(&self->owners, sequence_id);
   for (vv_sieve_start(sieve, &self->original, self->io); vv_sieve_next(sieve);) {
-    bool owns_sequence = vv_owns_sequence(&self->owners, sieve->packet.sequence_id);
+    if (sieve->packet.sequence_id != sequence_id) {
+      sequence_id = sieve->packet.sequence_id;
+      owns_sequence = vv_owns_sequence(&self->owners, sequence_id);
+    }
     // The app's events on a shared sequence have strings to bring along.
     bool is_plain =
         owns_sequence || !vv_is_marked(&self->original, self->owners.own, sieve->packet.bytes);

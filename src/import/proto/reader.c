@@ -3,6 +3,9 @@
 
 #include "import/pipeline.h"
 
+// In packets. Most that follow are of the same sequence.
+enum { LOOKAHEAD = 16 };
+
 static vv_sequence *sequence_of(vv_proto_reader_state *reader, uint32_t id) {
   uint32_t *index = vv_map_at(&reader->sequence_indexes, id);
   if (*index == VV_NONE) {
@@ -307,6 +310,9 @@ static vv_file_outcome resolve(void *state, vv_decoder *decoder, vv_error *error
     packet.scanned = scanned;
     if (!packet.sequence || packet.sequence->id != scanned->sequence_id) {
       packet.sequence = sequence_of(reader, scanned->sequence_id);
+    }
+    if (scanned + LOOKAHEAD < scratch->packets.items + scratch->packets.count) {
+      vv_prefetch_interned(packet.sequence, VV_TABLE_EVENT_NAMES, scanned[LOOKAHEAD].name_iid);
     }
     read_packet(&packet);
   }

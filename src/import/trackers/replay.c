@@ -99,9 +99,9 @@ VV_INLINE void replay_event(vv_trackers *trackers, const vv_event *event) {
     case VV_KIND_UNABRIDGED:     vv_replay_unabridged(trackers, record); break;
     case VV_KIND_CUSTOM_PACKET:  replay_custom_packet(trackers, record); break;
     case VV_KIND_LOG:            replay_log(trackers, record); break;
-        case VV_KIND_KERNEL_ORIGIN:
+    case VV_KIND_KERNEL_ORIGIN:
     case VV_KIND_EVENT_ORIGIN:
-        case VV_KIND_PACKET_ORIGIN:  replay_origin(trackers, record); break;
+    case VV_KIND_PACKET_ORIGIN:  replay_origin(trackers, record); break;
     case VV_KIND_BUNDLE_ORIGIN:  replay_bundle_origin(trackers->importer->origins, record); break;
       // clang-format on
 

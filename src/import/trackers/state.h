@@ -181,7 +181,8 @@ typedef struct {
   uint32_t last_utid;              // its thread, or VV_NONE
   bool last_was_end;
   int64_t latest_slice_ts;  // of any begin or end
-                            // Working space
+
+  // Working space
   vv_buffer text;
   VV_VEC(vv_arg) arg_list;
   vv_map array_lengths;
