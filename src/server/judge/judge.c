@@ -3,8 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <stdio.h>
 
 #include "analysis/check/result.h"
 #include "field/spool.h"
@@ -55,16 +54,6 @@ static bool read_dictionary(job *self, vv_error *error) {
          vv_fail(error, "dictionary: %s", error->message);
 }
 
-// Given plain memory, the importer would keep a copy on disk, where traces must stay sealed.
-static vv_trace *load_trace(vv_text bytes, vv_error *error) {
-  int fd = memfd_create("trace", MFD_CLOEXEC);
-  bool is_held = fd >= 0 && pwrite(fd, bytes.data, bytes.size, 0) == (ssize_t)bytes.size;
-  vv_trace *trace = is_held ? vv_trace_load(fd, NULL, error) : NULL;
-  if (fd >= 0) close(fd);
-  if (!is_held) vv_out_of_memory();
-  return trace;
-}
-
 static bool open_package(job *self, vv_error *error) {
   vv_judging *judging = &self->judging;
   if (!vv_unpack(self->inputs[VV_JUDGE_ARCHIVE], &judging->package, error) ||
@@ -72,8 +61,8 @@ static bool open_package(job *self, vv_error *error) {
       !read_dictionary(self, error)) {
     return false;
   }
-  judging->trace = load_trace(vv_buffer_text(&judging->package.files[VV_FILE_TRACE]), error);
-  vv_unpacked_free(&judging->package);
+  const vv_text bytes = vv_buffer_text(&judging->package.files[VV_FILE_TRACE]);
+  judging->trace = vv_trace_load_borrowed(bytes.data, bytes.size, NULL, error);
   if (!judging->trace) return vv_fail(error, VV_TRACE_FILE ": %s", error->message);
   select_app(judging);
   return true;
@@ -157,7 +146,8 @@ static bool try_analysis(void *context, vv_error *error) {
   job *self = context;
   // It is loaded, as some tables are read from the input when a statement names them.
   static const char ONE_EMPTY_PACKET[] = {'\n', 0};
-  self->judging.trace = load_trace((vv_text){ONE_EMPTY_PACKET, sizeof ONE_EMPTY_PACKET}, error);
+  self->judging.trace =
+      vv_trace_load_borrowed(ONE_EMPTY_PACKET, sizeof ONE_EMPTY_PACKET, NULL, error);
   return self->judging.trace && read_dictionary(self, error) &&
          (vv_try_summary(&self->judging, self->inputs[VV_JUDGE_SQL], error) ||
           vv_fail(error, "summary_sql: %s", error->message));

@@ -80,8 +80,6 @@ static void set_limits(const vv_children *self) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0});
   // Unlike the timers, this one cannot be ignored.
   setrlimit(RLIMIT_CPU, &(struct rlimit){longest_wait_s(self), longest_wait_s(self)});
-  // RLIMIT_DATA leaves out files in memory.
-  setrlimit(RLIMIT_FSIZE, &(struct rlimit){(rlim_t)self->bytes, (rlim_t)self->bytes});
 #ifndef __SANITIZE_ADDRESS__  // its shadow memory alone is past any limit
   setrlimit(RLIMIT_DATA, &(struct rlimit){(rlim_t)self->bytes, (rlim_t)self->bytes});
 #endif
