@@ -15,6 +15,10 @@ static inline uint64_t vv_read_clock(clockid_t clock) {
   return (uint64_t)now.tv_sec * VV_NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 
+static inline struct timespec vv_timespec_of(uint64_t ns) {
+  return (struct timespec){(time_t)(ns / VV_NS_PER_SECOND), (long)(ns % VV_NS_PER_SECOND)};
+}
+
 // The clock of traces.
 static inline uint64_t vv_boot_time(void) { return vv_read_clock(CLOCK_BOOTTIME); }
 

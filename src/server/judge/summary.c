@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "base/embedded.h"
+#include "base/system.h"
 #include "server/judge/judging.h"
 #include "vivace/query.h"
 
-enum { MOST_ROWS = 100, MOST_COLUMNS = 32, MOST_TEXT = 256, MOST_SECONDS = 2 };
+enum { MOST_ROWS = 100, MOST_COLUMNS = 32, MOST_TEXT = 256 };
+enum { MOST_SECONDS = 2, WATCH_EVERY_MS = 50 };
 
 extern const vv_embedded_file vv_judge_sql[];
 
@@ -26,13 +28,20 @@ typedef struct {
   bool is_watched, is_overdue;
 } summing;
 
+static bool finishes_within(summing *self, uint64_t ns) {
+  const struct timespec deadline = vv_timespec_of(vv_awake_time() + ns);
+  return !TEMP_FAILURE_RETRY(sem_clockwait(&self->finished, CLOCK_MONOTONIC, &deadline));
+}
+
+// It counts CPU time, so that a summary does not depend on how busy the machine is.
 static void *watch(void *context) {
   summing *self = context;
-  struct timespec deadline;
-  clock_gettime(CLOCK_MONOTONIC, &deadline);
-  deadline.tv_sec += MOST_SECONDS;
-  self->is_overdue = TEMP_FAILURE_RETRY(sem_clockwait(&self->finished, CLOCK_MONOTONIC, &deadline));
-  if (self->is_overdue) vv_sql_interrupt(self->sql);
+  uint64_t end = vv_read_clock(CLOCK_PROCESS_CPUTIME_ID) + MOST_SECONDS * VV_NS_PER_SECOND;
+  while (vv_read_clock(CLOCK_PROCESS_CPUTIME_ID) < end) {
+    if (finishes_within(self, WATCH_EVERY_MS * VV_NS_PER_MS)) return NULL;
+  }
+  self->is_overdue = true;
+  vv_sql_interrupt(self->sql);
   return NULL;
 }
 
@@ -137,7 +146,8 @@ bool vv_try_summary(vv_judging *judging, vv_text sql, vv_error *error) {
   vv_query_close(self.query);
   vv_sql_close(self.sql);
   vv_vec_free(&self.prologue);
-  if (!is_done && self.is_overdue) vv_fail(error, "it ran for more than %d s", MOST_SECONDS);
+  if (!is_done && self.is_overdue)
+    vv_fail(error, "it needs more than %d s of CPU time", MOST_SECONDS);
   return is_done;
 }
 

@@ -18,9 +18,7 @@ struct vv_workers {
 };
 
 static void rest(vv_workers *self, pthread_cond_t *until, int64_t ms) {
-  uint64_t end = vv_awake_time() + (uint64_t)ms * VV_NS_PER_MS;
-  const struct timespec deadline = {(time_t)(end / VV_NS_PER_SECOND),
-                                    (long)(end % VV_NS_PER_SECOND)};
+  const struct timespec deadline = vv_timespec_of(vv_awake_time() + (uint64_t)ms * VV_NS_PER_MS);
   pthread_mutex_lock(&self->lock);
   if (!self->is_stopping) pthread_cond_clockwait(until, &self->lock, CLOCK_MONOTONIC, &deadline);
   pthread_mutex_unlock(&self->lock);
