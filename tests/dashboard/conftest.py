@@ -29,7 +29,8 @@ def empty(tmp_path):
 
 @pytest.fixture
 def new_page(browser):
-    """An error, a breach of the policy or a request to another server fails the test."""
+    """An error, a breach of the policy or a request to another server fails the test. So ask for
+    the server first: then it outlives the page, which may still be loading something."""
     from playwright.sync_api import expect
 
     expect.set_options(timeout=PATIENCE * 1000)
@@ -38,6 +39,7 @@ def new_page(browser):
     def make(server, width=1280, **options):
         context = browser.new_context(viewport=dict(width=width, height=800), **options)
         contexts.append(context)
+        context.set_default_timeout(PATIENCE * 1000)
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: line.text.startswith(REFUSAL) or faults.append(line.text))
@@ -57,7 +59,9 @@ def visit(new_page):
     def open_view(server, query=(), token=None, **options):
         page = new_page(server, **options)
         login = dict(token=token or server.tokens["read"])
-        assert page.request.post(f"{server.url}/login", data=login).ok
+        # Playwright would use the connection again, perhaps just as the server hangs up.
+        headers = {"Connection": "close"}
+        assert page.request.post(f"{server.url}/login", data=login, headers=headers).ok
         page.goto(f"{server.url}/?{urlencode(query)}")
         page.wait_for_selector("main[aria-busy=false]")
         return page

@@ -117,7 +117,7 @@ def test_a_mistyped_app_leads_to_the_real_ones(empty, visit):
 def test_an_incident_whose_files_are_lost_still_has_its_page(empty, visit):
     package_id = empty.upload(package("a"))
     empty.drain()
-    min(empty.data.glob(f"blobs/*/{min(empty.blobs())}")).unlink()
+    empty.backend.blob_paths()[0].unlink()
     page = visit(empty, dict(view="incident", id=package_id))
     expect(page.locator("h1")).to_have_text("Time in DecodeFrame")
     expect(page.locator("main")).to_contain_text("They cannot be read")

@@ -35,14 +35,19 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def incident_page(tmp_path, visit):
+def server(tmp_path):
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as ui:
         threading.Thread(target=ui.serve_forever, daemon=True).start()
-        with Server(tmp_path, "--perfetto-ui", f"http://127.0.0.1:{ui.server_port}") as server:
-            package_id = server.upload(package("one"))
-            server.drain()
-            yield visit(server, dict(view="incident", id=package_id))
+        with Server(tmp_path, "--perfetto-ui", f"http://127.0.0.1:{ui.server_port}") as running:
+            yield running
         ui.shutdown()
+
+
+@pytest.fixture
+def incident_page(server, visit):
+    package_id = server.upload(package("one"))
+    server.drain()
+    return visit(server, dict(view="incident", id=package_id))
 
 
 def open_ui(page):

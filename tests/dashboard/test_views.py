@@ -207,7 +207,6 @@ def test_every_view_fits(fleet, visit, screenshot, look, width, scheme):
         page.locator(link).first.click()
         page.wait_for_selector("#latest" if name == "problem" else "#flame-graph")
         screenshot(page, f"{name}-{look}")
-    page.get_by_role("link", name="Problems").click()
     for title in "Problems", "Incidents", "Percentiles", "Versions":
         page.get_by_role("link", name=title, exact=True).click()
         expect(page.locator("nav [aria-current]")).to_have_text(title)

@@ -27,6 +27,13 @@ def package_number(number):
     return package(number, slow_ms=20 + number / 100)
 
 
+def await_rise(counter, count):
+    """Patience is for each step, since a store that is in trouble answers slowly."""
+    start = counter()
+    for step in range(count):
+        eventually(lambda step=step: counter() > start + step)
+
+
 class Load(contextlib.AbstractContextManager):
     """Devices that upload without pause. As real ones do, each tries a package until it is
     acknowledged and never after, so nothing can make up for one that the server then loses."""
@@ -41,14 +48,15 @@ class Load(contextlib.AbstractContextManager):
     def upload_all(self):
         while not self.has_ended.is_set():
             number = next(self.numbers)
-            while not self.is_abandoned and not self.try_upload(number):
+            chance = random.Random(number)
+            while not self.is_abandoned and not self.try_upload(number, chance.choice(self.ports)):
                 self.failures += 1
                 time.sleep(0.05)
 
-    def try_upload(self, number):
+    def try_upload(self, number, port):
         body = seal(pack(package_number(number)), self.server.public_key)
         try:
-            answer = self.server.post(body, hex_id(number), port=random.choice(self.ports))
+            answer = self.server.post(body, hex_id(number), port=port)
         except (OSError, http.client.HTTPException):
             return False
         assert answer.status in (200, 201, 503, 507), answer.body
@@ -57,12 +65,10 @@ class Load(contextlib.AbstractContextManager):
         return answer.status < 300
 
     def await_progress(self, count=10):
-        goal = len(self.acknowledged) + count
-        eventually(lambda: len(self.acknowledged) >= goal)
+        await_rise(lambda: len(self.acknowledged), count)
 
-    def await_failures(self, count=10):
-        goal = self.failures + count
-        eventually(lambda: self.failures >= goal)
+    def await_failures(self):
+        await_rise(lambda: self.failures, 2 * DEVICES)
 
     def __exit__(self, failure, *details):
         self.is_abandoned = failure is not None
@@ -166,7 +172,7 @@ def assert_survives_a_full_disk(server, disk, rooms, revive=lambda: None):
         for room in rooms:
             load.await_progress()
             with filled(disk, room):
-                load.await_failures(20)
+                load.await_failures()
             revive()
         load.await_progress()
     assert_each_counts_once(server, load)

@@ -12,7 +12,7 @@ from harness import ROOT
 from packages import APP, METADATA, MS, START, TRACE, hex_id, package
 from server_api import ask, fetch, set_analysis
 from traces import packet
-from tracing_service import eventually
+from tracing_service import PATIENCE, eventually
 
 from server import Process
 
@@ -195,7 +195,7 @@ def test_a_stray_version_is_not_the_latest(local):
 
 def test_weak_evidence_dates_no_cause(local):
     weak = [package(name, name, weak=True) for name in ("Inflate", "Doubtful")]
-    _, now = send(local, [weak[0], package("a", "Inflate"), weak[1]], [40 * DAY, 20 * DAY, 0])
+    _, now = send(local, [weak[0], package("a", "Inflate"), weak[1]], [25 * DAY, 20 * DAY, 0])
     strong, doubtful = ask(local, "causes")["causes"]
     assert strong["first_seen_at"] == strong["last_seen_at"] == now - 20 * DAY
     assert strong["daily_counts"] == [0] * 13 + [1]
@@ -266,6 +266,7 @@ def test_the_report_works_in_its_sandbox(local, browser):
         extra_http_headers={"Authorization": f"Bearer {local.tokens['read']}"}
     ) as page:
         errors = []
+        page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"{local.url}/v1/packages/{package_id}/report")
         page.get_by_text("Unmistakable").first.wait_for()
@@ -293,7 +294,7 @@ def test_an_incident_is_shown_though_its_files_cannot_be_read(local):
     (package_id,), _ = send(local, [package("a")])
     whole = ask(local, f"packages/{package_id}")
     assert whole["files_error"] is None
-    (blob,) = local.data.glob(f"blobs/*/{min(local.blobs())}")
+    (blob,) = local.backend.blob_paths()
     for spoil in [lambda: blob.write_bytes(blob.read_bytes()[:-9]), blob.unlink]:
         spoil()
         found = ask(local, f"packages/{package_id}")

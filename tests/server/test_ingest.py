@@ -13,7 +13,7 @@ from nacl.public import PrivateKey
 from packages import APP, PIECE, TRACE, hex_id, member, pack, package, seal
 from tracing_service import PATIENCE, eventually
 
-from server import Server
+from server import Server, contents_of, descriptors_of
 
 ID = hex_id("a")
 
@@ -64,8 +64,7 @@ def test_nothing_at_rest_can_be_read_without_the_key(server):
     assert noise[1000:1064] in pack(files)
     server.upload(files)
     server.drain()
-    stored = [path.read_bytes() for path in server.data.rglob("*") if path.is_file()]
-    for content in stored + list(server.blobs().values()):
+    for content in [*contents_of(server.data.rglob("*")).values(), *server.blobs().values()]:
         assert noise[1000:1064] not in content
         assert not any(token.encode() in content for token in server.tokens.values())
     assert not any(path.stat().st_mode & 0o077 for path in [server.data, *server.data.rglob("*")])
@@ -132,25 +131,29 @@ def test_a_body_past_the_limit_is_refused_before_it_is_sent(local, header, statu
 
 
 def test_stalled_uploads_hold_up_no_other_and_leave_nothing(local):
-    descriptors = local.process.descriptors
+    def bodies():
+        scratch = str(local.data.resolve() / "scratch")
+        return sum(path.startswith(scratch) for path in descriptors_of(local.process.child.pid))
+
     stalled = [begin_upload(local, "Content-Length: 1000000") for _ in range(40)]
     for connection in stalled:
         connection.sendall(bytes(1000))
-    eventually(lambda: sum("scratch" in path for path in descriptors()) == 40)
+    eventually(lambda: bodies() == 40)
     local.upload(package("a"))
     for connection in stalled:
         connection.close()
-    eventually(lambda: not any("scratch" in path for path in descriptors()))
+    eventually(lambda: bodies() == 0)
     assert len(local.blobs()) == 1
 
 
 def test_a_token_that_is_revoked_during_an_upload_stores_nothing(local):
     body = seal(pack(package("a")), local.public_key)
     with begin_upload(local, f"Content-Length: {len(body)}", "Expect: 100-continue") as connection:
-        assert b"100 Continue" in connection.recv(1024)
+        answers = connection.makefile()
+        assert (answers.readline(), answers.readline()) == ("HTTP/1.1 100 Continue\n", "\n")
         local.command("token", "revoke", local.tokens["upload"].split("_")[2])
         connection.sendall(body)
-        assert connection.recv(1024).startswith(b"HTTP/1.1 401")
+        assert answers.readline().startswith("HTTP/1.1 401")
 
 
 def test_each_token_has_its_own_rate_limit(tmp_path):

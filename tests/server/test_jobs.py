@@ -12,7 +12,7 @@ from packages import APP, TRACE, package
 from traces import BEGIN, END, track_event
 from tracing_service import PATIENCE, eventually
 
-from server import Process, Server
+from server import Process, Server, descriptors_of
 
 
 def states(server):
@@ -43,11 +43,18 @@ def test_workers_in_other_processes_judge_each_package_once(server):
 
 def test_a_package_counts_once_though_its_lease_runs_out_under_every_worker(server):
     server.restart("--workers", 4, "--lease-seconds", 0.001)
-    for number in range(20):
+    (nursery,) = children_of(server.process.child.pid)
+    os.kill(nursery, signal.SIGSTOP)
+    try:
+        server.upload(package("held up"))
+        eventually(lambda: server.sql("SELECT * FROM jobs WHERE claims >= 4"))
+    finally:
+        os.kill(nursery, signal.SIGCONT)
+    for number in range(19):
         server.upload(package(number))
     server.drain()
     eventually(lambda: server.metrics()['vivace_jobs_total{end="analysed"}'] == 20)
-    assert server.metrics()["vivace_judge_seconds_count{}"] > 20
+    eventually(lambda: server.metrics()["vivace_judge_seconds_count{}"] >= 23)
     assert server.get("/v1/packages")["total"] == 20
 
 
@@ -125,8 +132,8 @@ def test_an_apps_sql_can_sort_more_than_sqlite_caches(local):
 
 def test_a_child_holds_no_file_of_the_servers(local):
     (nursery,) = children_of(local.process.child.pid)
-    held = [os.readlink(path) for path in Path(f"/proc/{nursery}/fd").iterdir()]
-    assert len(held) == 4 and not any(str(local.data) in path for path in held)
+    eventually(lambda: len(descriptors_of(nursery)) == 4)
+    assert not any(str(local.data) in path for path in descriptors_of(nursery))
 
 
 def test_a_server_that_can_no_longer_judge_stops(local):
@@ -151,7 +158,7 @@ def test_an_outage_of_the_store_is_no_strike_against_a_package(local):
 def test_a_blob_that_stays_missing_is_set_aside(local):
     local.restart("--workers", 0)
     package_id = local.upload(package("a"))
-    next(local.data.glob("blobs/*/" + "?" * 32)).unlink()
+    local.backend.blob_paths()[0].unlink()
     local.sql("UPDATE jobs SET claims = 20, strikes = 3")
     local.restart()
     local.drain()
@@ -161,7 +168,7 @@ def test_a_blob_that_stays_missing_is_set_aside(local):
 def test_a_damaged_blob_is_set_aside(local):
     local.restart("--workers", 0)
     package_id = local.upload(package("a"))
-    (blob,) = local.data.glob("blobs/*/" + "?" * 32)
+    (blob,) = local.backend.blob_paths()
     blob.write_bytes(blob.read_bytes()[:-9])
     local.restart()
     local.drain()

@@ -51,7 +51,8 @@ def of_trigger(server, trace, at_ms, **metadata):
     return verdict(server, package_of(next(NAMES), processes() + trace, [], at_ms * MS, **metadata))
 
 
-def test_the_players_own_package_blames_its_decoder(judge, tmp_path):
+def test_the_players_own_package_is_strong_evidence(judge, tmp_path):
+    """Which of its frames are slow, and beside what, is up to the scheduler."""
     example = ROOT / "examples/player"
     policy = json.loads((example / "field.json").read_text())
     policy["presets"]["ui_jank_field_v3"]["config"] = str(example / "jank.pbtxt")
@@ -60,10 +61,19 @@ def test_the_players_own_package_blames_its_decoder(judge, tmp_path):
     subprocess.run([SANITIZED / "field-player", "60", tmp_path / "policy.json"], check=True)
     folder = min((tmp_path / "state/spool").iterdir())
     found = verdict(judge, {path.name: path.read_bytes() for path in folder.iterdir()})
-    assert (found["cause"]["title"], found["evidence"]) == ("Time in DecodeFrame", "strong")
+    assert found["evidence"] == "strong" and found["cause"]["title"].startswith("Time in ")
     assert (found["device"], found["page"], found["scenario"]) == ("Lab rig", "Player", "playback")
-    assert (found["blame"]["thread"], found["match"]["matched_by"]) == ("decoder-1", "session_id")
-    assert found["duration_ns"] >= 25 * MS
+    assert found["match"]["matched_by"] == "session_id" and found["duration_ns"] > 16 * MS
+
+
+def test_a_thread_that_waits_in_step_with_the_decoder_is_not_blamed(judge):
+    frames, trace = [(10, 35), (35, 60), (60, 85)], b""
+    for start, stop in frames:
+        trace += call(start, stop, WORKER, "DecodeFrame")
+        trace += call(start + 1, stop + 1, MAIN, "WaitForBuffer")
+    found = of_frames(judge, trace, *frames)
+    assert (found["cause"]["title"], found["duration_ns"]) == ("Time in DecodeFrame", 25 * MS)
+    assert found["blame"]["thread"] == "worker"
 
 
 CAUSES = {
@@ -295,7 +305,7 @@ ENDLESS = "WITH RECURSIVE n(i) AS (SELECT id FROM slice UNION ALL SELECT i FROM 
     ("sql", "error"),
     [
         ("SELECT json(name) FROM slice", "malformed JSON"),
-        (f"{ENDLESS} SELECT COUNT(*) FROM n", "ran for more than 2 s"),
+        (f"{ENDLESS} SELECT COUNT(*) FROM n", "more than 2 s of CPU time"),
         (f"{ENDLESS} SELECT i FROM n", None),
     ],
 )

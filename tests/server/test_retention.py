@@ -10,7 +10,9 @@ import pytest
 from field_receiver import unseal
 from nacl.public import PrivateKey
 from packages import TRACE, hex_id, package
-from tracing_service import eventually
+from tracing_service import PATIENCE, eventually
+
+from server import contents_of
 
 LOG, DAY_MS = "log_excerpt.txt", 24 * 3600 * 1000
 OFTEN = ("--sweep-seconds", 0.05)
@@ -27,13 +29,16 @@ def age(server, days):
 
 
 def await_sweep(server, flags):
-    eventually(lambda: server.sql("SELECT has_trace, has_log FROM packages") == flags)
+    eventually(
+        lambda: server.sql("SELECT has_trace, has_log FROM packages ORDER BY number") == flags
+    )
     eventually(lambda: not server.sql("SELECT * FROM loose_blobs"))
 
 
 def is_on_disk(server, text):
-    files = (path for path in server.data.rglob("*") if path.is_file())
-    return any(text.encode() in path.read_bytes() for path in files)
+    """SQLite moves pages from its log into its file at any time, so the log is read first."""
+    paths = sorted(server.data.rglob("*"), key=lambda path: not path.name.endswith("-wal"))
+    return any(text.encode() in content for content in contents_of(paths).values())
 
 
 def test_the_log_then_the_trace_then_the_index_expire(server):
@@ -93,7 +98,7 @@ def test_a_start_without_the_options_keeps_the_ttls(server):
 def test_a_blob_that_cannot_be_read_holds_up_no_other(local):
     local.upload(package("lost"))
     local.drain()
-    next(local.data.glob("blobs/*/" + "?" * 32)).write_bytes(b"damaged")
+    local.backend.blob_paths()[0].write_bytes(b"damaged")
     local.upload(package("whole"))
     age(local, 8)
     local.restart(*OFTEN)
@@ -164,7 +169,7 @@ def test_deleting_a_device_takes_all_of_its_packages_and_no_other(server):
 
 def test_a_reader_of_sqlites_file_holds_up_no_upload(local):
     local.restart(*OFTEN)
-    with contextlib.closing(sqlite3.connect(local.data / "vivace.sqlite")) as reader:
+    with contextlib.closing(sqlite3.connect(local.data / "vivace.sqlite", PATIENCE)) as reader:
         reader.executescript("BEGIN; SELECT * FROM packages")
         local.upload(package("a"))
         eventually(lambda: "keeps SQLite's log" in local.process.log.read_text())

@@ -1,6 +1,6 @@
 """Archives that no device would make are refused at once, with the cause."""
 
-import os
+import random
 import tarfile
 
 import pytest
@@ -49,7 +49,9 @@ REFUSALS = {
 TOO_LARGE = {
     "expands more than 200 times": lambda: pack(GOOD | {TRACE: bytes(16 << 20)}),
     "expands more than": lambda: pack(GOOD) + zstandard.compress(bytes(16 << 20)),
-    f"{EVENTS} is larger than 4 MB": lambda: pack(GOOD | {EVENTS: os.urandom(5 << 20)}),
+    f"{EVENTS} is larger than 4 MB": lambda: pack(
+        GOOD | {EVENTS: random.Random(1).randbytes(5 << 20)}
+    ),
 }
 
 

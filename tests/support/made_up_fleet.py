@@ -74,8 +74,8 @@ class Incident:
 
 
 def incidents(count=300):
-    """The oldest first."""
-    rng, now = random.Random(1), int(time.time())
+    """The oldest first. They end at midnight, so each day has the same ones at any hour."""
+    rng, end = random.Random(1), int(time.time()) // DAY_S * DAY_S
     for number in range(count):
         day = DAYS * ((number + rng.random()) / count) ** 0.85
         adopted = day - rng.expovariate(1 / 2)
@@ -84,7 +84,7 @@ def incidents(count=300):
         [problem] = rng.choices(names, [PROBLEMS[name][3] for name in names])
         device = rng.choice(list(DEVICES))
         ms = max(round(PROBLEMS[problem][2] * DEVICES[device] * rng.lognormvariate(0, 0.2)), 18)
-        received_s = now - round((DAYS - day) * DAY_S)
+        received_s = end - round((DAYS - day) * DAY_S)
         yield Incident(number, received_s, problem, version, device, ms, rng.random() < 0.07)
 
 

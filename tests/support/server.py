@@ -11,6 +11,7 @@ import http.client
 import json
 import os
 import re
+import socket
 import sqlite3
 import subprocess
 from dataclasses import dataclass
@@ -23,6 +24,33 @@ from tracing_service import PATIENCE, eventually
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
 UNLIMITED = ["--read-rate", 1000000, "--upload-rate", 1000000]
+
+
+def reserve_port():
+    """A socket that is bound but does not listen. While it is open the kernel gives its port to
+    nobody else, and a server that sets SO_REUSEADDR can take it, again and again."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return holder
+
+
+def descriptors_of(pid):
+    """What they lead to. A live process can close one after it was listed."""
+    targets = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            targets.append(os.readlink(link))
+    return targets
+
+
+def contents_of(paths):
+    """By path, without the folders and what a live server has removed since it was listed."""
+    contents = {}
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError, IsADirectoryError):
+            contents[path] = path.read_bytes()
+    return contents
 
 
 @dataclass
@@ -45,27 +73,29 @@ class Local:
         self.data = data
 
     def sql(self, statement):
-        path = self.data / "vivace.sqlite"
+        path = self.data.absolute() / "vivace.sqlite"
         with contextlib.closing(sqlite3.connect(path, PATIENCE, isolation_level=None)) as db:
             return db.execute(statement).fetchall()
 
+    def blob_paths(self):
+        """Without the marker."""
+        return list(self.data.glob("blobs/*/" + "?" * 32))
+
     def blobs(self):
-        """Their contents by name, without the marker."""
-        contents = {}
-        for path in self.data.glob("blobs/*/" + "?" * 32):
-            with contextlib.suppress(FileNotFoundError):  # swept since it was listed
-                contents[path.name] = path.read_bytes()
-        return contents
+        """Their contents by name."""
+        return {path.name: content for path, content in contents_of(self.blob_paths()).items()}
 
 
 class Process:
     """`vivace server run` or `work`. What it prints is in `output`, and its warnings in `log`."""
 
     def __init__(self, server, command, *options):
-        self.server, self.port, self.child = server, 0, None
+        self.server, self.child = server, None
+        self.port = server.resources.enter_context(reserve_port()).getsockname()[1]
         self.command, self.options = command, options
         self.log = server.folder / f"{command}-{len(server.processes)}.log"
         server.processes.append(self)
+        server.resources.callback(self.stop)
 
     def launch(self):
         server = self.server
@@ -87,17 +117,13 @@ class Process:
         with self.child.stdout as lines:
             for line in lines:
                 self.output += line
-                if found := re.match(r"listening on \w+://[^ ]+:(\d+)|working", line):
-                    self.port = int(found[1] or 0)
+                if line.startswith(("listening", "working")):
                     return self
         raise AssertionError(f"it did not start: {self.log.read_text()}")
 
     def start(self):
         """After a stop or a kill it takes the same port."""
         return self.launch().await_ready()
-
-    def descriptors(self):
-        return [os.path.realpath(path) for path in Path(f"/proc/{self.child.pid}/fd").iterdir()]
 
     def kill(self):
         self.child.kill()
@@ -114,12 +140,14 @@ class Server:
 
     def __init__(self, folder, *options, backend=None, build=SANITIZED, data=None, starts=True):
         self.folder, self.build, self.processes = folder, build, []
-        self.data = data or folder / "data"
+        self.data, self.resources = data or folder / "data", contextlib.ExitStack()
         self.backend = backend or Local(self.data)
         self.sql, self.blobs = self.backend.sql, self.backend.blobs
         self.process = Process(self, "run", "--workers", 2, *options)
         if starts:
             self.read_directions(self.process.start().output)
+            # Or the first sweep could come at any later moment, even after a restart.
+            eventually(lambda: self.sql("SELECT last_ms FROM sweeps") != [(0,)])
 
     def read_directions(self, output):
         self.tokens = dict(re.findall(r"^  (\w+) +(vv_\w+)$", output, re.M))
@@ -131,9 +159,7 @@ class Server:
         return self
 
     def __exit__(self, *failure):
-        with contextlib.ExitStack() as stack:
-            for process in self.processes:
-                stack.callback(process.stop)
+        self.resources.close()
 
     def restart(self, *options):
         self.process.stop()

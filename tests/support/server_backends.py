@@ -17,18 +17,10 @@ from pathlib import Path
 import psycopg
 from harness import RELEASE, require, require_program
 
-from server import ENVIRONMENT
+from server import ENVIRONMENT, reserve_port
 
 ACCESS_KEY, SECRET_KEY, BUCKET = "vivace", "a/secret+key", "packages"
 STARTUP_SECONDS = 180
-
-
-def free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [each.getsockname()[1] for each in sockets]
 
 
 def once_up(attempt, failure):
@@ -52,7 +44,8 @@ class Postgres(contextlib.AbstractContextManager):
         self.user = "nobody" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        (self.port,), self.numbers = free_ports(1), itertools.count()
+        self.holder, self.numbers = reserve_port(), itertools.count()
+        self.port = self.holder.getsockname()[1]
         self.run("initdb", "--no-sync", "--auth=trust", "--username=vivace", "--encoding=UTF8")
         with (self.folder / "postgresql.conf").open("a") as settings:
             settings.write(f"port = {self.port}\nlisten_addresses = '127.0.0.1'\n")
@@ -68,10 +61,11 @@ class Postgres(contextlib.AbstractContextManager):
 
     def stop(self, mode="immediate"):
         """An immediate stop is a crash: nothing is flushed, and the next start recovers."""
-        self.run("pg_ctl", "stop", "--mode", mode, check=False)
+        self.run("pg_ctl", "stop", "--mode", mode, f"--timeout={STARTUP_SECONDS}", check=False)
 
     def __exit__(self, *failure):
         self.stop()
+        self.holder.close()
         shutil.rmtree(self.folder)
 
     def url(self, database):
@@ -108,7 +102,8 @@ class Seaweed(contextlib.AbstractContextManager):
         self.folder = Path(tempfile.mkdtemp(prefix="vivace-seaweed-", dir=parent))
         parts = ["master", "volume", "filer", "s3"]
         names = [f"{part}.port{kind}" for part in parts for kind in ("", ".grpc")]
-        self.ports = dict(zip(names, free_ports(len(names)), strict=True))
+        self.holders = {name: reserve_port() for name in names}
+        self.ports = {name: holder.getsockname()[1] for name, holder in self.holders.items()}
         keys = [{"accessKey": ACCESS_KEY, "secretKey": SECRET_KEY}]
         identity = {"name": "vivace", "credentials": keys, "actions": actions}
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
@@ -150,6 +145,8 @@ class Seaweed(contextlib.AbstractContextManager):
 
     def __exit__(self, *failure):
         self.stop()
+        for holder in self.holders.values():
+            holder.close()
         shutil.rmtree(self.folder)
 
     def filer(self, path, **options):
