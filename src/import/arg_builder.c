@@ -55,6 +55,19 @@ void vv_arg_add(vv_decoder *decoder, vv_arg_type type, int64_t value) {
   vv_vec_push(&args->list, arg);
 }
 
+void vv_arg_queue_string(vv_decoder *decoder, vv_text text) {
+  vv_arg_builder *args = &decoder->args;
+  vv_queue_string(decoder, &args->values, text,
+                  args->list.count * sizeof(vv_arg) + offsetof(vv_arg, integer));
+  vv_arg_add(decoder, VV_ARG_STRING, 0);
+}
+
+void vv_arg_truncate(vv_decoder *decoder, size_t count) {
+  vv_string_queue *values = &decoder->args.values;
+  while (values->count && vv_vec_last(values)->offset >= count * sizeof(vv_arg)) values->count--;
+  decoder->args.list.count = count;
+}
+
 void vv_arg_add_named(vv_decoder *decoder, const char *key, vv_arg_type type, int64_t value) {
   vv_vec_push(&decoder->args.list, vv_arg_of(vv_decoder_literal(decoder, key), type, value));
 }

@@ -27,6 +27,11 @@ bool vv_arg_too_deep(vv_decoder *decoder);
 // Adds a value at the current key. A real goes as its bits.
 void vv_arg_add(vv_decoder *decoder, vv_arg_type type, int64_t value);
 
+// The same for a string, which waits for vv_decoder_intern_queued.
+void vv_arg_queue_string(vv_decoder *decoder, vv_text text);
+// Keeps only the first `count` of those added.
+void vv_arg_truncate(vv_decoder *decoder, size_t count);
+
 // Add a value with a top-level key of its own. An absent text adds nothing.
 void vv_arg_add_named(vv_decoder *decoder, const char *key, vv_arg_type type, int64_t value);
 void vv_arg_add_named_string(vv_decoder *decoder, const char *key, vv_string value);

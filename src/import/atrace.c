@@ -47,7 +47,7 @@ VV_INLINE void emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker
     return;
   }
   if (marker->name.data) {
-    vv_queue_string(decoder, &decoder->marker_names, without_partial_character(marker->name),
+    vv_queue_string(decoder, &decoder->event_names, without_partial_character(marker->name),
                     decoder->events.count + offsetof(vv_mark, name));
   }
   if (marker->letter == 'B' || marker->letter == 'I') {
@@ -62,10 +62,6 @@ VV_INLINE void emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker
 
 void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker) {
   emit_marker(decoder, origin, marker);
-}
-
-void vv_finish_markers(vv_decoder *decoder) {
-  vv_intern_queue(decoder, &decoder->marker_names, decoder->events.items);
 }
 
 VV_INLINE bool take_name(vv_text *rest, vv_text *name) {

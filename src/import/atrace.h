@@ -10,8 +10,6 @@ typedef struct {
   int64_t value;
 } vv_marker;
 
-// `origin` gives the time, the thread and the CPU.
+// `origin` gives the time, the thread and the CPU. Names wait for vv_decoder_intern_queued.
 void vv_emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker *marker);
 void vv_decode_marker(vv_decoder *decoder, vv_event origin, vv_text text);
-// Fills in their names. Call it while their text still stands, and before their events move.
-void vv_finish_markers(vv_decoder *decoder);

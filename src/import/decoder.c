@@ -58,6 +58,11 @@ void vv_intern_queue(vv_decoder *decoder, vv_string_queue *queue, void *records)
   if (uncached.count) vv_importer_locked(decoder->importer, intern_into_pool, &uncached);
 }
 
+void vv_decoder_intern_queued(vv_decoder *decoder) {
+  vv_intern_queue(decoder, &decoder->event_names, decoder->events.items);
+  vv_intern_queue(decoder, &decoder->args.values, decoder->args.list.items);
+}
+
 vv_string vv_decoder_string(vv_decoder *decoder, vv_text text) {
   return vv_decoder_intern(decoder, text);
 }
@@ -92,11 +97,12 @@ void vv_decoder_free(vv_decoder *decoder) {
   vv_vec_free(&decoder->events);
   vv_stats_free(&decoder->stats);
   vv_vec_free(&decoder->args.list);
+  vv_vec_free(&decoder->args.values);
   vv_vec_free(&decoder->args.key);
   vv_vec_free(&decoder->args.flat_key);
   vv_vec_free(&decoder->text);
   vv_vec_free(&decoder->embedded);
-  vv_vec_free(&decoder->marker_names);
+  vv_vec_free(&decoder->event_names);
   free(decoder->scratch);
   free(decoder->strings);
 }

@@ -27,6 +27,7 @@ typedef VV_VEC(vv_queued_string) vv_string_queue;
 // Collects arguments under a key that grows and shrinks with their nesting. See arg_builder.h.
 typedef struct {
   VV_VEC(vv_arg) list;
+  vv_string_queue values;  // offsets in `list`
   vv_buffer key, flat_key;
   unsigned depth;
 } vv_arg_builder;
@@ -44,7 +45,7 @@ typedef struct {
   vv_buffer embedded;  // for text in one format that stood inside another
   void *scratch;       // the format's own
   vv_cached_string *strings;
-  vv_string_queue marker_names;  // offsets in `events`
+  vv_string_queue event_names;  // offsets in `events`
 } vv_decoder;
 
 VV_INLINE void *vv_decoder_append(vv_decoder *decoder, size_t size) {
@@ -110,7 +111,11 @@ VV_INLINE void vv_queue_string(const vv_decoder *decoder, vv_string_queue *queue
 // Writes the numbers into `records`, and empties the queue.
 void vv_intern_queue(vv_decoder *decoder, vv_string_queue *queue, void *records);
 
-// The same, out of line, where speed matters less.
+// Does that for the decoder's own two queues. Call it while their texts still stand, and before
+// events or arguments are read or moved.
+void vv_decoder_intern_queued(vv_decoder *decoder);
+
+// vv_decoder_intern, out of line, where speed matters less.
 vv_string vv_decoder_string(vv_decoder *decoder, vv_text text);
 vv_string vv_decoder_literal(vv_decoder *decoder, const char *string);
 vv_string vv_decoder_format(vv_decoder *decoder, const char *format, ...) VV_PRINTF(2);

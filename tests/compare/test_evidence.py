@@ -70,7 +70,7 @@ def test_a_regression_in_the_rarer_start_type_is_found(tmp_path):
         (startups(20, kind="warm"), "start types are never mixed"),
         (startups(100, package="com.other"), "shows com.other, not com.example"),
         ([b""] * 3, "the file is empty"),
-        ([chrome()] * 3, "holds no trace events"),
+        ([chrome()] * 3, "no finished slice"),
         ([chrome(dict(ph="B", ts=1, name="a"))] * 3, "no finished slice"),
         ([], "no test traces"),
         (startups(100, 2) + [b""] * 7, "only 2 of 9 test runs"),

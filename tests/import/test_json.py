@@ -2,7 +2,7 @@ import json
 import random
 
 import pytest
-from harness import query, vivace
+from harness import parse_csv, query, vivace
 from traces import chrome, text_line
 
 SLICES = "SELECT ts / 1000, dur / 1000, depth, name FROM slice ORDER BY ts, depth, name"
@@ -225,3 +225,39 @@ def test_rounding_makes_no_overlap():
     )
     rows = query(trace, "SELECT ts + dur, depth, track_id FROM slice ORDER BY ts")
     assert rows == [(1000, 0, 0), (1000, 1, 0), (3000, 0, 0), (4000, 0, 0)]
+
+
+def test_each_of_many_names_and_values_stays_with_its_event():
+    rng = random.Random(2)
+
+    def text(number):
+        return rng.choice(["plain ", 'say "', "é ", ""]) + str(rng.choice([number, number % 7]))
+
+    events, expected = [], []
+    for ts in range(20_000):
+        name, value = text(ts), text(ts)
+        members = dict(ph=rng.choice("XXXI"), ts=ts, dur=0, name=name, args={"value": value})
+        if rng.random() < 0.1:
+            del members["ts"]  # which has it skipped, after its arguments are read
+        else:
+            expected.append((name, value))
+        events.append(json.dumps(dict(rng.sample(list(members.items()), len(members)))))
+    sql = "SELECT name, EXTRACT_ARG(arg_set_id, 'args.value') FROM slice ORDER BY ts"
+    assert query(raw(*events), sql) == expected
+
+
+@pytest.mark.parametrize("count", [1, 20_000])
+def test_an_event_on_each_line_reads_as_an_array(count):
+    events = [json.dumps(dict(name=f"n{ts}", ts=ts, dur=1, ph="X")) for ts in range(count)]
+    done = vivace("query", "-", SLICES, input="\n".join(events).encode())
+    assert not done.stderr
+    assert parse_csv(done.stdout) == [(ts, 1, 0, f"n{ts}") for ts in range(count)]
+
+
+def test_a_document_may_begin_with_the_key_of_an_event():
+    trace = json.dumps({"name": "run", "traceEvents": [event("X", 1, "a", dur=2)], "ph": "7"})
+    assert query(trace, SLICES) == [(1, 2, 0, "a")]
+
+
+def test_the_trace_of_an_idle_profiler_has_no_rows():
+    assert query(chrome(), "SELECT count(*) FROM slice") == [(0,)]

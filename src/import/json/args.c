@@ -40,7 +40,11 @@ bool vv_json_add_value(vv_decoder *decoder, vv_json_cursor *json) {
   vv_text text;
   if (first != '"') return vv_json_read_word(json, &text) && add_word(decoder, text);
   if (!vv_json_read_string(json, &decoder->text, &text)) return false;
-  vv_arg_add(decoder, VV_ARG_STRING, vv_decoder_intern(decoder, text));
+  if (vv_json_is_unescaped(&decoder->text, text)) {
+    vv_arg_add(decoder, VV_ARG_STRING, vv_decoder_string(decoder, text));
+  } else {
+    vv_arg_queue_string(decoder, text);
+  }
   return true;
 }
 
@@ -52,4 +56,5 @@ void vv_json_add_embedded(vv_decoder *decoder, vv_text text) {
   memset(padded->items + text.size, 0, VV_PIECE_PADDING);
   vv_json_cursor json = {padded->items, padded->items + text.size};
   vv_json_add_value(decoder, &json);
+  vv_decoder_intern_queued(decoder);
 }

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
   vv_full_chrome_event full;
+  vv_text name;  // if it has yet to be interned
   char phase, scope;
   int64_t dur;  // or VV_NO_TIME
   json_id id, local_id, global_id, bind_id;
@@ -51,6 +52,12 @@ static json_id id_of(vv_decoder *decoder, vv_json_scalar scalar) {
 
 VV_INLINE vv_string label_of(vv_decoder *decoder, vv_json_scalar scalar) {
   return scalar.is_string && scalar.text.size ? vv_decoder_intern(decoder, scalar.text) : 0;
+}
+
+VV_INLINE void read_name(vv_decoder *decoder, vv_json_scalar scalar, json_event *event) {
+  bool can_wait = scalar.is_string && !vv_json_is_unescaped(&decoder->text, scalar.text);
+  event->name = can_wait ? scalar.text : (vv_text){0};
+  event->full.chrome.name = can_wait ? 0 : label_of(decoder, scalar);
 }
 
 static bool read_id2(vv_decoder *decoder, vv_json_cursor *json, json_event *event) {
@@ -162,7 +169,7 @@ VV_INLINE bool read_member(vv_decoder *decoder, vv_json_cursor *json, event_key 
       read_task_id(decoder, scalar, &chrome->tid, &chrome->flags, VV_CHROME_TID_IS_STRING);
       break;
     case KEY_NAME:
-      chrome->name = label_of(decoder, scalar);
+      read_name(decoder, scalar, event);
       break;
     case KEY_CATEGORY:
       chrome->category = label_of(decoder, scalar);
@@ -307,6 +314,10 @@ VV_INLINE void emit_event(vv_decoder *decoder, json_event *event, const char *en
   if (arg_count && makes_slice(phase))
     vv_vec_push(&scratch->pending, (vv_json_pending_args){decoder->events.count, arg_count});
   scratch->has_complete_events |= phase == 'X';
+  if (event->name.size && !full->chrome.name) {
+    vv_queue_string(decoder, &decoder->event_names, event->name,
+                    decoder->events.count + offsetof(vv_chrome_event, name));
+  }
   if (vv_chrome_phase_has_id(phase) || event->bind_id.is_present || full->thread_ts != VV_NO_TIME ||
       full->thread_dur != VV_NO_TIME) {
     full->chrome.event.kind = VV_KIND_FULL_CHROME;
@@ -314,6 +325,12 @@ VV_INLINE void emit_event(vv_decoder *decoder, json_event *event, const char *en
   } else {
     emit_short(decoder, &full->chrome);
   }
+}
+
+// For a counter, for metadata, or as the scope of an old form of id.
+VV_INLINE bool is_name_needed_at_once(char written_phase) {
+  return written_phase == 'C' || written_phase == 'M' ||
+         written_phase != vv_chrome_phase(written_phase);
 }
 
 bool vv_json_decode_event(vv_decoder *decoder, vv_json_cursor *outer) {
@@ -336,7 +353,11 @@ bool vv_json_decode_event(vv_decoder *decoder, vv_json_cursor *outer) {
   outer->at = json.at;
   size_t size_before = decoder->events.count;
   if (step == VV_JSON_CLOSED && member_count) {
-    vv_stat fault = complete_event(&event, vv_chrome_phase(event.phase));
+    char phase = vv_chrome_phase(event.phase);
+    if (event.name.size && is_name_needed_at_once(event.phase)) {
+      event.full.chrome.name = vv_decoder_string(decoder, event.name);
+    }
+    vv_stat fault = complete_event(&event, phase);
     ((vv_json_scratch *)decoder->scratch)->event_count += event.phase != '\0';
     if (fault == VV_STAT_COUNT) {
       emit_event(decoder, &event, json.end, first_arg);
@@ -346,6 +367,6 @@ bool vv_json_decode_event(vv_decoder *decoder, vv_json_cursor *outer) {
   }
   bool has_slice =
       decoder->events.count != size_before && makes_slice((char)event.full.chrome.event.detail);
-  if (!has_slice) decoder->args.list.count = first_arg;
+  if (!has_slice) vv_arg_truncate(decoder, first_arg);
   return step == VV_JSON_CLOSED;
 }

@@ -20,15 +20,13 @@ typedef struct {
   size_t tried_size;  // of that value, when it was last found unfinished
 } json_reader;
 
-// Whether an event begins at the brace: after another, and a comma.
+// Whether an event begins at the brace: after another, and a comma or a new line.
 static bool follows_event(const char *start, const char *brace) {
-  vv_text before = vv_text_between(start, brace);
-  for (const char *wanted = ",}"; *wanted; wanted++) {
-    while (before.size && vv_is_space(before.data[before.size - 1])) before.size--;
-    if (!before.size || before.data[before.size - 1] != *wanted) return false;
-    before.size--;
+  bool is_parted = false;
+  for (; brace > start && (vv_is_space(brace[-1]) || brace[-1] == ','); brace--) {
+    is_parted |= brace[-1] == ',' || brace[-1] == '\n';
   }
-  return true;
+  return is_parted && brace > start && brace[-1] == '}';
 }
 
 static size_t cut(void *state, vv_decoder *decoder, vv_text bytes, bool no_more) {
@@ -83,6 +81,7 @@ static void decode(vv_decoder *decoder) {
   if (!decoder->offset) return;
   vv_json_cursor json = {decoder->piece.data, vv_text_end(decoder->piece)};
   decode_events(decoder, &json, false);
+  vv_decoder_intern_queued(decoder);
   scratch->stopped_at = json.at;
 }
 
@@ -158,13 +157,26 @@ static void skip_damaged_members(json_reader *reader, vv_decoder *decoder, vv_js
   decoder->stats.totals[VV_STAT_trace_damaged_bytes] += json->at - start - 1;
 }
 
+static bool begins_with_event(vv_decoder *decoder, vv_json_cursor json) {
+  if (!vv_json_looks_like_event(vv_text_between(json.at++, json.end))) return false;
+  vv_text key;
+  for (bool is_first = true;
+       vv_json_next_member(&json, is_first, &decoder->text, &key) == VV_JSON_ITEM;
+       is_first = false) {
+    if (vv_text_is(key, "ph")) return true;
+    if (vv_text_is(key, "traceEvents") || !vv_json_skip(&json)) break;
+  }
+  return false;
+}
+
 // Reads as far as the text allows.
 static void read_document(json_reader *reader, vv_decoder *decoder, vv_json_cursor *json,
                           bool no_more) {
   while (vv_json_peek(json), json->at < json->end) {
     const char *start = json->at;
     if (reader->position == BEFORE_DOCUMENT) {
-      reader->is_object = *json->at++ == '{';
+      bool is_bare = begins_with_event(decoder, *json);  // JSON Lines
+      reader->is_object = !is_bare && *json->at++ == '{';
       reader->has_event_array = !reader->is_object;
       reader->position = reader->is_object ? AMONG_MEMBERS : AMONG_EVENTS;
     } else if (reader->position == AMONG_EVENTS) {
@@ -200,6 +212,7 @@ static void read_after_unread(json_reader *reader, vv_decoder *decoder) {
   decoder->piece = vv_buffer_text(unread);
   vv_json_cursor json = {unread->items, unread->items + unread->count};
   read_document(reader, decoder, &json, decoder->is_last);
+  vv_decoder_intern_queued(decoder);
   reader->tried_size = unread->count = (size_t)(json.end - json.at);
   memmove(unread->items, json.at, unread->count);
 }
@@ -227,6 +240,8 @@ static vv_file_outcome finish(json_reader *reader, vv_decoder *decoder, vv_error
   if (!reader->has_event_array)
     return vv_file_failure(VV_FILE_FOREIGN, error,
                            "not a trace: the JSON has no \"traceEvents\" array");
+  // An idle profiler's trace. Any other array without events is more likely some other data.
+  if (reader->is_object) return VV_FILE_READ;
   return vv_file_failure(VV_FILE_EMPTY, error, "the JSON holds no trace events");
 }
 

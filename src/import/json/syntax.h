@@ -54,6 +54,11 @@ VV_INLINE bool vv_json_read_string(vv_json_cursor *json, vv_buffer *unescaped, v
   return is_closed;
 }
 
+// Whether a string that was just read lies in the buffer, where the next may overwrite it.
+VV_INLINE bool vv_json_is_unescaped(const vv_buffer *unescaped, vv_text text) {
+  return text.data == unescaped->items;
+}
+
 VV_INLINE bool vv_json_is_word_character(char c) {
   return vv_is_digit(c) || (unsigned char)((c | 0x20) - 'a') < 26 || c == '.' || c == '-' ||
          c == '+';

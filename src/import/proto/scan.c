@@ -1,6 +1,5 @@
 #include "import/proto/scan.h"
 
-#include "import/atrace.h"
 #include "import/pipeline.h"
 #include "wire/fields/track_event.h"
 
@@ -92,7 +91,7 @@ VV_NOINLINE static bool scan_bundle(vv_decoder *decoder, vv_text message,
   vv_proto_scratch *scratch = decoder->scratch;
   vv_bundle bundle = {.start = decoder->events.count, .latest_ts = VV_NO_TIME};
   bool is_usable = vv_decode_bundle(decoder, message, &bundle);
-  vv_finish_markers(decoder);
+  vv_decoder_intern_queued(decoder);
   if (!is_usable) {
     decoder->events.count = bundle.start;
     vv_decoder_reject(decoder, VV_STAT_ftrace_bundle_tokenizer_errors, message.data);

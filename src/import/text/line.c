@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include "import/atrace.h"
-
 enum { MAX_FLAGS = 5 };
 
 VV_INLINE const char *skip_spaces(const char *at, const char *end) {
@@ -157,7 +155,7 @@ size_t vv_decode_ftrace_lines(vv_decoder *decoder, vv_text lines) {
         vv_decoder_reject(decoder, VV_STAT_systrace_unreadable_lines, text.data);
     }
   }
-  vv_finish_markers(decoder);
+  vv_decoder_intern_queued(decoder);
   return event_count;
 }
 
