@@ -35,6 +35,10 @@ VV_INLINE uint32_t vv_map_get(const vv_map *map, uint64_t key) {
   return slot->used ? slot->value : VV_NONE;
 }
 
+VV_INLINE void vv_map_prefetch(const vv_map *map, uint64_t key) {
+  if (map->count) __builtin_prefetch(&map->slots[vv_hash_pair(key, 0) & (map->capacity - 1)]);
+}
+
 // The key's value in place; a new key starts at VV_NONE. Valid until the map next changes.
 uint32_t *vv_map_at(vv_map *map, uint64_t key);
 

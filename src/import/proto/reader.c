@@ -125,14 +125,21 @@ VV_NOINLINE static bool update_state(vv_packet *packet) {
   vv_proto_reader reader = vv_proto_read(packet->scanned->bytes);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number == VV_PACKET_DEFAULTS) vv_read_defaults(packet, field.bytes);
-    if (field.number == VV_PACKET_INTERNED_DATA)
-      vv_sequence_intern(sequence, packet->decoder, field.bytes);
     if (field.number == VV_PACKET_CLOCK_SNAPSHOT) {
       read_clock_snapshot(packet, field.bytes);
       has_snapshot = true;
     }
   }
   return has_snapshot;
+}
+
+VV_INLINE void apply_definitions(vv_packet *packet) {
+  const vv_proto_scratch *scratch = packet->decoder->scratch;
+  for (uint32_t i = 0; i < packet->scanned->definition_count; i++) {
+    const vv_definition *each =
+        &scratch->definitions.list.items[packet->scanned->first_definition + i];
+    vv_sequence_define(packet->sequence, each->kind, each->iid, each->value);
+  }
 }
 
 VV_INLINE void find_time(vv_packet *packet) {
@@ -240,12 +247,13 @@ VV_NOINLINE static void read_with_origins(vv_packet *packet) {
 VV_INLINE void read_packet(vv_packet *packet) {
   enum {
     CHANGES_STATE =
-        VV_SCAN_CLEARS_STATE | VV_SCAN_FOLLOWS_LOSS | VV_SCAN_SETS_STATE | VV_SCAN_HAS_PAYLOAD
+        VV_SCAN_CLEARS_STATE | VV_SCAN_FOLLOWS_LOSS | VV_SCAN_HAS_DEFAULTS | VV_SCAN_HAS_PAYLOAD
   };
   vv_sequence *sequence = packet->sequence;
   vv_decoder *decoder = packet->decoder;
   unsigned flags = packet->scanned->flags;
   bool has_snapshot = VV_UNLIKELY(flags & CHANGES_STATE) && update_state(packet);
+  apply_definitions(packet);
   sequence->has_packets = true;
   if (has_snapshot) return;
   if (flags & VV_SCAN_NEEDS_STATE) {

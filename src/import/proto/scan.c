@@ -103,6 +103,14 @@ VV_NOINLINE static bool scan_bundle(vv_decoder *decoder, vv_text message,
   return true;
 }
 
+VV_NOINLINE static void scan_interned_data(vv_decoder *decoder, vv_text message,
+                                           vv_scanned_packet *packet) {
+  vv_definitions *definitions = &((vv_proto_scratch *)decoder->scratch)->definitions;
+  if (!packet->definition_count) packet->first_definition = (uint32_t)definitions->list.count;
+  vv_definitions_add(definitions, decoder, message);
+  packet->definition_count = (uint32_t)definitions->list.count - packet->first_definition;
+}
+
 VV_INLINE void scan_packet(vv_decoder *decoder, vv_text bytes, bool was_compressed) {
   vv_proto_scratch *scratch = decoder->scratch;
   vv_vec_reserve(&scratch->packets, 1);
@@ -141,8 +149,10 @@ VV_INLINE void scan_packet(vv_decoder *decoder, vv_text bytes, bool was_compress
         if (field.value) flags |= VV_SCAN_FOLLOWS_LOSS;
         break;
       case VV_PACKET_INTERNED_DATA:
+        scan_interned_data(decoder, field.bytes, packet);
+        break;
       case VV_PACKET_DEFAULTS:
-        flags |= VV_SCAN_SETS_STATE;
+        flags |= VV_SCAN_HAS_DEFAULTS;
         break;
       case VV_PACKET_FTRACE_EVENTS:
         if (scan_bundle(decoder, field.bytes, packet)) flags |= VV_SCAN_HAS_BUNDLE;
@@ -191,7 +201,7 @@ static void count_gap(vv_decoder *decoder, const vv_gap *gap) {
 void vv_scan_piece(vv_decoder *decoder) {
   vv_proto_scratch *scratch = decoder->scratch;
   scratch->packets.count = scratch->bundles.count = 0;
-  scratch->unpacked_count = 0;
+  scratch->unpacked_count = scratch->definitions.list.count = 0;
   size_t at = 0;
   VV_EACH (gap, &scratch->gaps) {
     scan_packets(decoder, (vv_text){decoder->piece.data + at, gap->start - at}, false);
@@ -200,6 +210,7 @@ void vv_scan_piece(vv_decoder *decoder) {
   }
   scan_packets(decoder, vv_text_skip(decoder->piece, at), false);
   vv_intern_queue(decoder, &scratch->names, scratch->packets.items);
+  vv_definitions_finish(&scratch->definitions, decoder);
 
   // They wait aside until their packets' turn, to keep the order of the file.
   vv_buffer kernel_events = decoder->events;
@@ -213,6 +224,7 @@ void vv_proto_scratch_free(void *scratch) {
   vv_vec_free(&self->gaps);
   vv_vec_free(&self->packets);
   vv_vec_free(&self->names);
+  vv_definitions_free(&self->definitions);
   vv_vec_free(&self->bundles);
   vv_vec_free(&self->kernel_events);
   vv_vec_free(&self->comms);

@@ -1,8 +1,8 @@
 // The part of reading packets that needs no state, and so runs on all cores: finding their common
-// fields, unpacking compressed ones, and decoding kernel events.
+// fields, unpacking compressed ones, and decoding interned data and kernel events.
 #pragma once
 
-#include "import/decoder.h"
+#include "import/proto/definitions.h"
 #include "import/proto/framing.h"
 #include "wire/fields/ftrace.h"
 
@@ -12,7 +12,7 @@ enum {
   VV_SCAN_CLEARS_STATE = 1 << 2,
   VV_SCAN_NEEDS_STATE = 1 << 3,
   VV_SCAN_FOLLOWS_LOSS = 1 << 4,
-  VV_SCAN_SETS_STATE = 1 << 5,   // it has defaults or interned data
+  VV_SCAN_HAS_DEFAULTS = 1 << 5,
   VV_SCAN_HAS_PAYLOAD = 1 << 6,  // other than a track event or a bundle
   VV_SCAN_HAS_BUNDLE = 1 << 7,
   VV_SCAN_HAS_EVENT = 1 << 8,
@@ -28,6 +28,7 @@ typedef struct {
   uint16_t flags;
   uint8_t event_type;
   uint32_t bundle;  // an index
+  uint32_t first_definition, definition_count;
   vv_text event;
   uint64_t track_uuid, name_iid, category_iid;
   vv_string name, category;
@@ -50,6 +51,7 @@ typedef struct {
   vv_gaps gaps;
   VV_VEC(vv_scanned_packet) packets;
   vv_string_queue names;  // of their events
+  vv_definitions definitions;
   VV_VEC(vv_bundle) bundles;
   vv_buffer kernel_events;
   VV_VEC(vv_string) comms;

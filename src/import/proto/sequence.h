@@ -66,7 +66,7 @@ vv_string vv_annotation_key(vv_decoder *decoder, vv_text name);
 vv_text vv_annotation_name(vv_decoder *decoder, vv_text name);
 
 void vv_sequence_clear(vv_sequence *sequence);
-void vv_sequence_intern(vv_sequence *sequence, vv_decoder *decoder, vv_text interned_data);
+void vv_sequence_define(vv_sequence *sequence, vv_intern_kind kind, uint64_t iid, vv_string value);
 // Adds to an incremental counter, and returns its total.
 double vv_sequence_accumulate(vv_sequence *sequence, uint32_t descriptor, double delta);
 // The table was often written on another core.
@@ -74,6 +74,7 @@ VV_INLINE void vv_prefetch_interned(const vv_sequence *sequence, vv_intern_kind 
                                     uint64_t iid) {
   const vv_intern_table *table = &sequence->tables[kind];
   if (iid < table->dense.count) __builtin_prefetch(&table->dense.items[iid]);
+  if (iid) vv_map_prefetch(&table->sparse, iid);
 }
 
 void vv_sequence_free(vv_sequence *sequence);
