@@ -216,12 +216,17 @@ bool vv_consumer_flush(vv_consumer *consumer, vv_error *error) {
          (is_whole || vv_fail(error, "some producer did not answer the flush in time"));
 }
 
+// Perfetto's service waits out the flush of a producer that has just gone, and calls it failed.
+// Another call first lets it notice.
+static bool flush_before_stop(vv_consumer *consumer, vv_error *error) {
+  return vv_consumer_bytes_written(consumer, &(uint64_t){0}, error) &&
+         request_flush(consumer, &(bool){false}, error);
+}
+
 // Our service flushes by itself.
 bool vv_consumer_stop(vv_consumer *consumer, vv_error *error) {
   const vv_consumer_status *status = &consumer->status;
-  if (!status->has_ended && !status->is_vivace && !request_flush(consumer, &(bool){false}, error)) {
-    return false;
-  }
+  if (!status->has_ended && !status->is_vivace && !flush_before_stop(consumer, error)) return false;
   if (!status->has_ended &&
       !ask(consumer, VV_CALL_DISABLE, &(vv_proto_writer){0}, NULL, NULL, error)) {
     return false;

@@ -178,13 +178,17 @@ static void patch_chunk(vv_producer_memory *memory, vv_text patches) {
   memory->waiting_bytes += waiting_bytes_of(writer);
 }
 
+// A producer may take back what it has reported, having written it after all, but no more.
 static void count_loss(const vv_producer_memory *memory, vv_text loss) {
   vv_proto_field fields[VV_LOSS_PACKETS + 1];
   vv_proto_unpack(loss, fields, VV_LENGTH(fields));
   vv_instance *instance =
       vv_producer_instance_for_buffer(memory->producer, fields[VV_LOSS_TARGET_BUFFER].value);
-  int packets = (int)VV_MIN(fields[VV_LOSS_PACKETS].value, INT32_MAX);
-  if (instance) vv_chunk_count_loss(&instance->buffer->source, packets);
+  if (!instance) return;
+  int32_t packets = (int32_t)fields[VV_LOSS_PACKETS].value;
+  if (packets < -instance->reported_loss) packets = (int32_t)-instance->reported_loss;
+  instance->reported_loss += packets;
+  vv_chunk_count_loss(&instance->buffer->source, packets);
 }
 
 // Patches come after all of the moves, wherever they stand.

@@ -126,7 +126,7 @@ static bool commit_batch(vv_channel *channel, unsigned flags) {
   vv_proto_writer request = vv_proto_into(memory, sizeof memory);
   uint32_t count = encode_batch(channel, &request);
   int loss = atomic_load(&channel->unreported_loss);
-  if (loss > 0) {
+  if (loss) {
     size_t report = vv_put_begin(&request, VV_COMMIT_LOSS);
     vv_put_varint(&request, VV_LOSS_TARGET_BUFFER, channel->buffer_id);
     vv_put_varint(&request, VV_LOSS_PACKETS, (uint64_t)loss);
@@ -135,7 +135,7 @@ static bool commit_batch(vv_channel *channel, unsigned flags) {
   if (request.size && !vv_link_call(channel->link, VV_CALL_COMMIT, &request, -1, flags)) {
     return false;
   }
-  if (loss > 0) atomic_fetch_sub(&channel->unreported_loss, loss);
+  atomic_fetch_sub(&channel->unreported_loss, loss);
   for (uint32_t i = 0; i < count; i++) {
     _Atomic uint16_t *place = queue_entry(channel, channel->head++);
     uint16_t entry = atomic_load(place);

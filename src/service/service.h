@@ -52,7 +52,8 @@ typedef struct vv_instance {
 
   enum { VV_INSTANCE_SET_UP, VV_INSTANCE_STARTED, VV_INSTANCE_STOPPING, VV_INSTANCE_STOPPED } state;
   uint64_t awaited_flush;
-  uint32_t epoch;  // of the buffer, when last cleared
+  uint32_t epoch;         // of the buffer, when last cleared
+  int64_t reported_loss;  // in packets, by a producer in another process
   struct vv_instance *next;
 } vv_instance;
 

@@ -43,31 +43,37 @@ static void put_inner_ids(vv_proto_writer *out, uint32_t field, const vv_task_st
   }
 }
 
-// False for a task that has none: a kernel thread, or a zombie.
-static bool put_command_line(vv_proto_writer *out, uint32_t pid) {
-  char path[64], text[LONGEST_COMMAND_LINE];
+// Returns its size, which is 0 for a kernel thread, a zombie, and a process in the middle of exec.
+static size_t read_command_line(uint32_t pid, char text[LONGEST_COMMAND_LINE]) {
+  char path[64];
   snprintf(path, sizeof path, "/proc/%u/cmdline", pid);
   int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return false;
-  ssize_t size = read(fd, text, sizeof text);
+  if (fd < 0) return 0;
+  ssize_t size = read(fd, text, LONGEST_COMMAND_LINE);
   close(fd);
-  while (size > 0 && !text[size - 1]) size--;
-  if (size <= 0) return false;
-  for (vv_text rest = {text, (size_t)size}; rest.data;) {
-    vv_put_text(out, VV_TREE_PROCESS_CMDLINE, vv_text_split(&rest, '\0'));
-  }
-  return true;
+  return size > 0 ? (size_t)size : 0;
 }
 
-static void put_process(vv_proto_writer *out, uint32_t pid, const vv_task_status *status) {
+static void put_command_line(vv_proto_writer *out, vv_text words, const vv_task_status *status) {
+  while (words.size && !words.data[words.size - 1]) words.size--;
+  if (!words.size) {
+    words = vv_task_status_value(status, "Name");
+    vv_put_varint(out, VV_TREE_PROCESS_CMDLINE_IS_COMM, 1);
+  }
+  while (words.data) vv_put_text(out, VV_TREE_PROCESS_CMDLINE, vv_text_split(&words, '\0'));
+}
+
+static void put_process(vv_process_tree *tree, uint32_t pid, const vv_task_status *status) {
+  vv_proto_writer *out = &tree->tree;
+  char text[LONGEST_COMMAND_LINE];
+  vv_text command_line = {text, read_command_line(pid, text)};
+  bool has_memory = vv_task_status_value(status, "VmSize").size;
+  if (!command_line.size && has_memory) vv_vec_push(&tree->in_exec, pid);
   size_t process = vv_put_begin(out, VV_PROCESS_TREE_PROCESSES);
   vv_put_varint(out, VV_TREE_PROCESS_PID, pid);
   vv_put_varint(out, VV_TREE_PROCESS_PPID, vv_task_status_number(status, "PPid"));
   vv_put_varint(out, VV_TREE_PROCESS_UID, vv_task_status_number(status, "Uid"));
-  if (!put_command_line(out, pid)) {
-    vv_put_text(out, VV_TREE_PROCESS_CMDLINE, vv_task_status_value(status, "Name"));
-    vv_put_varint(out, VV_TREE_PROCESS_CMDLINE_IS_COMM, 1);
-  }
+  put_command_line(out, command_line, status);
   if (vv_task_status_number(status, "Kthread")) vv_put_varint(out, VV_TREE_PROCESS_IS_KTHREAD, 1);
   put_inner_ids(out, VV_TREE_PROCESS_NSPID, status);
   vv_put_end(out, process);
@@ -83,7 +89,7 @@ static void describe(vv_process_tree *tree, uint32_t tid) {
     vv_process_tree_forget(tree, tid);
     return;
   }
-  if (pid == tid) put_process(out, pid, &status);
+  if (pid == tid) put_process(tree, pid, &status);
   vv_process_tree_note(tree, pid);
   size_t thread = vv_put_begin(out, VV_PROCESS_TREE_THREADS);
   vv_put_varint(out, VV_TREE_THREAD_TID, tid);
@@ -112,11 +118,14 @@ void vv_process_tree_write(vv_process_tree *tree) {
   uint32_t epoch = tree->writer.source ? atomic_load(&tree->writer.source->epoch) : 0;
   if (dropped || epoch != tree->epoch) vv_map_free(&tree->known);
   tree->epoch = epoch;
+  VV_EACH (pid, &tree->in_exec) vv_process_tree_renew(tree, *pid);
+  tree->in_exec.count = 0;
 }
 
 void vv_process_tree_free(vv_process_tree *tree) {
   vv_chunk_writer_close(&tree->writer);
   vv_map_free(&tree->known);
   vv_vec_free(&tree->waiting);
+  vv_vec_free(&tree->in_exec);
   vv_proto_free(&tree->tree);
 }

@@ -10,7 +10,8 @@ typedef struct {
   vv_chunk_writer writer;
   vv_map known;  // by tid: whether it is waiting or described
   VV_VEC(uint32_t) waiting;
-  uint32_t epoch;  // of the buffer; when a ring moves on, threads are described again
+  VV_VEC(uint32_t) in_exec;  // their command lines were not there yet, and are read again
+  uint32_t epoch;            // of the buffer; when a ring moves on, threads are described again
   vv_proto_writer tree;
 } vv_process_tree;
 

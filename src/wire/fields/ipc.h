@@ -84,7 +84,7 @@ enum {
   VV_PATCH_OFFSET = 1,
   VV_PATCH_DATA = 2,
   VV_LOSS_TARGET_BUFFER = 1,
-  VV_LOSS_PACKETS = 2,  // dropped since the last report
+  VV_LOSS_PACKETS = 2,  // dropped since the last report, less those written late; may be negative
 };
 
 // GetAsyncCommandResponse and its parts
