@@ -1,11 +1,9 @@
 """The SDK as a producer, for our service and for Perfetto's."""
 
-import os
 import signal
-import time
 
 import pytest
-from tracing_service import EVENTS, config_with, eventually
+from tracing_service import EVENTS, config_with, eventually, freeze
 
 from sdk import assert_sound, column, rows, stat
 
@@ -89,7 +87,7 @@ def test_small_memory_and_large_pages(either, memory_kb, page_kb):
 
 def shared_kb(app):
     with open(f"/proc/{app.pid}/maps") as maps:
-        (span,) = (line.split()[0] for line in maps if "memfd:" in line)
+        (span,) = {line.split()[0] for line in maps if "memfd:" in line}
     start, end = (int(address, 16) for address in span.split("-"))
     return (end - start) >> 10
 
@@ -104,8 +102,6 @@ def test_a_forked_child_is_recorded(either):
     app = either.app()
     app.do("slices", 10)
     child = app.fork("fork", 100)
-    # Perfetto's service counts a flush as failed if it has yet to notice that a producer is gone.
-    eventually(lambda: len(either.listing()["producers"]) == 1)
     app.do("slices", 10)
     trace = session.stop_and_read()
     assert work_by_pid(trace) == {app.pid: 20, child: 100}
@@ -137,7 +133,7 @@ def test_the_app_outlives_the_service_and_joins_the_next(either):
     either.record()
     app = either.app()
     app.send("threads", 4, 1_000_000)
-    time.sleep(0.05)
+    eventually(lambda: len(app.thread_names()) > 2 or app.has_answered())
     either.service.kill()
     either.service.wait()
     assert app.answer().startswith("ok")
@@ -152,11 +148,14 @@ def test_the_app_outlives_the_service_and_joins_the_next(either):
     app.finish()
 
 
-def test_a_stopped_service_costs_one_wait_and_the_loss_is_told(ours):
+@pytest.mark.parametrize("shift", [1, 8, 15])
+def test_a_stopped_service_costs_one_wait_and_the_loss_is_told(ours, shift):
+    """The shift decides whether the last event with room is a begin or an end."""
     session = ours.record()
     app = ours.app("shared_memory_kb=256")
     app.do("begin")
-    ours.service.send_signal(signal.SIGSTOP)
+    app.do("text", shift)
+    freeze(ours.service)
     app.do("slices", 200_000)
     ours.service.send_signal(signal.SIGCONT)
     session.do("flush")
@@ -171,7 +170,8 @@ def test_a_stopped_service_costs_one_wait_and_the_loss_is_told(ours):
 def test_a_ring_that_a_burst_laps_still_decodes(either):
     session = either.record(config_with(size_kb=2048))
     either.app().do("slices", 500_000)
-    assert work(session.stop_and_read()) > 55_000
+    # Names are sent again four times a lap at least, and a slice takes up to 30 bytes.
+    assert work(session.stop_and_read()) > 2_000_000 * 3 / 4 / 30
 
 
 def test_concurrent_sessions_get_their_own_categories(either):
@@ -220,7 +220,7 @@ def test_a_trigger_from_the_app(either):
 def test_a_trigger_waits_for_a_service_until_its_ttl(bench, kind, ttl_ms, fires):
     app = bench.app(f"trigger_ttl_ms={ttl_ms}")
     assert app.do("trigger", "go") == UNDECLARED
-    app.process.send_signal(signal.SIGSTOP)
+    freeze(app.process)
     bench.serve(kind)
     session = bench.record(config_with(more=STOP_ON_GO))
     app.process.send_signal(signal.SIGCONT)
@@ -237,7 +237,7 @@ def test_startup_tracing_keeps_events_from_before_the_session(bench, kind, servi
     app.do("threads", 2, 5000)
     if not service_is_first:
         bench.serve(kind)
-    eventually(lambda: bench.listing()["producers"])
+    eventually(bench.offered_sources)
     session = bench.record()
     app.do("end")
     trace = session.stop_and_read()
@@ -253,7 +253,7 @@ def test_startup_tracing_is_bounded_in_time_and_size(bench):
     small = bench.app("startup_ms=600000", "shared_memory_kb=64")
     small.do("slices", 100_000)
     bench.serve()
-    eventually(lambda: len(bench.listing()["producers"]) == 2)
+    eventually(lambda: len(bench.offered_sources()) == 2)
     trace = bench.record().stop_and_read()
     assert list(work_by_pid(trace)) == [small.pid]
     assert 1000 < work(trace) < 5000
@@ -294,7 +294,7 @@ def test_shutdown_leaves_and_init_returns(ours):
     app = ours.app()
     app.do("slices", 1)
     assert app.do("shutdown") == "0"
-    eventually(lambda: len(os.listdir(f"/proc/{app.pid}/task")) == 1)
+    eventually(lambda: len(app.thread_names()) == 1)
     app.do("slices", 10)
     assert app.do("init") == "1"
     app.do("slices", 100)

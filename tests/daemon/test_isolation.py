@@ -4,7 +4,6 @@ import fcntl
 import grp
 import os
 import random
-import signal
 import socket
 import struct
 from contextlib import suppress
@@ -12,7 +11,7 @@ from contextlib import suppress
 import pytest
 from harness import require
 from raw_ipc import PAGE, Client, Producer, decode, encode, fields_of, instant
-from tracing_service import NOBODY, address_of, as_user, config_with
+from tracing_service import NOBODY, address_of, as_user, config_with, freeze
 
 from sdk import column, stat
 
@@ -184,8 +183,7 @@ def test_a_frozen_producer_costs_one_timeout_and_keeps_its_events(ours):
     timeouts = "flush_timeout_ms: 300 data_source_stop_timeout_ms: 600000"
     session, frozen = ours.record(config_with(more=timeouts)), ours.app()
     frozen.do("slices", 20_000)
-    frozen.process.send_signal(signal.SIGSTOP)
-    os.waitpid(frozen.pid, os.WUNTRACED)
+    freeze(frozen.process)
     assert "did not answer" in session.attempt("flush")
     trace = assert_unharmed(ours, session)
     assert column(trace, f"SELECT COUNT(*) FROM thread_slice WHERE pid = {frozen.pid}") == [20_000]

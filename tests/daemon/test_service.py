@@ -11,7 +11,8 @@ from tracing_service import EVENTS, config_with, eventually
 
 from sdk import assert_sound, column
 
-INTO_FILE = "write_into_file: true"
+# The answer to a flush waits behind all that is still to be written.
+INTO_FILE = "write_into_file: true flush_timeout_ms: 600000"
 
 
 def names(trace):

@@ -116,8 +116,9 @@ def test_depth_limit(options, env, record, trace):
 
 def test_minimum_duration_keeps_long_calls_whole(record, trace):
     record("app.Depths", "durations", env={"VIVACE_MIN_DURATION": "300ms"})
-    assert call_tree(trace) == ["Depths.main", " Depths.outer", "  Depths.slow"]
-    assert query(trace, "SELECT min(dur) >= 4e8 FROM slice") == [(1,)]
+    assert {"Depths.main", " Depths.outer", "  Depths.slow"} <= set(call_tree(trace))
+    assert query(trace, "SELECT name FROM slice WHERE dur < 3e8") == []
+    assert query(trace, "SELECT dur > 3.99e8 FROM slice WHERE name GLOB '*.slow'") == [(1,)]
 
 
 @pytest.mark.parametrize(

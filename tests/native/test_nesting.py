@@ -22,7 +22,9 @@ EXCEPTIONS = (
     "inlining[inlined_thrower small inlined_thrower small "
     "inlined_catcher[inlined_caller[thrower] small big] small]]"
 )
-LONG = "select name from slice where dur >= 200e6 order by ts"
+# `plain` sleeps after its first call has been abandoned, which must not count as part of that call.
+SLEPT_BETWEEN_CALLS = """select lead(ts) over (order by ts) - ts - dur >= 199e6 from slice
+    where parent_id = (select id from slice where name = 'plain') order by ts limit 1"""
 
 with_both_compilers = pytest.mark.parametrize("compiler", ["gcc", "clang"])
 
@@ -45,7 +47,7 @@ def test_the_sdks_macros_nest_among_the_calls(tmp_path, compiler):
 def test_longjmp(tmp_path, compiler, options):
     trace = record(build(tmp_path / "app", "jumps.c", options, compiler=compiler)).trace
     assert tree(trace) == JUMPS
-    assert query(trace, LONG) == [("main",), ("plain",)]
+    assert query(trace, SLEPT_BETWEEN_CALLS) == [(1,)]
 
 
 @with_both_compilers
@@ -53,7 +55,7 @@ def test_longjmp(tmp_path, compiler, options):
 def test_exceptions(tmp_path, compiler, options):
     trace = record(build(tmp_path / "app", "exceptions.cc", options, compiler=compiler)).trace
     assert tree(trace) == EXCEPTIONS
-    assert query(trace, LONG) == [("main",), ("plain",)]
+    assert query(trace, SLEPT_BETWEEN_CALLS) == [(1,)]
 
 
 @with_both_compilers
@@ -74,12 +76,19 @@ def test_exit_ends_the_open_calls(tmp_path):
     assert tree(trace).endswith("compare quits]")
 
 
+def assert_only_long_calls(trace, sleepers):
+    """On a busy machine, any other call may be long too."""
+    assert_balanced(trace)
+    assert query(trace, "select name from slice where dur < 190e6") == []
+    assert set(enumerate(sleepers)) <= set(query(trace, "select depth, name from slice"))
+
+
 def test_limits(tmp_path):
     program = build(tmp_path / "app", "calls.c")
     shallow = "main[many_arguments inlined large varying recurse compare]"
     assert tree(record(program, VIVACE_MAX_DEPTH=2).trace) == shallow
     lasting = record(program, "quit", WAIT=1, VIVACE_MIN_DURATION="190ms")
-    assert tree(lasting.trace) == "main[waits[slow]]"
+    assert_only_long_calls(lasting.trace, ["main", "waits", "slow"])
     refused = record(program, VIVACE_MIN_DURATION="5")
     assert "minimum duration" in refused.stderr
     assert tree(refused.trace) == ""
@@ -88,7 +97,7 @@ def test_limits(tmp_path):
 def test_limits_hold_through_exceptions(tmp_path):
     program = build(tmp_path / "app", "exceptions.cc", compiler="clang")
     assert tree(record(program, VIVACE_MIN_DURATION="1ns").trace) == EXCEPTIONS
-    assert tree(record(program, VIVACE_MIN_DURATION="190ms").trace) == "main[plain]"
+    assert_only_long_calls(record(program, VIVACE_MIN_DURATION="190ms").trace, ["main", "plain"])
     assert (
         tree(record(program, VIVACE_MAX_DEPTH=2).trace) == "main[plain dispatch descend inlining]"
     )

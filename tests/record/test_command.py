@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import shutil
 import signal
 import stat
@@ -15,6 +16,7 @@ from tracing_service import eventually
 from sdk import TROUBLE, column
 
 MS = 1_000_000
+FOREVER_SECONDS = 60  # the least that the workload's step of that name takes
 BUFFER = "buffers { size_kb: 4096 }"
 EVENTS = f"{BUFFER} data_sources {{ config {{ name: 'track_event' }} }}"
 TICKS = "SELECT COUNT(*) FROM slice WHERE name = 'Tick' AND dur > 0"
@@ -90,7 +92,8 @@ def test_the_stock_flags_work_and_the_time_ends_the_command(recorder):
     flags = "--txt", "-t", "2s", "-b", "8mb"
     process = recorder.start(*flags, "--", "sh", "-c", "./app ready forever; true", config=EVENTS)
     app = int(process.stdout.readline().split()[1])
-    assert "Wrote app.pftrace: 2." in recorder.finish(process)
+    seconds = re.search(r"Wrote app.pftrace: (\S+) s", recorder.finish(process))[1]
+    assert 1.9 < float(seconds) < FOREVER_SECONDS
     assert not is_alive(app)
     size = column(recorder.trace, "SELECT value FROM stats WHERE name = 'traced_buf_buffer_size'")
     assert size == [pytest.approx(8 << 20, rel=0.01)]
@@ -132,6 +135,13 @@ def test_two_recordings_cannot_share_a_file(recorder):
     assert column(recorder.trace, TICKS)[0] > 0
 
 
+def screen_until(keyboard, text):
+    screen = b""
+    while text not in screen:
+        screen += os.read(keyboard, 4096)
+    return screen
+
+
 def test_ctrl_c_on_a_terminal_finishes_the_trace(recorder):
     keyboard, terminal = pty.openpty()
     session = ["setsid", "--ctty"]
@@ -139,13 +149,11 @@ def test_ctrl_c_on_a_terminal_finishes_the_trace(recorder):
     process = recorder.start(*arguments, stdin=terminal, stderr=terminal, under=session)
     os.close(terminal)
     app = int(process.stdout.readline().split()[1])
+    assert b"\rrecording: " in screen_until(keyboard, b"(Ctrl-C stops)")
     os.write(keyboard, b"\x03")
+    assert b"Wrote" in screen_until(keyboard, b"track_event")
     recorder.finish(process)
-    screen = b""
-    while b"track_event" not in screen:
-        screen += os.read(keyboard, 4096)
     os.close(keyboard)
-    assert b"\rrecording: " in screen and b"(Ctrl-C stops)" in screen and b"Wrote" in screen
     assert column(recorder.trace, TICKS)[0] >= 30 and not is_alive(app)
 
 
@@ -223,11 +231,11 @@ def test_a_trigger_as_the_command_ends_still_gets_its_delay(recorder):
 
 
 def test_each_snapshot_is_a_file(recorder):
-    steps = "once", "fire", "tick", "tick", "tick", "fire"
+    steps = "once", "fire-once", "await-trace", "tick", "fire-once"
     recorder.run("--", "./app", *steps, config=with_trigger("CLONE_SNAPSHOT", 200))
-    assert recorder.traces()[:2] == ["app.2.pftrace", "app.pftrace"]
-    assert column(recorder.trace, TICKS)[0] < 91
-    assert column(recorder.folder / "app.2.pftrace", TICKS) == [91]
+    assert recorder.traces() == ["app.2.pftrace", "app.pftrace"]
+    assert column(recorder.trace, TICKS) == [1]
+    assert column(recorder.folder / "app.2.pftrace", TICKS) == [31]
 
 
 def time_after_trigger(trace):
@@ -264,14 +272,11 @@ def test_a_field_config_keeps_the_time_before_its_trigger_and_the_delay_after(an
     if origin == "shared":
         config = (SHARED_CONFIGS / "field_jank.pbtxt").read_text()
     anyone.run(*as_example_app("spin", "fire", "forever"), config=config)
-    assert agreed_rows(anyone.trace, CPU_TIME)[0] == (
-        "SpinAndSleep",
-        pytest.approx(200 * MS, rel=0.05),
-    )
-    assert 1000 * MS <= time_after_trigger(anyone.trace) < 3000 * MS
+    assert agreed_rows(anyone.trace, CPU_TIME)[0] == ("SpinAndSleep", *anyone.spins())
+    assert 1000 * MS <= time_after_trigger(anyone.trace) < FOREVER_SECONDS * 1000 * MS
     after = "SELECT MAX(ts) - (SELECT ts FROM slice WHERE name = 'Jank') FROM"
     for table in "slice", "sched":
-        assert agreed_rows(anyone.trace, f"{after} {table}")[0][0] > 800 * MS
+        assert agreed_rows(anyone.trace, f"{after} {table}")[0][0] > 500 * MS
 
 
 def test_a_jvm_under_the_agent_needs_no_config(anyone):

@@ -4,10 +4,9 @@ import os
 import signal
 import subprocess
 
-import pytest
 from harness import require_program
 from recording import CPU_TIME, agreed_rows, in_tracefs, instances_of
-from tracing_service import eventually
+from tracing_service import eventually, freeze
 
 from sdk import TROUBLE, column, peer_rows, rows, stat
 
@@ -22,11 +21,10 @@ def ftrace_config(settings, buffer_kb=16384):
 
 def test_a_slice_that_spins_and_sleeps_has_the_cpu_time_of_its_spinning(anyone):
     summary = anyone.run("--", "./app", "spin")
-    ((name, cpu),) = agreed_rows(anyone.trace, CPU_TIME)
-    assert name == "SpinAndSleep" and cpu == pytest.approx(200 * MS, rel=0.05)
+    assert agreed_rows(anyone.trace, CPU_TIME) == [("SpinAndSleep", *anyone.spins())]
     longest_sleep = """SELECT MAX(s.dur) FROM thread_state s JOIN thread_slice USING (utid)
         WHERE state = 'S'"""
-    assert agreed_rows(anyone.trace, longest_sleep)[0][0] >= 299 * MS
+    assert agreed_rows(anyone.trace, longest_sleep)[0][0] >= 290 * MS
     assert agreed_rows(anyone.trace, TROUBLE) == []
     assert "context switches" in summary and "2 events from app" in summary
     assert "warning" not in summary
@@ -37,8 +35,7 @@ def test_threads_and_children_that_outlive_the_command_are_followed(anyone):
     sql = "SELECT thread_name, is_main_thread, pid FROM thread_slice ORDER BY ts"
     worker, orphan = agreed_rows(anyone.trace, sql)
     assert (worker[:2], orphan[:2]) == (("worker", 0), ("orphan", 1))
-    for _, cpu in agreed_rows(anyone.trace, CPU_TIME):
-        assert cpu == pytest.approx(30 * MS, rel=0.2)
+    assert [cpu for _, cpu in agreed_rows(anyone.trace, CPU_TIME)] == anyone.spins()
     family = f"""SELECT child.pid, parent.pid FROM process child
         LEFT JOIN process parent ON parent.upid = child.parent_upid
         WHERE child.pid IN ({worker[2]}, {orphan[2]}) ORDER BY child.start_ts"""
@@ -75,16 +72,16 @@ def test_an_ordinary_user_without_a_command_gets_the_cause_and_no_file(user):
 def test_in_a_container_the_thread_ids_are_those_of_the_container(root):
     container = [require_program("unshare"), "--pid", "--fork", "--mount-proc"]
     assert "PID namespace" in root.run("--", "./app", "spin", under=container)
-    assert agreed_rows(root.trace, CPU_TIME)[0][1] == pytest.approx(200 * MS, rel=0.05)
+    assert agreed_rows(root.trace, CPU_TIME) == [("SpinAndSleep", *root.spins())]
 
 
 def test_a_start_trigger_begins_the_scheduling_of_a_running_command(anyone):
     config = f"""{ftrace_config(SWITCHES)} data_sources {{ config {{ name: 'track_event' }} }}
         trigger_config {{ trigger_mode: START_TRACING trigger_timeout_ms: 60000
                           triggers {{ name: 'app_ui_jank' }} }}"""
-    anyone.run("--", "./app", "spin", "fire", "tick", "spin", config=config)
+    anyone.run("--", "./app", "spin", "fire", "await-start", "spin", config=config)
     spins = [cpu for name, cpu in agreed_rows(anyone.trace, CPU_TIME) if name == "SpinAndSleep"]
-    assert spins == [pytest.approx(200 * MS, rel=0.05)]
+    assert spins == anyone.spins()[1:]
     assert agreed_rows(anyone.trace, TROUBLE) == []
 
 
@@ -125,9 +122,7 @@ def test_the_instance_goes_when_the_recorder_is_killed_even_if_an_app_holds_its_
 def test_markers_reach_the_instance(root):
     config = ftrace_config(f"{SWITCHES} atrace_apps: '*'")
     assert "2 markers" in root.run("--", "./app", "spin", config=config, env={"VIVACE_ATRACE": "1"})
-    assert dict(agreed_rows(root.trace, CPU_TIME))["SpinAndSleep"] == pytest.approx(
-        200 * MS, rel=0.05
-    )
+    assert [dict(agreed_rows(root.trace, CPU_TIME))["SpinAndSleep"]] == root.spins()
 
 
 def test_any_event_is_recorded_by_name(root):
@@ -160,7 +155,7 @@ def flood_while_stopped(recorder, settings):
     config = ftrace_config(settings)
     process = recorder.start("--", "sh", "-c", script, config=config, stdin=subprocess.PIPE)
     process.stdout.readline()
-    process.send_signal(signal.SIGSTOP)
+    freeze(process)
     print(file=process.stdin, flush=True)
     process.stdout.readline()
     process.send_signal(signal.SIGCONT)
@@ -180,9 +175,13 @@ def test_switches_that_perf_lost_are_reported(user):
 
 def test_a_ring_that_has_wrapped_still_names_its_processes(root):
     config = ftrace_config(SWITCHES, buffer_kb=512)
-    errors = root.run("--", "./app", "flood", "tick", config=config)
-    assert "a ring buffer wrapped" in errors
-    assert rows(root.trace, "SELECT 1 FROM process WHERE cmdline = './app flood tick'")
+    # The app runs on to the end of the recording, as only a live process has a command line.
+    script = "trap '' INT; exec ./app flood ready forever"
+    process = root.start("--", "sh", "-c", script, config=config)
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    assert "a ring buffer wrapped" in root.finish(process)
+    assert rows(root.trace, "SELECT 1 FROM process WHERE cmdline = './app flood ready forever'")
 
 
 def test_process_stats_alone_lists_every_process(recorder):

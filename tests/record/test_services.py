@@ -5,13 +5,12 @@ import signal
 import pytest
 from phone import PACKAGE, Phone
 from recording import CPU_TIME, agreed_rows, instances_of, require_ftrace, start_stock_probes
-from tracing_service import EVENTS, Bench, config_with, eventually, stock_programs
+from tracing_service import EVENTS, Bench, config_with, eventually, freeze, stock_programs
 
 from sdk import column, stat
 
-SPIN = [("SpinAndSleep", pytest.approx(200_000_000, rel=0.05))]
 # Some kernels leave out a few switches, which Perfetto's probes do not infer: time can be missing.
-STOCK_SPIN = [("SpinAndSleep", pytest.approx(110_000_000, abs=100_000_000))]
+LEAST_SHARE_OF_CPU_TIME = {"vivace": 0.95, "stock": 0.05}
 TICKS = "SELECT COUNT(*) FROM slice WHERE name = 'Tick'"
 STOCK = pytest.param("stock", marks=pytest.mark.heavy)
 
@@ -42,9 +41,14 @@ def with_trigger(mode):
     return config_with(more=f"trigger_config {{ {rules} }}")
 
 
+def assert_spin(recorder, kind):
+    expected = recorder.spins(LEAST_SHARE_OF_CPU_TIME[kind])
+    assert agreed_rows(recorder.trace, CPU_TIME) == [("SpinAndSleep", *expected)]
+
+
 def test_the_service_records_the_kernel_beside_the_command(recorder, sockets, bench):
     summary = recorder.run("--running-service", "--", "./app", "spin", env=sockets)
-    assert agreed_rows(recorder.trace, CPU_TIME) == (SPIN if bench.kind == "vivace" else STOCK_SPIN)
+    assert_spin(recorder, bench.kind)
     assert "context switches" in summary and "warning" not in summary
     if bench.kind == "vivace":
         eventually(lambda: not instances_of(bench.service.pid))
@@ -71,7 +75,7 @@ def test_a_trigger_decides_whether_there_is_a_trace(recorder, sockets, mode):
     command = "--running-service", "--", "./app", "once"
     errors = recorder.run(*command, config=with_trigger(mode), env=sockets, status=3)
     assert "no trigger fired" in errors and recorder.traces() == []
-    recorder.run(*command, "fire-once", config=with_trigger(mode), env=sockets)
+    recorder.run(*command, "fire-once", "await-trace", config=with_trigger(mode), env=sockets)
     assert column(recorder.trace, TICKS) == [1] and recorder.traces() == ["app.pftrace"]
 
 
@@ -79,6 +83,7 @@ def test_what_was_written_is_kept_when_the_service_dies(recorder, sockets, bench
     process = recorder.start("--running-service", "--", "./app", "forever", env=sockets)
     partial = recorder.folder / "app.pftrace.partial"
     eventually(lambda: partial.exists() and partial.stat().st_size > 1000)
+    freeze(bench.service)  # which, unlike a kill, lets a write finish
     bench.service.kill()
     bench.service.wait()
     assert f"what was recorded is in {partial}" in recorder.finish(process, status=2)
@@ -96,7 +101,8 @@ def phone(bench, recorder, tmp_path):
 @pytest.mark.parametrize("preset", ["default", "startup", "jank"])
 def test_adb_drives_perfettos_programs(recorder, phone, preset):
     recorder.run("--launch", PACKAGE, "--preset", preset, "--", "true", env=phone.env)
-    assert agreed_rows(recorder.trace, CPU_TIME) == STOCK_SPIN and phone.files_left() == []
+    assert_spin(recorder, "stock")
+    assert phone.files_left() == []
 
 
 @pytest.mark.heavy
@@ -105,7 +111,10 @@ def test_adb_with_perfettos_triggers(recorder, phone, mode):
     config = with_trigger(mode)
     errors = recorder.run("--adb", "-t", "200ms", config=config, env=phone.env, status=3)
     assert "no trigger fired" in errors
-    recorder.run("--launch", PACKAGE, "--", "true", config=config, env=phone.env)
+    await_trace = (
+        f"until find {phone.folder}/traces -type f -size +0 | grep -q .; do sleep 0.1; done"
+    )
+    recorder.run("--launch", PACKAGE, "--", "sh", "-c", await_trace, config=config, env=phone.env)
     assert "SpinAndSleep" in column(recorder.trace, "SELECT name FROM slice")
     assert phone.files_left() == []
 

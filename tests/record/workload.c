@@ -1,4 +1,5 @@
 // The app that the recorder's tests record. Its argument says what it does.
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -18,22 +19,44 @@ static long long microseconds(clockid_t clock) {
   return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
-// By CPU time, so that a busy machine does not change the answer.
-static void spin(int ms) {
+// A clock that stands still while the thread waits for a CPU. Unlike its CPU time, and like a
+// trace, it runs on while a virtual machine is paused.
+static long long unqueued_microseconds(void) {
+  long long now, waited = -1, before;
+  do {
+    char text[100] = "", *rest;
+    before = waited;
+    now = microseconds(CLOCK_MONOTONIC);
+    int fd = open("/proc/thread-self/schedstat", O_RDONLY);
+    if (read(fd, text, sizeof text - 1) < 0) return now;
+    close(fd);
+    (void)strtoll(text, &rest, 10);
+    waited = strtoll(rest, NULL, 10);
+  } while (waited != before);
+  return now - waited / 1000;
+}
+
+// Uses that much CPU time, and adds a line to the file "spins": that, and how long it had a CPU.
+static void spin(int ms, long long since) {
   long long end = microseconds(CLOCK_THREAD_CPUTIME_ID) + ms * 1000LL;
   while (microseconds(CLOCK_THREAD_CPUTIME_ID) < end) continue;
+  int spins = open("spins", O_WRONLY | O_CREAT | O_APPEND, 0644);
+  dprintf(spins, "%d %lld\n", ms * 1000, unqueued_microseconds() - since);
+  close(spins);
 }
 
 static void spin_and_sleep(void) {
+  long long since = unqueued_microseconds();
   VV_SCOPE(player, "SpinAndSleep");
-  spin(200);
+  spin(200, since);
   usleep(300000);
 }
 
 static void *work(void *name) {
   pthread_setname_np(pthread_self(), name);
+  long long since = unqueued_microseconds();
   VV_SCOPE(player, "Work");
-  spin(30);
+  spin(30, since);
   return NULL;
 }
 
@@ -76,6 +99,14 @@ static void flood(void) {
   waitpid(child, NULL, 0);
 }
 
+static void await_start(void) {
+  while (!VV_ENABLED(player)) usleep(1000);
+}
+
+static void await_trace(void) {
+  while (access("app.pftrace", F_OK)) usleep(1000);
+}
+
 int main(int argc, char **argv) {
   vv_init(NULL);
   for (int i = 1; i < argc; i++) {
@@ -87,6 +118,8 @@ int main(int argc, char **argv) {
     if (!strcmp(step, "fire")) fire();
     if (!strcmp(step, "fire-once")) vv_trigger("app_ui_jank");
     if (!strcmp(step, "flood")) flood();
+    if (!strcmp(step, "await-start")) await_start();
+    if (!strcmp(step, "await-trace")) await_trace();
     if (!strcmp(step, "ready")) dprintf(STDOUT_FILENO, "ready %d\n", getpid());
     if (!strcmp(step, "forever")) tick(6000);
     if (!strcmp(step, "crash")) raise(SIGKILL);

@@ -218,7 +218,7 @@ def test_libraries_share_one_trace_and_can_be_unloaded(tmp_path, linkage, host_h
 def test_atrace_through_the_kernel(one_app):
     require(os.geteuid() == 0, "needs root to mount tracefs")
     script = """mount -t tracefs none tracefs &&
-        own=tracefs/instances/vivace-test-$$ && mkdir $own &&
+        own=tracefs/instances/vivace-test-$$ && mkdir $own && echo mono > $own/trace_clock &&
         { VIVACE_ATRACE=$own/trace_marker "$@"; cat $own/trace > markers; rmdir $own; }"""
     (one_app.folder / "tracefs").mkdir()
     one_app.command = ["unshare", "--mount", "sh", "-c", script, "sh", *one_app.command]

@@ -40,8 +40,8 @@ def test_each_frame_has_its_phases_its_flow_and_its_request(player):
 
 
 def test_the_flight_recorder_stops_after_the_slow_frame(player):
-    player.run(200, config=(EXAMPLE / "jank.pbtxt").read_text())
-    assert 29 <= run_file(player.trace, EXAMPLE / "frames.sql")[-1][0] < 199
+    player.run(600, config=(EXAMPLE / "jank.pbtxt").read_text())
+    assert 29 <= run_file(player.trace, EXAMPLE / "frames.sql")[-1][0] < 599
 
 
 def test_the_published_queries(player):

@@ -1,7 +1,5 @@
 import os
 import socket
-import threading
-import time
 
 import pytest
 from harness import vivace
@@ -64,16 +62,12 @@ def test_discard_keeps_the_start_and_counts_the_rest(app):
 
 def test_loss_is_counted_and_placed_and_invents_no_duration(app):
     os.mkfifo(app.folder / "pipe")
-    config = ring(64, "write_into_file: true file_write_period_ms: 100")
+    flushes = "flush_period_ms: 20 data_sources { config { name: 'test.flushes' } }"
+    config = ring(64, f"write_into_file: true {flushes}")
     with app.start("overrun", config=config, output="pipe") as process:
         before, after = int(process.stdout.readline()), int(process.stdout.readline())
-        with open(app.folder / "pipe", "rb") as pipe:
-            data = pipe.read(1)
-            reader = threading.Thread(target=lambda: app.trace.write_bytes(data + pipe.read()))
-            reader.start()
-            time.sleep(1)
-            process.stdin.close()
-            reader.join()
+        process.stdin.close()
+        app.trace.write_bytes((app.folder / "pipe").read_bytes())
         assert process.wait() == 0, process.stderr.read()
     sql = "SELECT name, depth, ts, ts + dur FROM slice WHERE name != 'work' ORDER BY ts"
     outermost, ended, begun, mark, last = rows(app.trace, sql + " LIMIT 5")
@@ -133,7 +127,7 @@ def test_sessions_come_and_go_under_busy_threads(app):
 
 
 def test_duration(app):
-    assert steps(app, ring(more="duration_ms: 500"), 5, "wait:60000", 5) == ["ended"]
+    assert steps(app, ring(more="duration_ms: 1000"), 5, "wait:60000", 5) == ["ended"]
     assert numbers(app.trace) == list(range(5))
 
 
@@ -156,20 +150,20 @@ def test_the_size_cap_ends_the_session(one_app):
 
 def test_clear_period_sends_the_names_again(one_app):
     config = ring(more="incremental_state_config { clear_period_ms: 20 }")
-    steps(one_app, config, 1, "sleep:500", 1)
+    steps(one_app, config, 1, "sleep:20", "snapshot:copy", 1)  # that waits for the session's thread
     assert one_app.trace.read_bytes().count(b"work") == 2
     assert numbers(one_app.trace) == [0, 1]
 
 
 def test_start_trigger(app):
-    config = triggered("START_TRACING", "stop_delay_ms: 500")
+    config = triggered("START_TRACING", "stop_delay_ms: 1000")
     told = steps(app, config, 5, "trigger:other", "trigger:jank", 5, "wait:60000", 5)
     assert told == ["undeclared", "accepted", "ended"]
     assert numbers(app.trace) == [5, 6, 7, 8, 9]
 
 
 def test_stop_trigger_keeps_the_time_before_and_the_delay_after(app):
-    config = triggered("STOP_TRACING", "stop_delay_ms: 500")
+    config = triggered("STOP_TRACING", "stop_delay_ms: 1000")
     told = steps(app, config, 5, "wait:20", "trigger:jank", 5, "wait:60000", 5, "trigger:jank")
     assert told == ["running", "accepted", "ended", "undeclared"]
     assert numbers(app.trace) == list(range(10))

@@ -11,7 +11,7 @@ AGENT = RELEASE / "jvm/vivace-agent.jar"
 RUNTIME = RELEASE / "jvm/vivace-runtime.jar"
 ASM = Path("/usr/share/java/asm.jar")
 PROGRAMS = ROOT / "tests/jvm/programs"
-QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
 def run(*command, status=0, env=None, timeout=300, **options):

@@ -7,14 +7,20 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import pytest
 from harness import ROOT, SANITIZED, require
 from tracing_service import eventually, stock_programs
 
-from sdk import peer_rows, rows
+from sdk import column, peer_rows, rows
 
 CPU_TIME = """INCLUDE PERFETTO MODULE slices.cpu_time;
     SELECT name, cpu_time FROM thread_slice_cpu_time JOIN (SELECT id, ts FROM slice) USING (id)
     ORDER BY ts"""
+
+# What the app's threads were given of the time of tasks that the kernel does not report.
+UNREPORTED_TIME = """SELECT IFNULL(SUM(e.ts - s.ts), 0) FROM ftrace_event e JOIN sched s
+    ON s.cpu = e.cpu AND s.ts + s.dur = e.ts
+    WHERE e.name = 'vivace_inferred_switch' AND e.utid IN (SELECT utid FROM thread_track)"""
 
 
 def in_tracefs(script):
@@ -39,7 +45,7 @@ def start_stock_probes(bench):
     require_ftrace()
     private = "unshare", "--mount", ROOT / "tools/private-ftrace.sh"
     bench.start(*private, stock_programs() / "traced_probes")
-    eventually(lambda: "linux.process_stats" in str(bench.listing()))
+    eventually(lambda: {"linux.ftrace", "linux.process_stats"} <= set(bench.offered_sources()))
 
 
 def require_perf_events():
@@ -84,6 +90,16 @@ class Recorder:
 
     def traces(self):
         return sorted(path.name for path in self.folder.glob("*.pftrace*"))
+
+    def spins(self, least_share=0.95):
+        """What the trace should give as the CPU time of each spin, by the workload's own clocks."""
+        (unreported,) = column(self.trace, UNREPORTED_TIME)
+        expected = []
+        for line in (self.folder / "spins").read_text().splitlines():
+            used, on_cpu = (int(microseconds) * 1000 for microseconds in line.split())
+            least, most = used * least_share, on_cpu + unreported + 10e6
+            expected.append(pytest.approx((least + most) / 2, abs=(most - least) / 2))
+        return expected
 
     def start(self, *arguments, config=None, env=None, under=(), **options):
         if config:

@@ -143,13 +143,26 @@ def next_trace(config):
     return made_up_trace(config)
 
 
+def become_real_perfetto(arguments):
+    """As on a phone, the property shows that the data sources have started."""
+    setprop("debug.atrace.app_number", "0")
+    has_started, notifier = os.pipe()
+    if not os.fork():
+        os.close(notifier)
+        os.closerange(0, 3)
+        if os.read(has_started, 1):
+            setprop("debug.atrace.app_number", "1")
+        os._exit(0)
+    os.set_inheritable(notifier, True)
+    os.execv(SETUP["perfetto"], ["perfetto", *arguments, f"--notify-fd={notifier}"])
+
+
 def perfetto(*arguments):
     assert arguments[:3] == ("-c", "-", "-o"), "Android 9 takes little else"
     if get_property("init.svc.traced") != "running":
         sys.exit("Failed to connect to the traced socket")
     if SETUP["perfetto"]:
-        setprop("debug.atrace.app_number", "1")
-        os.execv(SETUP["perfetto"], ["perfetto", *arguments])
+        become_real_perfetto(arguments)
     config = sys.stdin.buffer.read()
     (FOLDER / "config").write_bytes(config)
     top = dict(fields(config))

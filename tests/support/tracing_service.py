@@ -3,11 +3,12 @@
 import json
 import os
 import select
+import signal
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,12 @@ def eventually(condition):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return result
+
+
+def freeze(process):
+    """Returns once all of its threads have stopped, which is some time after the signal."""
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
 
 
 def stock_programs():
@@ -70,8 +77,11 @@ class Scripted:
         self.process.stdin.write(" ".join(map(str, words)) + "\n")
         self.process.stdin.flush()
 
+    def has_answered(self, within=0):
+        return select.select([self.process.stdout], [], [], within)[0]
+
     def answer(self):
-        assert select.select([self.process.stdout], [], [], PATIENCE)[0], "no answer"
+        assert self.has_answered(PATIENCE), "no answer"
         return self.process.stdout.readline().strip()
 
     def attempt(self, *words):
@@ -92,10 +102,16 @@ class App(Scripted):
     def is_recorded(self):
         return self.do("state") == "1"
 
+    def thread_names(self):
+        names = []
+        for tid in os.listdir(f"/proc/{self.pid}/task"):
+            with suppress(FileNotFoundError, ProcessLookupError):  # it has ended since
+                names.append(Path(f"/proc/{self.pid}/task/{tid}/comm").read_text().strip())
+        return names
+
     def fork(self, *words):
         """ASan's allocator would stay locked in a child that is forked while a thread starts."""
-        tasks = Path(f"/proc/{self.pid}/task")
-        eventually(lambda: "vivace\n" in [path.read_text() for path in tasks.glob("*/comm")])
+        eventually(lambda: "vivace" in self.thread_names())
         return int(self.do(*words))
 
 
@@ -179,6 +195,11 @@ class Bench(ExitStack):
 
     def listing(self):
         return json.loads(self.vivace("daemon", "--list", "--format", "json").stdout)
+
+    def offered_sources(self):
+        """A producer is listed a moment before its data sources are."""
+        producers = self.listing()["producers"]
+        return [source["name"] for each in producers for source in each["data_sources"]]
 
     def app(self, *options, **env):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -136,9 +136,23 @@ SCENARIO(wrap) {
   pthread_join(quiet, NULL);
 }
 
+static atomic_int flushes;
+
+static void count_flush(vv_source *source) {
+  (void)source;
+  flushes++;
+}
+
+// The session's thread reads a full buffer out between one flush and the next.
+static void await_drain(const vv_source *counter) {
+  for (flushes = 0; vv_source_enabled(counter) && flushes < 2;) usleep(1000);
+}
+
 // Slices end and begin while the buffer is full, and writing resumes once it has been drained. The
 // output is a pipe, so the test decides when that is.
 SCENARIO(overrun) {
+  static vv_source counter = {.name = "test.flushes", .on_flush = count_flush};
+  vv_source_register(&counter);
   vv_init(NULL);
   VV_BEGIN(app, "outermost");
   VV_BEGIN(app, "ends in the gap");
@@ -148,6 +162,7 @@ SCENARIO(overrun) {
   VV_BEGIN(app, "begins in the gap");
   printf("%llu\n%llu\n", (unsigned long long)before, (unsigned long long)vv_now());
   CHECK(getchar() == EOF);
+  await_drain(&counter);
   emit_slices(100000, 10);
   VV_END(app);
   VV_INSTANT(app, "last");

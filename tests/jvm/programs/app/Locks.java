@@ -28,7 +28,7 @@ public class Locks {
       Thread.yield();
     }
     long start = System.nanoTime();
-    while (System.nanoTime() - start < 300_000_000) {
+    while (System.nanoTime() - start < 1_000_000_000) {
       LockSupport.parkNanos(10_000_000);
     }
   }

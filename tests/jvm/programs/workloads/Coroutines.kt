@@ -8,7 +8,7 @@ import kotlinx.coroutines.flow.*
 
 /** Suspends three times, and is resumed on another thread than it began on. */
 suspend fun hop(first: Thread): Boolean {
-    repeat(3) { delay(20) }
+    repeat(3) { yield() }
     return Thread.currentThread() != first
 }
 
