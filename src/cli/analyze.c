@@ -73,10 +73,10 @@ static vv_exit_code take_option(request *asked, int option, char **argv) {
       return vv_cli_fail("--format: '%s' is not text, json, folded or folded-cpu", optarg);
     case 'x':
       asked->rules_path = optarg;
-      return vv_cli_check_report_path("exclusions", optarg) ? VV_EXIT_OK : VV_EXIT_USAGE;
+      return vv_cli_check_report_path("exclusions", optarg, argv) ? VV_EXIT_OK : VV_EXIT_USAGE;
     case 'H':
       asked->html_path = optarg;
-      return vv_cli_check_report_path("html", optarg) ? VV_EXIT_OK : VV_EXIT_USAGE;
+      return vv_cli_check_report_path("html", optarg, argv) ? VV_EXIT_OK : VV_EXIT_USAGE;
     default:
       return vv_cli_bad_option(option, argv);
   }

@@ -56,9 +56,6 @@ static vv_exit_code load_and_run(vv_classic_flags *flags, vv_text text) {
   if (text.data && !vv_sql_peek_token(text).size) {
     return vv_cli_fail("%s holds no statement", flags->query_file ?: "the SQL");
   }
-  if (flags->perf_file && !vv_cli_check_report_path("perf-file", flags->perf_file)) {
-    return VV_EXIT_USAGE;
-  }
   uint64_t start = vv_awake_time();
   vv_trace *trace = vv_cli_open_trace(flags->trace);
   vv_exit_code code =
@@ -86,7 +83,10 @@ static vv_exit_code run(vv_classic_flags *flags) {
 
 vv_exit_code vv_command_classic(int argc, char **argv) {
   vv_classic_flags flags;
-  vv_exit_code code = vv_classic_read_flags(argc, argv, &flags) ? run(&flags) : VV_EXIT_USAGE;
+  bool is_usable =
+      vv_classic_read_flags(argc, argv, &flags) &&
+      (!flags.perf_file || vv_cli_check_report_path("perf-file", flags.perf_file, argv));
+  vv_exit_code code = is_usable ? run(&flags) : VV_EXIT_USAGE;
   vv_vec_free(&flags.sql.packages);
   return code;
 }

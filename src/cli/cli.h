@@ -21,6 +21,10 @@ void vv_cli_warn(const char *format, ...) VV_PRINTF(1);
 // with `result`. argv[0] is the command's name.
 vv_exit_code vv_cli_bad_option(int result, char **argv);
 
+// Refuses an output that another argument names too, as an input or as another output. `output`
+// points into `argv`.
+bool vv_cli_check_output_apart(const char *output, char **argv);
+
 // Loads a file, or standard input for "-", and prints its warnings; or prints why not and returns
 // NULL.
 struct vv_trace *vv_cli_open_trace(const char *path);

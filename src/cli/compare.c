@@ -104,7 +104,7 @@ static vv_exit_code take_option(request *asked, int option, const char *name, ch
       asked->format = vv_cli_comparison_format(optarg);
       return asked->format ? VV_EXIT_OK : VV_EXIT_USAGE;
     case 'o':
-      if (!vv_cli_check_report_path(name, optarg)) return VV_EXIT_USAGE;
+      if (!vv_cli_check_report_path(name, optarg, argv)) return VV_EXIT_USAGE;
       vv_vec_push(&asked->outputs, (output){vv_cli_comparison_format(name), optarg});
       break;
     default:

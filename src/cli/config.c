@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/load_config.h"
+#include "cli/report_file.h"
 #include "service/trace_file.h"
 
 static const char USAGE[] =
@@ -54,6 +55,9 @@ vv_exit_code vv_command_config(int argc, char **argv) {
     }
   }
   if (optind != argc - 1) return vv_cli_fail("config needs one FILE; see 'vivace config --help'");
+  if (output && strcmp(output, "-") && !vv_cli_check_report_path("output", output, argv)) {
+    return VV_EXIT_USAGE;
+  }
   vv_proto_writer binary = {0};
   vv_exit_code code =
       vv_cli_load_config(argv[optind], audience, &binary) ? VV_EXIT_OK : VV_EXIT_USAGE;

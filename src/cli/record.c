@@ -176,6 +176,8 @@ static bool parse_arguments(invocation *call, vv_error *error) {
     if (!check_event(call, event->data, error)) return false;
   }
   if (option != -1) return !vv_cli_bad_option(option, call->argv);
+  if (call->options.output && !vv_cli_check_output_apart(call->options.output, call->argv))
+    return false;
   if (optind < call->argc) call->options.command = call->argv + optind;
   call->changes.for_phone = call->options.service == VV_SERVICE_PHONE;
   return !(call->preset && call->config_path) ||

@@ -18,13 +18,13 @@ static bool holds_a_trace(const char *path) {
   return has_events;
 }
 
-bool vv_cli_check_report_path(const char *option, const char *path) {
+bool vv_cli_check_report_path(const char *option, const char *path, char **argv) {
   if (!strcmp(path, "-")) {
     vv_cli_fail("--%s takes the name of a file", option);
   } else if (holds_a_trace(path)) {
-    vv_cli_fail("--%s: %s is a trace, which the report would replace", option, path);
+    vv_cli_fail("--%s: %s is a trace, which would be replaced", option, path);
   } else {
-    return true;
+    return vv_cli_check_output_apart(path, argv);
   }
   return false;
 }
