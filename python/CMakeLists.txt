@@ -7,8 +7,9 @@ endif()
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/vivace)
 add_library(vivace-python MODULE
-  native/connection.c native/ctrl_c.c native/module.c native/reports.c native/rows.c)
+  native/connection.c native/ctrl_c.c native/huge_pages.c native/matrix.c native/module.c native/reports.c native/rows.c)
 target_include_directories(vivace-python SYSTEM PRIVATE ${Python_INCLUDE_DIRS})
+target_compile_options(vivace-python PRIVATE -fno-plt)  # it calls Python once or twice for each cell
 # The system's static jansson cannot go into a shared library, so the shared one comes first.
 find_library(shared_jansson jansson HINTS ${jansson_LIBDIR} REQUIRED)
 target_link_libraries(vivace-python

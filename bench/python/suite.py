@@ -15,8 +15,8 @@ COPIES, COPIES_TARGET_S, GROWTH_TARGET = 1000, 20, 1.25
 
 # Each case's input, and its title.
 CALLS = {
-    "typed": ("android", "1,000,000 slices into pandas, typed"),
-    "pandas": ("android", "the same as objects, like Perfetto's"),
+    "pandas": ("android", "1,000,000 slices into pandas"),
+    "typed": ("android", "the same with `typed=True`"),
     "join": ("android", "1,000,000 rows of a join into pandas"),
     "wide": ("android", "200,000 rows of 20 columns into pandas"),
     "texts": ("android", "500,000 different texts into pandas"),
@@ -48,9 +48,9 @@ def time_calls(options: Options) -> bool:
         arguments = case, generate(input_name)[0], options.runs
         ours = measure("vivace", "", *arguments)[0]
         theirs = [measure("perfetto", engine, *arguments)[0] for engine in engines]
-        met = case != "typed" or theirs[0] >= ours * PANDAS_TARGET
+        met = case != "pandas" or theirs[0] >= ours * PANDAS_TARGET
         cells = [f"{seconds * 1000:,.0f} ms, {seconds / ours:.1f}×" for seconds in theirs]
-        target = f"{PANDAS_TARGET}×: {verdict(met)}" if case == "typed" else ""
+        target = f"{PANDAS_TARGET}×: {verdict(met)}" if case == "pandas" else ""
         print_row(title, f"{ours * 1000:,.1f} ms", *cells, target)
         all_met &= met
     return all_met

@@ -1,5 +1,6 @@
 // A loaded trace with its SQL connection.
 #include "module.h"
+#include "sql/lexer.h"
 #include "vivace/export.h"
 
 void vv_py_connection_stop(vv_py_connection *self) {
@@ -10,12 +11,15 @@ void vv_py_connection_stop(vv_py_connection *self) {
 static void release(vv_py_connection *self) {
   vv_sql *sql = self->sql;
   vv_trace *trace = self->trace;
+  PyObject *borrowed = self->borrowed;
+  self->borrowed = NULL;
   self->sql = NULL;
   self->trace = NULL;
   PyThreadState *caller = PyEval_SaveThread();
   vv_sql_close(sql);
   vv_trace_close(trace);
   PyEval_RestoreThread(caller);
+  Py_XDECREF(borrowed);
 }
 
 bool vv_py_connection_run(vv_py_connection *self, vv_py_work *work, void *context) {
@@ -44,11 +48,17 @@ typedef struct {
   Py_buffer bytes;
 } loading;
 
+static vv_trace *read_trace(const loading *input, vv_error *error) {
+  const Py_buffer *bytes = &input->bytes;
+  if (input->fd >= 0) return vv_trace_load(input->fd, NULL, error);
+  return input->connection->borrowed ? vv_trace_load_borrowed(bytes->buf, bytes->len, NULL, error)
+                                     : vv_trace_open_memory(bytes->buf, bytes->len, error);
+}
+
 static bool load(void *context, vv_error *error) {
   const loading *input = context;
   vv_py_connection *self = input->connection;
-  self->trace = input->fd < 0 ? vv_trace_open_memory(input->bytes.buf, input->bytes.len, error)
-                              : vv_trace_load(input->fd, NULL, error);
+  self->trace = read_trace(input, error);
   self->sql = self->trace ? vv_sql_open(self->trace, error) : NULL;
   return self->sql;
 }
@@ -61,6 +71,8 @@ PyObject *vv_py_load(__attribute__((unused)) PyObject *module, PyObject *source)
   }
   PyObject *self = PyType_GenericAlloc(vv_py_connection_type, 0);
   input.connection = (vv_py_connection *)self;
+  // Other buffers can change, so the library copies what it may read again.
+  if (self && PyBytes_CheckExact(source)) input.connection->borrowed = Py_NewRef(source);
   if (self && !vv_py_run(load, &input)) Py_CLEAR(self);
   PyBuffer_Release(&input.bytes);
   return self;
@@ -75,6 +87,9 @@ typedef struct {
 
 static bool run_query(void *context, vv_error *error) {
   querying *call = context;
+  if (!vv_sql_peek_token((vv_text){call->text, call->size}).size) {
+    return vv_fail(error, "the SQL holds no statement");
+  }
   vv_query *query = vv_query_start(call->connection->sql, call->text, call->size, NULL, error);
   // Starting forgets an interrupt, even one that came since this call began.
   if (call->connection->should_stop) vv_sql_interrupt(call->connection->sql);

@@ -43,6 +43,7 @@ typedef struct {
   PyObject base;
   vv_trace *trace;
   vv_sql *sql;
+  PyObject *borrowed;  // the bytes that the trace was loaded from, or NULL
   bool busy, closed;
   atomic_bool should_stop;
 } vv_py_connection;

@@ -1,7 +1,6 @@
 """`vivace compare` as a function."""
 
 import json
-import os
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -27,18 +26,18 @@ def compare(
     Each side is a trace, a folder of runs, or several of those. `min_effect` is a time, a share or
     both, as in ["2ms", "10%"], and each budget reads like "startup=+10%".
     """
-    sides = _encoded(base), _encoded(test)
+    sides = _options.texts("base", base), _options.texts("test", test)
     if not all(sides):
         raise _native.TraceProcessorException("compare needs at least one trace on each side")
     processes = process, test_process or process
-    criteria = _encoded(min_effect), _encoded(budgets), _encoded(budgets_file or ())
+    criteria = (
+        _options.texts("min_effect", min_effect),
+        _options.texts("budgets", budgets),
+        _options.texts("budgets_file", budgets_file or ()),
+    )
     top = _options.not_negative("top", top)
     text = _threads.interruptibly(
         partial(_native.compare, sides, processes, criteria, interleaved, top)
     )
     report: dict[str, Any] = json.loads(text)
     return report
-
-
-def _encoded(texts: Path | Iterable[Path]) -> tuple[bytes, ...]:
-    return tuple(map(os.fsencode, [texts] if isinstance(texts, str | os.PathLike) else texts))

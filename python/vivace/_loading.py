@@ -4,12 +4,11 @@ import os
 import socket
 from collections.abc import Iterable
 from functools import partial
-from typing import cast
 
 from vivace import _native, _threads
 from vivace._options import Path
-from vivace.trace_uri_resolver.resolver import Readable, TraceContent
-from vivace.trace_uri_resolver.util import read_generator
+from vivace.trace_uri_resolver.registry import pieces_of
+from vivace.trace_uri_resolver.resolver import TraceContent
 
 EMPTY_TRACE = b"\n\0"  # one packet, with no fields
 
@@ -19,11 +18,7 @@ def load(trace: TraceContent) -> _native.Connection:
         return _threads.interruptibly(partial(_native.load, trace))
     if isinstance(trace, str | os.PathLike):
         return _threads.interruptibly(partial(_load_file, trace))
-    if hasattr(trace, "read"):
-        return _load_chunks(read_generator(cast(Readable, trace)))
-    if isinstance(trace, Iterable):
-        return _load_chunks(trace)
-    raise TypeError(f"a trace is a path, bytes, a binary file or a generator, not {trace!r}")
+    return _load_chunks(pieces_of(trace))
 
 
 def _load_file(path: Path) -> _native.Connection:

@@ -20,8 +20,13 @@ class Rows:
     def kinds(self) -> list[int]:
         """For each column, a bit for each kind of value in it."""
 
+    def text_columns(self) -> list[int]:
+        """Those that have a text, and otherwise only NULL."""
+
+    def fill(self, columns: list[int], matrix: npt.NDArray[np.object_], /) -> None:
+        """Puts each of those columns into a row of the matrix."""
+
     def next_row(self, row_class: type[_Row], /) -> _Row: ...
-    def fill(self, column: int, slots: npt.NDArray[np.object_], /) -> None: ...
     def arrow(self) -> tuple[object, object]: ...
 
 @final

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from vivace import _native
+from vivace import _threads
 from vivace.common.query_result_iterator import QueryResultIterator
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-# Below this, pandas reads the texts from objects sooner than it sets up each column.
-ROWS_FOR_ARROW = 5_000
-NULL_AND_TEXT = 0b1001  # the kinds of value, as in src/sql/result.h
+TAKES_BLOCKS = int(pd.__version__.partition(".")[0]) >= 3
+ROWS_WORTH_A_THREAD = 50_000
 
 
 def typed_frame(result: QueryResultIterator) -> pd.DataFrame:
     # pyarrow would copy a whole table twice.
-    return _frame_of(result, map(_typed_series, result.as_arrow_table().columns))
+    columns = map(_typed_series, result.as_arrow_table().columns)
+    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
+    frame.columns = pd.Index(result.column_names)  # which may repeat
+    return frame
 
 
 def _typed_series(column: pa.ChunkedArray) -> pd.Series[Any]:
@@ -31,32 +33,32 @@ def _typed_series(column: pa.ChunkedArray) -> pd.Series[Any]:
     return series.copy() if column.type == "double" else series  # which would be read-only
 
 
-def object_frame(result: QueryResultIterator, rows: _native.Rows) -> pd.DataFrame:
+def object_frame(result: QueryResultIterator) -> pd.DataFrame:
     """The frame that pandas makes of a matrix of objects, in which it may find columns of text."""
-    if len(rows) >= ROWS_FOR_ARROW:
-        text_type = pd.Series([""]).dtype
-        if isinstance(text_type, pd.StringDtype) and text_type.storage == "pyarrow":
-            return _frame_of(result, _series_with_arrow_texts(result, rows, text_type))
-    cells = np.empty((result.column_count, len(rows)), dtype=object)
-    for number, slots in enumerate(cells):
-        rows.fill(number, slots)
-    return pd.DataFrame(cells.T, columns=result.column_names, copy=False)
+    names = pd.Index(result.column_names)
+    if TAKES_BLOCKS and getattr(names.dtype, "storage", None) == "pyarrow":
+        return _frame_with_arrow_texts(result, names)
+    return pd.DataFrame(result._objects(list(range(len(names)))).T, columns=names, copy=False)
 
 
-def _series_with_arrow_texts(
-    result: QueryResultIterator, rows: _native.Rows, text_type: pd.StringDtype
-) -> Iterator[pd.Series[Any]]:
-    columns = zip(rows.kinds(), result.as_arrow_table().columns, strict=True)
-    for number, (kinds, column) in enumerate(columns):
-        if not kinds & ~NULL_AND_TEXT and column.null_count < len(rows):
-            yield pd.Series(column, dtype=text_type, copy=False)
-        else:
-            slots = np.empty(len(rows), dtype=object)
-            rows.fill(number, slots)
-            yield pd.Series(slots, dtype=object, copy=False)
+def _frame_with_arrow_texts(result: QueryResultIterator, names: pd.Index[Any]) -> pd.DataFrame:
+    """Texts go into the type that pandas chose for the names, without ever being objects."""
+    from pandas.api.internals import create_dataframe_from_blocks
 
-
-def _frame_of(result: QueryResultIterator, columns: Iterable[pd.Series[Any]]) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(columns)), copy=False)
-    frame.columns = pd.Index(result.column_names)  # which may repeat
+    texts = result._rows.text_columns()
+    others = [number for number in range(len(names)) if number not in texts]
+    table = _start_arrow_table(result) if texts else None
+    blocks: list[Any] = [(result._objects(others), np.array(others))] if others else []
+    if table:
+        text_type: Any = names.dtype
+        columns = table().columns
+        blocks += [(text_type.__from_arrow__(columns[n]), np.array([n])) for n in texts]
+    frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(len(result)), names)
     return frame
+
+
+def _start_arrow_table(result: QueryResultIterator) -> Callable[[], pa.Table]:
+    """Making objects holds the GIL, but this needs none, so another core can do it meanwhile."""
+    if len(result) < ROWS_WORTH_A_THREAD:
+        return result.as_arrow_table
+    return _threads.start(result.as_arrow_table).result

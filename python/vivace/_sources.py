@@ -1,4 +1,4 @@
-"""Lists the traces in folders and buckets."""
+"""Lists the traces in folders and buckets, and names them."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from vivace._native import TraceProcessorException
 from vivace._optional import needs
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 Source = TraceUriResolver.Result
 REQUEST_SIZE = 16 << 20
 URL = re.compile(r"([a-z][a-z0-9+]+)://")
+LOCAL_URL = "file://"
 
 
 class StoredTrace:
@@ -50,14 +52,24 @@ def find_traces(
                 yield source
                 continue
             path = os.fspath(source.trace)
-            is_stored = filesystem or URL.match(path)
-            files, exists = _in_bucket(path, filesystem) if is_stored else _on_disk(path)
+            files, exists = _files_at(path, filesystem)
             # In a list, a missing path is one unreadable trace. Alone, it is a mistake.
             if not exists and source.trace is traces:
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), _public(path))
             if not files:
                 raise TraceProcessorException(f"{_public(path)} holds no files")
             yield from (Source(file.trace, source.metadata | file.metadata) for file in files)
+
+
+def as_utf8(text: str) -> str:
+    """A file's name need not be UTF-8, but the text of a column must."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def failure_text(metadata: dict[str, str], error: Exception) -> str:
+    """Names the trace, unless the error does."""
+    name = metadata.get("_path") or str(metadata or "")
+    return str(error) if name in str(error) else f"{name}: {error}"
 
 
 def _references(traces: TraceListReference) -> Iterable[TraceReference]:
@@ -71,8 +83,13 @@ def _is_visible(name: str) -> bool:
     return not name.startswith(".")
 
 
-def _on_disk(path: str) -> tuple[list[Source], bool]:
-    """The files that the path stands for, and whether it exists."""
+def _files_at(path: str, filesystem: pyarrow.fs.FileSystem | None) -> tuple[list[Source], bool]:
+    """The files that a path or URL stands for, and whether it exists."""
+    if path.startswith(LOCAL_URL) and not filesystem:
+        # pyarrow fails on a whole folder for one name that is not UTF-8.
+        path = unquote(path.removeprefix(LOCAL_URL), errors="surrogateescape")
+    elif filesystem or URL.match(path):
+        return _in_bucket(path, filesystem)
     return _in_folder(path) if os.path.isdir(path) else [Source(path)], os.path.exists(path)
 
 

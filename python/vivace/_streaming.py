@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, TypeVar, cast
 
 from vivace._native import TraceProcessorException
-from vivace._sources import Source, find_traces
+from vivace._sources import Source, failure_text, find_traces
 from vivace._threads import core_count, result_of
 from vivace.common.query_result_iterator import QueryResultIterator
 from vivace.trace_processor.api import TraceProcessor, TraceProcessorConfig
@@ -85,12 +85,6 @@ def query_traces(
 def rehearse(sql: str, config: TraceProcessorConfig | None) -> QueryResultIterator:
     with TraceProcessor(config=config) as empty:
         return empty.query(sql)
-
-
-def failure_text(metadata: dict[str, str], error: Exception) -> str:
-    """Names the trace, unless the error does."""
-    name = metadata.get("_path") or str(metadata or "")
-    return str(error) if name in str(error) else f"{name}: {error}"
 
 
 class Visitor(Generic[T]):

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vivace import _native
 from vivace._optional import needs
-from vivace._sources import Source, StoredTrace, find_traces
+from vivace._sources import Source, StoredTrace, as_utf8, find_traces
 from vivace._streaming import Visitor, rehearse
 from vivace.trace_processor.api import TraceProcessorConfig, TraceWarning
 from vivace.trace_uri_resolver.registry import TraceListReference
@@ -128,9 +128,7 @@ def _visit(
 
 
 def _label_text(value: object) -> pa.Scalar:
-    """A file's name need not be UTF-8."""
-    text = None if value is None else os.fsencode(str(value)).decode(errors="replace")
-    return pa.scalar(text, pa.string())
+    return pa.scalar(None if value is None else as_utf8(str(value)), pa.string())
 
 
 def _pack(batch: pa.RecordBatch) -> bytes:

@@ -1,6 +1,7 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 target_sources(vivace-trace PRIVATE
+  column_copy.c
   arrow.c builtins.c connection.c errors.c export.c function.c lexer.c missing.c modules.c names.c
   package.c query.c relay.c result.c rows.c script.c source.c suggestion.c
   dialect/create_function.c dialect/create_index.c dialect/create_macro.c

@@ -105,7 +105,7 @@ vv_value vv_query_value(const vv_query *query, size_t column) {
   return vv_rows_value(&query->rows, column);
 }
 
-const vv_rows *vv_query_rows(const vv_query *query) { return &query->rows; }
+vv_rows *vv_query_rows(vv_query *query) { return &query->rows; }
 
 void vv_query_close(vv_query *query) {
   if (!query) return;

@@ -1,11 +1,11 @@
 #include "sql/result.h"
 
+#include "base/parallel.h"
 #include "base/unicode.h"
+#include "sql/column_copy.h"
 #include "sql/rows.h"
 
-enum { FIRST_CAPACITY = 16, BLOCK_ROWS = 1024, RECENT_TEXTS = 4096 };
-
-static const int64_t MAX_EXACT_IN_REAL = INT64_C(1) << 53;
+enum { FIRST_CAPACITY = 16, ROWS_WORTH_A_THREAD = 1 << 16, RECENT_TEXTS = 4096 };
 
 typedef struct {
   vv_query *query;
@@ -14,8 +14,11 @@ typedef struct {
   struct {
     uint32_t hash, number;
   } recent[RECENT_TEXTS];
-  vv_map by_address;  // the numbers of texts that lie in tables
   vv_buffer scratch;
+  // For a plain scan.
+  uint32_t *scanned;       // the table's rows
+  uint32_t *kept_strings;  // for each of the trace's, its place in `texts` once it is there
+  atomic_size_t next_column;
 } reader;
 
 static bool is_ascii(vv_text text) {
@@ -71,9 +74,8 @@ static void reserve_rows(vv_result *result, size_t extra) {
 }
 
 VV_INLINE vv_kinds kinds_of(vv_value_type type, vv_result_cell cell) {
-  bool is_wide = type == VV_VALUE_INTEGER &&
-                 (cell.integer > MAX_EXACT_IN_REAL || cell.integer < -MAX_EXACT_IN_REAL);
-  return 1u << type | (is_wide ? VV_HAS_WIDE_INTEGER : 0);
+  return 1u << type |
+         (type == VV_VALUE_INTEGER && vv_is_wide(cell.integer) ? VV_HAS_WIDE_INTEGER : 0);
 }
 
 VV_INLINE vv_result_cell keep_value(reader *self, vv_value value) {
@@ -91,8 +93,7 @@ VV_INLINE vv_result_cell keep_value(reader *self, vv_value value) {
   }
 }
 
-// Takes the current row, and returns the step to the next.
-static vv_step add_row(reader *self, const vv_rows *rows, vv_error *error) {
+static void add_row(reader *self, const vv_rows *rows) {
   vv_result *result = self->result;
   reserve_rows(result, 1);
   size_t row = result->row_count++;
@@ -104,51 +105,66 @@ static vv_step add_row(reader *self, const vv_rows *rows, vv_error *error) {
     column->kinds |= kinds_of(value.type, cell);
     column->types[row] = (uint8_t)value.type;
   }
-  return vv_query_next_row(self->query, error);
 }
 
-// The texts of a table never move, so each is looked at once.
-VV_INLINE vv_result_cell keep_stored_value(reader *self, vv_value value) {
-  if (value.type != VV_VALUE_TEXT) return keep_value(self, value);
-  uint32_t kept = vv_map_get(&self->by_address, (uintptr_t)value.data);
-  if (VV_UNLIKELY(kept == VV_NONE)) {
-    kept = keep_text(self, (vv_text){value.data, value.size});
-    vv_map_put(&self->by_address, (uintptr_t)value.data, kept);
+// Each of the trace's strings is looked at once.
+static void keep_strings(reader *self, vv_result_column *column, const vv_trace *trace) {
+  self->kept_strings = vv_pages_resize(self->kept_strings, trace->strings.count, sizeof(uint32_t));
+  for (size_t row = 0; row < self->result->row_count; row++) {
+    vv_string string = (vv_string)column->cells[row].integer;
+    uint32_t *kept = &self->kept_strings[string];
+    if (VV_UNLIKELY(string && !*kept)) *kept = keep_text(self, vv_trace_text(trace, string));
+    column->cells[row].integer = *kept;
   }
-  return (vv_result_cell){kept};
 }
 
-static void add_cells(reader *self, vv_result_column *column, const vv_column *from, vv_span rows) {
-  const vv_column source = *from;  // so that the stores below cannot seem to change it
-  uint8_t *types = column->types + self->result->row_count;
-  vv_result_cell *cells = column->cells + self->result->row_count;
-  vv_kinds kinds = 0;
-  for (uint32_t i = 0; i < rows.end; i++) {
-    vv_value value = vv_column_value(&source, rows.list[i]);
-    vv_result_cell cell = keep_stored_value(self, value);
-    cells[i] = cell;
-    types[i] = (uint8_t)value.type;
-    kinds |= kinds_of(value.type, cell);
-  }
-  column->kinds |= kinds;
+static bool needs_the_caller(const vv_column *source) {
+  return source->type == VV_SQL_TEXT || source->kind == VV_CELL_COMPUTED;
 }
 
-// For a plain scan: takes the current row and some more, a column at a time. Returns the step to
-// the row after them.
-static vv_step add_block(reader *self, const vv_rows *scanned, vv_error *error) {
-  uint32_t block[BLOCK_ROWS], count = 0;
-  vv_step step = VV_STEP_READY;
-  for (; step == VV_STEP_READY && count < BLOCK_ROWS;
-       step = vv_query_next_row(self->query, error)) {
-    block[count++] = scanned->direct->scan.row;
-  }
+// Worker 0 begins with the columns that touch shared state. Anyone can take the others.
+static bool copy_columns(void *context, unsigned worker, __attribute__((unused)) vv_error *error) {
+  reader *self = context;
   vv_result *result = self->result;
-  reserve_rows(result, count);
-  for (size_t i = 0; i < result->column_count; i++) {
-    add_cells(self, &result->columns[i], scanned->columns[i], (vv_span){block, 0, count});
+  const vv_column *const *sources = vv_query_rows(self->query)->columns;
+  vv_span rows = {self->scanned, 0, (uint32_t)result->row_count};
+  for (size_t i = 0; worker == 0 && i < result->column_count; i++) {
+    if (!needs_the_caller(sources[i])) continue;
+    vv_copy_column(&result->columns[i], sources[i], rows);
+    if (sources[i]->type == VV_SQL_TEXT) keep_strings(self, &result->columns[i], sources[i]->trace);
   }
-  result->row_count += count;
-  return step;
+  for (size_t i; (i = self->next_column++) < result->column_count;) {
+    if (!needs_the_caller(sources[i])) vv_copy_column(&result->columns[i], sources[i], rows);
+  }
+  return true;
+}
+
+// For a plain scan, which is at its first row: lists the rows, and then copies a column at a time.
+static bool add_scanned_rows(reader *self, vv_rows *scan, vv_error *error) {
+  size_t count = 0, capacity = 0;
+  vv_step step = VV_STEP_READY;
+  for (; step == VV_STEP_READY; step = vv_query_next_row(self->query, error)) {
+    if (count == capacity) {
+      capacity = vv_scratch_capacity(count);
+      self->scanned = vv_pages_resize(self->scanned, capacity, sizeof *self->scanned);
+    }
+    count +=
+        vv_rows_take(scan, self->scanned + count, (uint32_t)VV_MIN(capacity - count, UINT32_MAX));
+  }
+  if (step == VV_STEP_FAILED) return false;
+  reserve_rows(self->result, count);
+  self->result->row_count = count;
+  size_t workers = count < ROWS_WORTH_A_THREAD ? 1 : vv_worker_count();
+  return vv_parallel((unsigned)VV_MIN(workers, self->result->column_count), copy_columns, self,
+                     error);
+}
+
+static bool add_rows(reader *self, vv_error *error) {
+  vv_rows *rows = vv_query_rows(self->query);
+  vv_step step = vv_query_next_row(self->query, error);
+  if (step == VV_STEP_READY && rows->direct) return add_scanned_rows(self, rows, error);
+  for (; step == VV_STEP_READY; step = vv_query_next_row(self->query, error)) add_row(self, rows);
+  return step == VV_STEP_DONE;
 }
 
 static vv_kinds declared_kind(sqlite3_stmt *statement, size_t column) {
@@ -179,24 +195,16 @@ static bool read_rows(void *context, vv_error *error) {
   result->column_count = count;
   reserve_rows(result, FIRST_CAPACITY);
   keep_bytes(result, vv_text_of(""));
-
-  const vv_rows *rows = vv_query_rows(self->query);
-  vv_step step = vv_query_next_row(self->query, error);
-  if (rows->direct && !rows->direct->scan.test_count) {
-    // The count is known, and growing step by step would take a page fault for each 4 KB at first.
-    reserve_rows(result, 1 + VV_MIN(rows->rows_left, vv_span_count(rows->direct->scan.rest)));
-  }
-  while (step == VV_STEP_READY) {
-    step = rows->direct ? add_block(self, rows, error) : add_row(self, rows, error);
-  }
+  if (!add_rows(self, error)) return false;
   describe_columns(self);
-  return step == VV_STEP_DONE;
+  return true;
 }
 
 vv_result *vv_result_read(vv_query *query, vv_error *error) {
   reader self = {.query = query};
   bool succeeded = vv_guard(read_rows, &self, error);
-  vv_map_free(&self.by_address);
+  vv_pages_free(self.scanned);
+  vv_pages_free(self.kept_strings);
   vv_vec_free(&self.scratch);
   if (succeeded) return self.result;
   vv_result_free(self.result);

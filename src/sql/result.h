@@ -19,6 +19,10 @@ enum {
   VV_HAS_WIDE_INTEGER = VV_HAS_BYTES << 1,  // beyond 2^53, where reals skip whole numbers
 };
 
+VV_INLINE bool vv_is_wide(int64_t integer) {
+  return integer > INT64_C(1) << 53 || integer < -(INT64_C(1) << 53);
+}
+
 typedef union {
   int64_t integer;  // also the place of a text or of bytes in `texts`, and 0 for NULL
   double real;

@@ -23,8 +23,23 @@ int vv_rows_step(vv_rows *rows);
 // The cause of a status that is an error.
 const char *vv_rows_failure(const vv_rows *rows, int status);
 
+// For a direct scan: lists the current row, and then those that follow without a test, up to `most`
+// in all. The last becomes the current one. Returns their count.
+VV_INLINE uint32_t vv_rows_take(vv_rows *rows, uint32_t *list, uint32_t most) {
+  vv_scan *scan = &rows->direct->scan;
+  list[0] = scan->row;
+  if (scan->test_count || scan->zone_test_count || scan->backwards) return 1;
+  vv_span rest = scan->rest;
+  uint32_t more = (uint32_t)VV_MIN(VV_MIN(most - 1, vv_span_count(rest)), rows->rows_left);
+  for (uint32_t i = 0; i < more; i++) list[1 + i] = vv_span_at(rest, rest.begin + i);
+  scan->row = list[more];
+  scan->rest.begin += more;
+  rows->rows_left -= more;
+  return 1 + more;
+}
+
 // Those of the query's current result.
-const vv_rows *vv_query_rows(const vv_query *query);
+vv_rows *vv_query_rows(vv_query *query);
 
 // Text and bytes last until the value changes.
 VV_INLINE vv_value vv_value_of(sqlite3_value *value) {

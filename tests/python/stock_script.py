@@ -4,16 +4,17 @@ import io
 import sys
 
 import pandas as pd
+import pyarrow as pa
 from perfetto.batch_trace_processor.api import (
     BatchTraceProcessor,
     BatchTraceProcessorConfig,
     FailureHandling,
 )
 from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig, TraceProcessorException
+from perfetto.trace_uri_resolver import util
 from perfetto.trace_uri_resolver.path import PathUriResolver
 from perfetto.trace_uri_resolver.registry import ResolverRegistry
-from perfetto.trace_uri_resolver.resolver import TraceUriResolver
-from perfetto.trace_uri_resolver.util import file_generator
+from perfetto.trace_uri_resolver.resolver import Constraint, ConstraintWithList, TraceUriResolver
 
 program, path = sys.argv[1:]
 QUERIES = [
@@ -38,6 +39,19 @@ class Lab(TraceUriResolver):
         return [TraceUriResolver.Result(path, {"phone": phone}) for phone in self.phones]
 
 
+class Builds(TraceUriResolver):
+    PREFIX = "builds"
+
+    def __init__(self, number: Constraint[int], branch: ConstraintWithList[str], clean: bool):
+        print(number, branch, util.to_bool(clean))
+        for join in util.and_list, util.or_list:
+            lists = util.to_list(number), util.to_list(branch), [], None
+            print([join(each, lambda c: f"x {c.op} {c.value}", "none") for each in lists])
+
+    def resolve(self):
+        return [TraceUriResolver.Result(Lab(["z"]), util.merge_dicts({"a": "1"}, {"phone": "y"}))]
+
+
 class Counter(BatchTraceProcessor.Observer):
     phones = []
 
@@ -57,6 +71,8 @@ with TraceProcessor(trace=path, config=config) as tp:
         print(len(result), result.column_names, result.column_count, next(result, None))
         print(list(result), list(result))
         show(result.as_pandas_dataframe())
+        print(result.cell_count, result.cells.tolist())
+    print(pa.table(tp.query(QUERIES[1])).to_pylist())
     try:
         tp.query("SELECT nothing_much FROM slice")
     except TraceProcessorException as error:
@@ -65,12 +81,20 @@ with TraceProcessor(trace=path, config=config) as tp:
 with open(path, "rb") as file:
     data = file.read()
 pieces = (data[at : at + 100] for at in range(0, len(data), 100))
-for form in io.BytesIO(data), pieces, file_generator(path), [path]:
+for form in io.BytesIO(data), pieces, util.file_generator(path), [path]:
     tp = TraceProcessor(form, None, config)
     print(tp.metadata, [row.name for row in tp.query(QUERIES[0])])
     tp.close()
 
-config.resolver_registry = ResolverRegistry(resolvers=[Lab, PathUriResolver])
+config.resolver_registry = ResolverRegistry(resolvers=[Lab, Builds, PathUriResolver])
+for found in config.resolver_registry.resolve("builds:number>3;number<=9;branch!=a,b;clean=TRUE"):
+    print(found.metadata, b"".join(found.generator) == data)
+for wrong in "builds:clean>1", "builds:clean=", "builds:=1":
+    try:
+        config.resolver_registry.resolve(wrong)
+    except ValueError:
+        print("refused", util.parse_trace_uri(wrong), util.parse_trace_uri("./" + wrong))
+
 lenient = BatchTraceProcessorConfig(config, execute_failure_handling=FailureHandling.INCREMENT_STAT)
 with BatchTraceProcessor("lab:phones=a,b", lenient, Counter()) as batch:
     show(batch.query_and_flatten(QUERIES[1]))
@@ -79,3 +103,5 @@ with BatchTraceProcessor("lab:phones=a,b", lenient, Counter()) as batch:
     print(batch.execute(lambda tp: tp.metadata))
     print([frame.shape for frame in batch.query("SELECT nothing_much")])
     print(batch.stats().load_failures, batch.stats().execute_failures)
+    print([metadata for _, metadata in batch.tps_and_metadata], batch.closed)
+print(batch.closed)

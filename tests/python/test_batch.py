@@ -96,3 +96,10 @@ def test_a_batch_raises_for_an_unreadable_trace_unless_told_to_count_it(folder):
 def test_a_single_result_must_be_one_cell():
     with pytest.raises(TraceProcessorException, match="not 2 and 1"):
         BatchTraceProcessor([slices(2)]).query_single_result("SELECT id FROM slice")
+
+
+def test_a_name_that_is_not_utf8_spoils_nothing(tmp_path):
+    (tmp_path / os.fsdecode(b"l\xe9.json")).write_bytes(slices(2))
+    with BatchTraceProcessor(tmp_path) as batch:
+        assert batch.query_and_flatten(COUNT).values.tolist() == [[2, f"{tmp_path}/l\ufffd.json"]]
+    assert [next(found.value).n for found in vivace.query_traces(tmp_path.as_uri(), COUNT)] == [2]

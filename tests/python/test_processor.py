@@ -98,12 +98,15 @@ def test_an_error_in_sql_shows_its_place_and_spoils_nothing(tp):
         tp.query("SELECT abs(-9223372036854775807 - (id = 3)) FROM slice")
     with pytest.raises(TraceProcessorException, match="NUL"):
         tp.query("SELECT 1\0")
+    with pytest.raises(TraceProcessorException, match="holds no statement"):
+        tp.query("-- to do")
     assert "fill" in names(tp)
 
 
 def test_what_only_a_server_has_is_refused_by_name(tp):
-    with pytest.raises(TraceProcessorException, match="not addr="):
-        TraceProcessor(addr="localhost:0")
+    for option in "addr", "remote":
+        with pytest.raises(TraceProcessorException, match=f"not .*{option}="):
+            TraceProcessor(**{option: "localhost:0"})
     with pytest.raises(TraceProcessorException, match="no metrics"):
         tp.metric(["android_cpu"])
 
@@ -168,7 +171,7 @@ def test_analyze_names_a_bad_option(tp, options, message):
 def test_check_gives_the_commands_json_and_its_outcome(tp, trace):
     assert tp.check() == {"outcome": "passed", **printed("check", trace)}
     window = printed("check", trace, "--from", "10ms", "--to", 50_000_000)
-    assert tp.check(start="10ms", end=50_000_000) == {"outcome": "passed", **window}
+    assert tp.check(start="10ms", end=5e7) == {"outcome": "passed", **window}
     assert TraceProcessor().check()["outcome"] == "no_evidence"
 
 
@@ -183,6 +186,10 @@ def test_compare_gives_the_commands_json(tmp_path):
         vivace.compare(base, test, budgets=["draw"])
     with pytest.raises(TraceProcessorException, match="at least one trace"):
         vivace.compare(base, [])
+    with pytest.raises(TypeError, match="min_effect takes texts or paths, not float"):
+        vivace.compare(base, test, min_effect=0.1)
+    with pytest.raises(TypeError, match="test takes texts or paths, not bytes"):
+        vivace.compare(base, [test[0].read_bytes()])
 
 
 def test_export_to_sqlite(tp, tmp_path):
@@ -204,6 +211,8 @@ def test_export_to_parquet(tp, tmp_path):
 def test_a_failed_export_leaves_no_file(tp, tmp_path, format):
     with pytest.raises(TraceProcessorException, match="absent|not sqlite or parquet"):
         tp.export(tmp_path / "out", format, ["slice", "absent"])
+    with pytest.raises(TraceProcessorException, match="no table to export"):
+        tp.export(tmp_path / "out", format, [])
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
 
@@ -211,3 +220,13 @@ def test_parquet_has_the_arguments_of_kernel_events(tmp_path):
     with TraceProcessor(trace=switch(10, 1, 2)) as kernel:
         kernel.export(tmp_path, "parquet")
     assert "next_pid" in pyarrow.parquet.read_table(tmp_path / "args.parquet")["key"].to_pylist()
+
+
+@pytest.mark.parametrize("form", [bytes, bytearray])
+def test_kernel_events_can_be_read_whatever_became_of_the_input(form):
+    given = form(bytearray(switch(10, 1, 2)))
+    with TraceProcessor(given) as kernel:
+        if form is bytearray:
+            given[:] = bytes(len(given))
+        del given
+        assert [row.name for row in kernel.query("SELECT name FROM raw")] == ["sched_switch"]

@@ -4,13 +4,13 @@ import gc
 import pickle
 import random
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from traces import chrome
 
 import vivace
-from vivace._pandas import ROWS_FOR_ARROW
 
 WIDE = 2**53 + 1
 
@@ -107,25 +107,54 @@ def test_one_arrow_column_outlives_everything_else(trace):
     assert kept.to_pylist() == [30_000_000]
 
 
-def test_a_large_frame_is_what_pandas_makes_of_the_same_objects(tp):
+@pytest.mark.parametrize("count", [0, 1, 9, 60_000])
+def test_a_frame_is_what_pandas_makes_of_the_same_objects(tp, count):
     result = tp.query(f"""
-        WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS_FOR_ARROW})
+        WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {count})
         SELECT i, i % 7 * 1000 AS i, i / 3.0, 'n' || (i % 9), iif(i % 2, 'odd', NULL),
-               iif(i % 2, i, 'even'), NULL, CAST(i AS BLOB), (SELECT name FROM slice WHERE 0)
+               iif(i % 2, i, 'even'), NULL, CAST(i AS BLOB), (SELECT name FROM slice WHERE 0),
+               -i * i
         FROM n""")
+    matrix = np.empty((count, 10), dtype=object)
+    for i in range(count):
+        matrix[i, :5] = i, i % 7 * 1000, i / 3, f"n{i % 9}", "odd" if i % 2 else None
+        matrix[i, 5:] = i if i % 2 else "even", None, str(i).encode(), None, -i * i
+    expected = pd.DataFrame(matrix, columns=result.column_names)
     frame = result.as_pandas_dataframe()
-    values = [
-        [i, i % 7 * 1000, i / 3, f"n{i % 9}", "odd" if i % 2 else None]
-        + [i if i % 2 else "even", None, str(i).encode(), None]
-        for i in range(ROWS_FOR_ARROW + 1)
-    ]
-    matrix = pd.DataFrame(values, dtype=object).to_numpy()
-    pd.testing.assert_frame_equal(frame, pd.DataFrame(matrix, columns=result.column_names))
+    assert frame.equals(expected) and frame.dtypes.tolist() == expected.dtypes.tolist()
+    pd.testing.assert_index_equal(frame.index, expected.index, exact=True)
+    pd.testing.assert_index_equal(frame.columns, expected.columns, exact=True)
+    assert result.cells.tolist() == matrix.ravel().tolist()
+
+
+def test_a_result_is_an_arrow_stream_too(tp):
+    reader = pa.RecordBatchReader.from_stream(column(tp, 1, 2))
+    assert reader.read_all()["x"].to_pylist() == [1, 2]
+
+
+def test_a_large_table_is_read_in_place_on_several_threads(tp):
+    tp.query("""CREATE PERFETTO TABLE t AS
+        WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 70000)
+        SELECT i << 40 AS wide, iif(i % 3, -i / 4.0, NULL) AS real,
+               iif(i % 5, 'n' || (i % 9), NULL) AS s
+        FROM n""")
+    assert tp.query("SELECT * FROM t").as_arrow_table().to_pydict() == {
+        "wide": [i << 40 for i in range(70000)],
+        "real": [-i / 4 if i % 3 else None for i in range(70000)],
+        "s": [f"n{i % 9}" if i % 5 else None for i in range(70000)],
+    }
 
 
 @pytest.mark.parametrize(
     "rest",
-    ["", "LIMIT 2500", "LIMIT 1500 OFFSET 9", "WHERE dur > 40", "ORDER BY dur DESC, id LIMIT 2900"],
+    [
+        "",
+        "LIMIT 2500",
+        "ORDER BY id DESC",
+        "LIMIT 1500 OFFSET 9",
+        "WHERE dur > 40",
+        "ORDER BY dur DESC, id LIMIT 2900",
+    ],
 )
 def test_columns_read_in_place_equal_those_that_sqlite_computes(rest):
     rng = random.Random(1)

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from vivace._native import TraceProcessorException
 from vivace._optional import needs
-from vivace._sources import Source, find_traces
-from vivace._streaming import failure_text
+from vivace._sources import Source, as_utf8, failure_text, find_traces
 from vivace._threads import core_count, result_of
 from vivace.trace_processor.api import TraceProcessor, TraceProcessorConfig
 from vivace.trace_uri_resolver.registry import TraceListReference
@@ -71,11 +70,16 @@ class BatchTraceProcessor:
     ) -> None:
         self.config = config or BatchTraceProcessorConfig()
         self.observer = observer
+        self.closed = False
         self._stats = Stats()
         self._counting = threading.Lock()
         self._processors: list[TraceProcessor] = []
         sources = find_traces(traces, self.config.tp_config.resolver_registry)
         self._processors = [tp for tp in self._in_parallel(self._load, sources) if tp]
+
+    @property
+    def tps_and_metadata(self) -> list[tuple[TraceProcessor, Metadata]]:
+        return [(tp, tp.metadata) for tp in self._processors]
 
     def query(self, sql: str) -> list[pd.DataFrame]:
         return self.execute(lambda tp: tp.query(sql).as_pandas_dataframe())
@@ -105,7 +109,7 @@ class BatchTraceProcessor:
 
     def execute(self, fn: Callable[[TraceProcessor], Any]) -> list[Any]:
         """The function's value for each trace, or an empty DataFrame for a counted failure."""
-        return self._in_parallel(lambda tp: self._call(fn, tp, _pandas_frame), self._processors)
+        return self._in_parallel(lambda tp: self._call(fn, tp, _empty_frame), self._processors)
 
     def execute_and_flatten(self, fn: Callable[[TraceProcessor], pd.DataFrame]) -> pd.DataFrame:
         """Joins the function's frames into one, with each trace's metadata as added columns."""
@@ -132,6 +136,7 @@ class BatchTraceProcessor:
         return self._stats
 
     def close(self) -> None:
+        self.closed = True
         for tp in self._processors:
             tp.close()
 
@@ -172,7 +177,7 @@ class BatchTraceProcessor:
             frame = self._call(fn, tp, lambda: None)
             if self.observer:
                 self.observer.trace_processed(tp.metadata, time.perf_counter() - began)
-            return frame, tp.metadata
+            return frame, _as_columns(tp.metadata)
 
         outcomes = self._in_parallel(observed, self._processors)
         return [(frame, metadata) for frame, metadata in outcomes if frame is not None]
@@ -191,7 +196,13 @@ class BatchTraceProcessor:
                         tp.interrupt()
 
 
-def _pandas_frame() -> Any:
+def _as_columns(metadata: Metadata) -> Metadata:
+    return {
+        key: as_utf8(value) if isinstance(value, str) else value for key, value in metadata.items()
+    }
+
+
+def _empty_frame() -> Any:
     with needs("pandas"):
         import pandas as pd
     return pd.DataFrame()

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from typing import TYPE_CHECKING, Any, Self
 
 from vivace import _native
 from vivace._optional import needs
 
 if TYPE_CHECKING:
+    import numpy as np
+    import numpy.typing as npt
     import pandas as pd
     import polars as pl
     import pyarrow as pa
@@ -35,6 +38,12 @@ class QueryResultIterator:
         self.column_names = list(rows.names())
         self.column_count = len(self.column_names)
         self.row_count = len(rows)
+        self.cell_count = self.row_count * self.column_count
+
+    @functools.cached_property
+    def cells(self) -> npt.NDArray[np.object_]:
+        """Every value, row after row."""
+        return self._objects(list(range(self.column_count))).T.ravel()
 
     def __len__(self) -> int:
         return self.row_count
@@ -48,11 +57,14 @@ class QueryResultIterator:
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
         return self._rows.arrow()
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self.as_arrow_table().__arrow_c_stream__(requested_schema)
+
     def as_arrow_table(self) -> pa.Table:
         """Each column has the first of int64, double, string and binary that holds it exactly."""
         with needs("pyarrow"):
             import pyarrow as pa
-        return pa.table(self)
+        return pa.Table.from_batches([pa.record_batch(self)])
 
     def as_polars_dataframe(self) -> pl.DataFrame:
         with needs("polars"):
@@ -67,6 +79,14 @@ class QueryResultIterator:
         """
         with needs("pandas"):
             from vivace import _pandas
-        return _pandas.typed_frame(self) if typed else _pandas.object_frame(self, self._rows)
+        return _pandas.typed_frame(self) if typed else _pandas.object_frame(self)
+
+    def _objects(self, columns: list[int]) -> npt.NDArray[np.object_]:
+        """A matrix with a row for each of those columns."""
+        with needs("numpy"):
+            import numpy as np
+        matrix = np.empty((len(columns), self.row_count), dtype=object)
+        self._rows.fill(columns, matrix)
+        return matrix
 
     Row = Row

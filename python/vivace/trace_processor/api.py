@@ -70,16 +70,18 @@ class TraceProcessor:
         config: TraceProcessorConfig | None = None,
         file_path: str | None = None,
         metadata: dict[str, str] | None = None,
+        remote: str | None = None,
     ) -> None:
-        if addr:
+        if addr or remote:
             raise TraceProcessorException(
-                "vivace runs in this process, so it takes trace= and not addr=; "
+                "vivace runs in this process, so it takes trace= and not addr= or remote=; "
                 "Perfetto's own client can reach a server"
             )
         if trace is not None and file_path is not None:
             raise TraceProcessorException("give trace or file_path, not both")
         self.config = config or TraceProcessorConfig()
-        found = _only_trace(file_path if trace is None else trace, self.config)
+        self.resolver_registry = self.config.resolver_registry or ResolverRegistry()
+        found = _only_trace(file_path if trace is None else trace, self.resolver_registry)
         self.metadata = dict(metadata or found.metadata)
         self._connection = _loading.load(found.trace)
         packages = tuple(map(os.fsencode, self.config.add_sql_packages or ()))
@@ -121,8 +123,8 @@ class TraceProcessor:
         self,
         *,
         dictionary: Path | None = None,
-        start: int | str | None = None,
-        end: int | str | None = None,
+        start: float | str | None = None,
+        end: float | str | None = None,
     ) -> dict[str, Any]:
         """How far the trace can be trusted: the JSON of `vivace check`.
 
@@ -146,6 +148,8 @@ class TraceProcessor:
         if tables is None:
             tables = self.tables()
         names = [tables] if isinstance(tables, str) else list(tables)
+        if not names:
+            raise TraceProcessorException("there is no table to export")
         if export_format == "sqlite":
             with self._turn:
                 self._connection.export_sqlite(
@@ -190,9 +194,9 @@ class TraceProcessor:
 
 
 def _only_trace(
-    trace: TraceReference | None, config: TraceProcessorConfig
+    trace: TraceReference | None, registry: ResolverRegistry
 ) -> TraceUriResolver.Result:
-    found = resolve(_loading.EMPTY_TRACE if trace is None else trace, config.resolver_registry)
+    found = resolve(_loading.EMPTY_TRACE if trace is None else trace, registry)
     if len(found) != 1:
         raise TraceProcessorException(
             f"trace= stands for {len(found)} traces, not one; BatchTraceProcessor takes many"
