@@ -34,7 +34,8 @@ bool vv_py_connection_run(vv_py_connection *self, vv_py_work *work, void *contex
   self->should_stop = false;
   vv_py_watch_ctrl_c(self);
   vv_error error;
-  bool succeeded = vv_py_without_gil(work, context, &error);
+  // A Ctrl-C that came before the watch began would otherwise wait for the work to end.
+  bool succeeded = !PyErr_CheckSignals() && vv_py_without_gil(work, context, &error);
   vv_py_unwatch_ctrl_c(self);
   self->busy = false;
   if (self->closed) release(self);

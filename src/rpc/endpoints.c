@@ -67,7 +67,7 @@ static struct MHD_Response *answer_piece(vv_rpc_request *request) {
 }
 
 static struct MHD_Response *answer_end_of_file(vv_rpc_request *request) {
-  vv_rpc_connection(&request->server->session, &request->failure);
+  vv_rpc_end_upload(&request->server->session);
   return reply_empty(request);
 }
 

@@ -1,7 +1,6 @@
 #include "rpc/server.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -19,18 +18,15 @@ static const char NOT_FOUND[] =
     "This is Vivace, serving SQL to Perfetto's Python client: TraceProcessor(addr=...).\n"
     "To see a trace in the Perfetto UI, run 'vivace open'.\n";
 
-static const union MHD_ConnectionInfo *about(const vv_rpc_request *request,
-                                             enum MHD_ConnectionInfoType type) {
-  return request->server->http.MHD_get_connection_info(request->connection, type);
-}
-
 // False if the server is stopping.
 static bool take_turn(vv_rpc_request *request) {
   vv_rpc_server *server = request->server;
   TEMP_FAILURE_RETRY(sem_wait(&server->turn));
   request->has_turn = true;
+  const union MHD_ConnectionInfo *about =
+      server->http.MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
   pthread_mutex_lock(&server->lock);
-  server->client = about(request, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+  server->client = about->connect_fd;
   bool goes_on = !server->is_stopping;
   pthread_mutex_unlock(&server->lock);
   return goes_on;
@@ -53,8 +49,8 @@ static struct MHD_Response *plain_text(const vv_http *http, const char *text) {
 
 static enum MHD_Result begin_piece(vv_rpc_request *request) {
   if (!take_turn(request)) return MHD_NO;
-  const void *address = about(request, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-  vv_rpc_begin_piece(&request->server->session, ((const struct sockaddr_in *)address)->sin_port);
+  // Each connection has a thread of its own.
+  vv_rpc_begin_piece(&request->server->session, (unsigned)gettid());
   return MHD_YES;
 }
 

@@ -23,17 +23,12 @@ static void fail_upload(vv_rpc_session *session, const char *cause) {
 }
 
 void vv_rpc_begin_piece(vv_rpc_session *session, unsigned sender) {
-  // Some clients connect anew for each piece. One that does not, and is followed by another, was
-  // stopped part way.
-  bool is_new_sender = sender != session->sender;
-  if (!session->upload || (is_new_sender && session->sender_pieces > 1)) {
-    vv_error error;
-    vv_rpc_clear(session);
-    session->upload = vv_upload_start(&error);
-    if (!session->upload) fail_upload(session, error.message);
-  }
+  if (session->upload && sender == session->sender) return;
+  vv_error error;
+  vv_rpc_clear(session);
   session->sender = sender;
-  session->sender_pieces = is_new_sender ? 1 : session->sender_pieces + 1;
+  session->upload = vv_upload_start(&error);
+  if (!session->upload) fail_upload(session, error.message);
 }
 
 void vv_rpc_append(vv_rpc_session *session, vv_text bytes) {
@@ -51,7 +46,8 @@ void vv_rpc_abandon(vv_rpc_session *session) {
   fail_upload(session, "its sender left before the end");
 }
 
-static void end_upload(vv_rpc_session *session) {
+void vv_rpc_end_upload(vv_rpc_session *session) {
+  if (!session->upload) return;
   vv_error note;
   session->trace = vv_upload_finish(session->upload, &note);
   session->upload = NULL;
@@ -69,8 +65,9 @@ static bool open_connection(void *context, vv_error *error) {
 }
 
 vv_sql *vv_rpc_connection(vv_rpc_session *session, vv_error *error) {
-  if (session->upload) end_upload(session);
-  if (session->has_failed) {
+  if (session->upload) {
+    vv_fail(error, "the trace is not whole: its sender has not called /notify_eof");
+  } else if (session->has_failed) {
     *error = session->failure;
   } else if (!session->sql) {
     vv_guard(open_connection, session, error);

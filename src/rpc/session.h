@@ -17,20 +17,21 @@ typedef struct {
   vv_trace *trace;
   vv_sql *sql;
   vv_upload *upload;
-  unsigned sender, sender_pieces;  // who sent the upload's last piece, and how many in a row
-  bool has_failed;                 // the last upload held no trace
+  unsigned sender;  // of the upload
+  bool has_failed;  // the last upload held no trace
   vv_error failure;
 } vv_rpc_session;
 
-// A piece begins a new trace unless it goes on with one. `sender` tells clients apart.
+// A piece begins a new trace, unless its sender is in the middle of one.
 void vv_rpc_begin_piece(vv_rpc_session *session, unsigned sender);
 void vv_rpc_append(vv_rpc_session *session, vv_text bytes);
 bool vv_rpc_end_piece(vv_rpc_session *session, vv_error *error);
+void vv_rpc_end_upload(vv_rpc_session *session);
 
 // Drops the upload, whose sender left in the middle of a piece.
 void vv_rpc_abandon(vv_rpc_session *session);
 
-// Ends any upload, and returns the connection or NULL. Before any trace, its tables are empty.
+// NULL during an upload, or after one that failed. Before any trace, its tables are empty.
 vv_sql *vv_rpc_connection(vv_rpc_session *session, vv_error *error);
 
 // Forgets what statements have created and included.

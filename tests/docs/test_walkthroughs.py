@@ -6,13 +6,14 @@ import re
 import shlex
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 
 import pytest
 from harness import RELEASE, ROOT
 from manual import PAGES, Page
+
+from server import reserve_port
 
 FIGURE = re.compile(r"[\d.,]*\d( ?(ns|us|ms|s|kB|MB)\b)?")
 PORT = re.compile(r"(?<=127\.0\.0\.1:)\d+")
@@ -28,13 +29,11 @@ def lay_out_project(folder):
             (folder / "build" / path.name).symlink_to(path)
 
 
-def with_free_ports(script):
+@contextlib.contextmanager
+def with_own_ports(script):
     with contextlib.ExitStack() as held:
-        listeners = {
-            port: held.enter_context(socket.create_server(("127.0.0.1", 0)))
-            for port in set(PORT.findall(script))
-        }
-        return PORT.sub(lambda port: str(listeners[port[0]].getsockname()[1]), script)
+        ports = {port: held.enter_context(reserve_port()) for port in set(PORT.findall(script))}
+        yield PORT.sub(lambda port: str(ports[port[0]].getsockname()[1]), script)
 
 
 def script_for(page, logs):
@@ -49,7 +48,7 @@ def script_for(page, logs):
             lines.append(
                 f"{sys.executable} -c {text}" if block.language == "python" else block.text
             )
-    return with_free_ports("\n".join(lines))
+    return "\n".join(lines)
 
 
 def run_and_stop_the_rest(script, folder):
@@ -70,7 +69,8 @@ def without_figures(text):
 
 
 def follow(page, folder, logs):
-    run_and_stop_the_rest(script_for(page, logs), folder)
+    with with_own_ports(script_for(page, logs)) as script:
+        run_and_stop_the_rest(script, folder)
     for number, block in enumerate(page.blocks):
         if "run" in block.words:
             printed = (logs / str(number)).read_text()

@@ -27,9 +27,7 @@ def bash(prefix, line):
 
 def zsh(prefix, line):
     driver = Path(__file__).with_name("complete.zsh")
-    return re.findall(
-        r"^<(.+)>", run("zsh", driver, prefix / "share/zsh/site-functions", line), re.M
-    )
+    return run("zsh", driver, prefix / "share/zsh/site-functions", line).split()
 
 
 def fish(prefix, line):

@@ -9,18 +9,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
+from tracing_service import PATIENCE, eventually
 
 import vivace
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n) SELECT max(i) FROM n"
-PATIENCE_S = 60
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def cpu_seconds(pid):
@@ -31,7 +24,18 @@ def cpu_seconds(pid):
 def wait_for_work(pid):
     """An endless query is the only thing that goes on using the CPU."""
     before = cpu_seconds(pid)
-    wait_until(lambda: cpu_seconds(pid) > before + 0.2)
+    eventually(lambda: cpu_seconds(pid) > before + 0.2)
+
+
+@pytest.fixture
+def busy(trace, tmp_path):
+    """A processor on which another thread is in an endless query, and the future of that."""
+    begun = tmp_path / "begun.db"
+    config = vivace.TraceProcessorConfig(enable_sql_file_access=True)
+    with ThreadPoolExecutor(1) as pool, vivace.TraceProcessor(trace, config=config) as tp:
+        query = pool.submit(tp.query, f"ATTACH '{begun}' AS begun; {ENDLESS}")
+        eventually(begun.exists)
+        yield tp, query
 
 
 def test_threads_that_share_a_processor_get_their_own_answers(tp):
@@ -44,12 +48,10 @@ def test_threads_that_share_a_processor_get_their_own_answers(tp):
 
 
 @pytest.mark.parametrize("stop", ["interrupt", "close"])
-def test_another_thread_runs_beside_a_query_and_can_stop_it(tp, stop):
-    with ThreadPoolExecutor(1) as pool:
-        query = pool.submit(tp.query, ENDLESS)
-        wait_for_work(os.getpid())
-        getattr(tp, stop)()
-        assert "interrupted" in str(query.exception(PATIENCE_S))
+def test_another_thread_runs_beside_a_query_and_can_stop_it(busy, stop):
+    tp, query = busy
+    getattr(tp, stop)()
+    assert "interrupted" in str(query.exception(PATIENCE))
     if stop == "interrupt":
         assert len(tp.query("SELECT * FROM slice"))
 
@@ -61,7 +63,7 @@ def test_closing_at_any_moment_is_safe(startup):
             queries = [pool.submit(tp.query, ENDLESS) for _ in range(3)]
             time.sleep(pause * 2e-5)
             tp.close()
-            assert not wait(queries, PATIENCE_S).not_done
+            assert not wait(queries, PATIENCE).not_done
             assert all(type(q.exception()) is vivace.TraceProcessorException for q in queries)
 
 
@@ -94,7 +96,7 @@ except KeyboardInterrupt:
             assert child.stdout.readline() == "ready\n"
             wait_for_work(child.pid)
             child.send_signal(signal.SIGINT)
-            assert (child.communicate(timeout=PATIENCE_S)[0], child.returncode) == ("7 8\n", 0)
+            assert (child.communicate(timeout=PATIENCE)[0], child.returncode) == ("7 8\n", 0)
         finally:
             child.kill()
 
@@ -109,25 +111,23 @@ def test_ctrl_c_stops_the_wait_for_a_trace(tmp_path, importable):
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as child:
         with open(tmp_path / "pipe", "wb"):
             child.send_signal(signal.SIGINT)
-            assert "KeyboardInterrupt" in child.communicate(timeout=PATIENCE_S)[1]
+            assert "KeyboardInterrupt" in child.communicate(timeout=PATIENCE)[1]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_can_use_idle_processors_and_is_told_of_busy_ones(tp, trace):
-    busy, batch = vivace.TraceProcessor(trace), vivace.BatchTraceProcessor([trace] * 2)
-    with ThreadPoolExecutor(1) as pool, busy:
-        pool.submit(busy.query, ENDLESS)
-        wait_for_work(os.getpid())
-        if not (child := os.fork()):
-            status = 1
-            try:
-                signal.alarm(PATIENCE_S)
-                assert tp.analyze() == vivace.TraceProcessor(trace).analyze()
-                assert batch.query_single_result("SELECT 1") == [1, 1]
-                with pytest.raises(vivace.TraceProcessorException, match="forked"):
-                    busy.query("SELECT 1")
-                busy.close()
-                status = 0
-            finally:
-                os._exit(status)
-        assert os.waitpid(child, 0)[1] == 0
+def test_a_forked_child_can_use_idle_processors_and_is_told_of_busy_ones(tp, trace, busy):
+    batch = vivace.BatchTraceProcessor([trace] * 2)
+    wait_for_work(os.getpid())  # a statement that is only starting may hold a lock of SQLite's
+    if not (child := os.fork()):
+        status = 1
+        try:
+            signal.alarm(PATIENCE)
+            assert tp.analyze() == vivace.TraceProcessor(trace).analyze()
+            assert batch.query_single_result("SELECT 1") == [1, 1]
+            with pytest.raises(vivace.TraceProcessorException, match="forked"):
+                busy[0].query("SELECT 1")
+            busy[0].close()
+            status = 0
+        finally:
+            os._exit(status)
+    assert os.waitpid(child, 0)[1] == 0

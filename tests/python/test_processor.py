@@ -87,7 +87,7 @@ def test_what_is_no_trace_gets_an_error_that_names_it(tmp_path):
 def test_a_damaged_trace_loads_with_a_warning(startup):
     with pytest.warns(vivace.TraceWarning, match="truncated") as caught:
         tp = TraceProcessor(startup[:-3])
-    assert caught[0].filename == __file__
+    assert caught.pop(vivace.TraceWarning).filename == __file__
     assert "truncated" in tp.warnings[0] and "fill" in names(tp)
 
 

@@ -8,6 +8,7 @@ import pyarrow.fs
 import pytest
 from harness import RELEASE
 from traces import chrome
+from tracing_service import eventually
 
 import vivace
 
@@ -88,6 +89,8 @@ def spark(no_cloud, tmp_path_factory):
             "spark.scheduler.minRegisteredResourcesRatio": "1",
             "spark.scheduler.maxRegisteredResourcesWaitingTime": "300s",
             "spark.cores.max": "2",
+            "spark.network.timeout": "600s",
+            "spark.python.authenticate.socketTimeout": "300s",
         }
         builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
         with builder.getOrCreate() as session:
@@ -108,6 +111,11 @@ def query(spark, monkeypatch):
     return lambda *arguments, **options: vivace.spark.query(spark, *arguments, **options)
 
 
+def executors_that_worked(spark):
+    executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
+    return sum(executors.apply(i).completedTasks() > 0 for i in range(executors.size()))
+
+
 def test_a_folder_with_bad_files_among_its_traces(spark, query, startup, tmp_path):
     for number in range(12):
         (tmp_path / f"{number}.pftrace").write_bytes(startup)
@@ -124,8 +132,7 @@ def test_a_folder_with_bad_files_among_its_traces(spark, query, startup, tmp_pat
     assert frame.dtypes == [("name", "string"), ("dur", "bigint"), ("_path", "string")]
     totals = frame.selectExpr("count(distinct _path)", "sum(dur)").first()
     assert tuple(totals) == (13, 13 * 30_000_000)
-    executors = spark.sparkContext._jsc.sc().statusStore().executorList(True)
-    assert sum(executors.apply(i).completedTasks() > 0 for i in range(executors.size())) == 2
+    eventually(lambda: executors_that_worked(spark) == 2)  # the driver hears of them later
 
 
 def test_traces_that_disagree_get_types_that_lose_nothing(query, tmp_path):

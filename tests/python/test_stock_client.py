@@ -20,7 +20,8 @@ def output(script, program, trace):
 
 
 @pytest.mark.parametrize("engine", ["vivace", "perfetto"])
-def test_a_script_needs_only_another_import(engine, trace, importable):
+def test_a_script_needs_only_another_import(engine, trace, importable, monkeypatch):
+    monkeypatch.setenv("no_proxy", "localhost")
     program = RELEASE / "vivace" if engine == "vivace" else os.environ.get("PERFETTO_TP")
     if not program:
         pytest.skip("needs PERFETTO_TP")

@@ -60,11 +60,8 @@ def test_listed_origins_and_forwarded_ports(serve, trace):
 
 def test_listens_only_on_loopback(serve):
     port = int(serve().split(":")[1])
-    with open("/proc/net/tcp") as table:
-        listening = [row[1] for row in map(str.split, table) if row[3] == "0A"]
-    assert [local for local in listening if local.endswith(f":{port:04X}")] == [
-        f"0100007F:{port:04X}"
-    ]
+    # A server that listened on every address would hold this one too.
+    socket.create_server(("127.0.0.2", port)).close()
     assert "Address already in use" in vivace("-D", "--http-port", port, status=2).stderr
 
 
@@ -77,10 +74,11 @@ def test_bad_requests(serve, trace):
     assert ALL_NAMES in call(address, "POST", "/query", NAMES).body
 
 
-def test_a_connection_for_each_piece(serve, trace):
-    address, data = serve(), trace.read_bytes()
-    for at in range(0, len(data), 40):
-        assert call(address, "POST", "/parse", data[at : at + 40]).body == b""
+def test_a_trace_can_be_queried_once_it_has_ended(serve, trace):
+    address = serve()
+    assert call(address, "POST", "/parse", trace.read_bytes()).body == b""
+    assert b"not whole" in call(address, "POST", "/query", NAMES).body
+    call(address, "GET", "/notify_eof")
     assert ALL_NAMES in call(address, "POST", "/query", NAMES).body
 
 

@@ -5,7 +5,7 @@ import http.client
 import os
 import random
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,10 @@ from harness import SANITIZED, query
 from perfetto.batch_trace_processor.api import BatchTraceProcessor, BatchTraceProcessorConfig
 from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig, TraceProcessorException
 from perfetto.trace_processor.api import SqlPackage
+from perfetto.trace_processor.platform import PlatformDelegate
 from traces import chrome, text_line
+
+from server import reserve_port
 
 SLICES = "SELECT name, dur FROM slice"
 EXPECTED = [("draw", 10), ("décode", 11), ("draw", 12)]
@@ -30,6 +33,19 @@ def rows(processor, sql):
 
 def pieces(data, size):
     return (data[at : at + size] for at in range(0, len(data), size))
+
+
+@pytest.fixture(autouse=True)
+def held_ports(monkeypatch):
+    """The client frees the port that it chooses, so something else could take it meanwhile."""
+    monkeypatch.setenv("no_proxy", "localhost")
+    with ExitStack() as held:
+
+        def choose(_, port):
+            return "localhost", held.enter_context(reserve_port()).getsockname()[1]
+
+        monkeypatch.setattr(PlatformDelegate, "get_bind_addr", choose)
+        yield
 
 
 @pytest.fixture
@@ -171,9 +187,10 @@ def test_failure_at_the_end_of_the_file_fails_queries(serve):
             processor.query(SLICES)
 
 
-def test_upload_that_was_given_up_is_not_continued(serve, trace, trace_of):
+@pytest.mark.parametrize("size", [20, 1000])
+def test_upload_that_was_given_up_is_not_continued(serve, trace, trace_of, size):
     def interrupted():
-        yield from pieces(trace_of("stale", "stale")[:-3], 20)
+        yield from pieces(trace_of("stale", "stale")[:-3], size)
         raise KeyboardInterrupt
 
     address = serve()

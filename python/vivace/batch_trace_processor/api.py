@@ -7,7 +7,7 @@ import enum
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -184,16 +184,27 @@ class BatchTraceProcessor:
 
     def _in_parallel(self, work: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
         """After an exception, Ctrl-C included, nothing is left running."""
-        with ThreadPoolExecutor(core_count(), "vivace") as pool:
-            futures: list[Future[T]] = []
+        stopped = threading.Event()
+        busy_threads: set[int] = set()  # Ctrl-C can come before a future is known here
+
+        def unless_stopped(item: Item) -> T:
+            busy_threads.add(threading.get_ident())
             try:
-                futures.extend(pool.submit(work, item) for item in items)
-                return list(map(result_of, futures))
+                if stopped.is_set():
+                    raise CancelledError
+                return work(item)
             finally:
-                running = [future for future in futures if not future.cancel()]
-                while wait(running, INTERRUPT_PERIOD_S).not_done:
+                busy_threads.remove(threading.get_ident())
+
+        with ThreadPoolExecutor(core_count(), "vivace") as pool:
+            try:
+                return list(map(result_of, [pool.submit(unless_stopped, item) for item in items]))
+            finally:
+                stopped.set()
+                while busy_threads:
                     for tp in self._processors:
                         tp.interrupt()
+                    time.sleep(INTERRUPT_PERIOD_S)
 
 
 def _as_columns(metadata: Metadata) -> Metadata:
