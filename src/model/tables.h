@@ -151,6 +151,7 @@ typedef struct {
   uint32_t slice_out, slice_in;
   int64_t trace_id;  // the flow's id in the file, if it has one
   bool has_trace_id;
+  bool needs_start;  // as in Chrome, where a hop counts only if its flow has begun
   vv_arg_set args;
 } vv_flow;
 

@@ -122,7 +122,8 @@ static void mark_slice(cutting *self, uint32_t slice, bool is_kept) {
 
 static void keep_slice(void *context, uint32_t slice) { mark_slice(context, slice, true); }
 
-// Without the hops between two slices that stay, their flow would link them directly.
+// Without the hops between two slices that stay, their flow would link them directly. Without the
+// earlier hops of a flow that needs its start, the later ones would be lost or linked wrongly.
 static void keep_hops(cutting *self) {
   enum { FOLLOWS_KEPT = 1, LEADS_TO_KEPT = 2 };
   const vv_trace *trace = self->original.trace;
@@ -134,7 +135,8 @@ static void keep_hops(cutting *self) {
   for (size_t i = trace->flows.count; i-- > 0;) {
     const vv_flow *flow = &trace->flows.items[i];
     if (!(roles[flow->slice_in] & LEADS_TO_KEPT) && !overlaps(self, flow->slice_in)) continue;
-    if (roles[flow->slice_out] & FOLLOWS_KEPT) keep_slice(self, flow->slice_out);
+    if (roles[flow->slice_out] & FOLLOWS_KEPT || flow->needs_start)
+      keep_slice(self, flow->slice_out);
     roles[flow->slice_out] |= LEADS_TO_KEPT;
   }
 }

@@ -176,6 +176,22 @@ def test_a_truncated_input_is_not_passed_off_as_whole(cut):
     assert "partial" in vivace("check", cut(CALLS + CALLS[:9], "--from", 0), status=1).stdout
 
 
+def test_a_chrome_flow_that_began_before_the_range_keeps_its_hops_inside(cut):
+    out, through, into = 2, 3, 1
+    trace = b""
+    for ts, name, direction in [
+        (10, "a", out),
+        (20, "b", through),
+        (50, "c", through),
+        (60, "d", into),
+    ]:
+        legacy = dict(phase=ord("B"), bind_id=7, flow_direction=direction)
+        trace += track_event(ts, 1, BEGIN, name, legacy_event=legacy) + track_event(ts + 1, 1, END)
+    sql = """SELECT o.name || i.name FROM flow
+        JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"""
+    assert query(cut(trace, "--from", 45), sql) == [("ab",), ("bc",), ("cd",)]
+
+
 def test_a_flow_keeps_its_hops_between_slices_that_stay(cut):
     trace = b""
     for track, (name, start, end) in enumerate([("a", 1, 99), ("b", 5, 6), ("c", 50, 60)], 1):

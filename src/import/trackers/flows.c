@@ -36,7 +36,10 @@ static void advance(vv_trackers *trackers, uint32_t *last, uint64_t id, uint32_t
                       : VV_STAT_flow_end_without_start]++;
     return;
   }
-  if (goes_in) link_in_order(trackers, id, *last, slice, args);
+  if (goes_in) {
+    link_in_order(trackers, id, *last, slice, args);
+    vv_vec_last(&trackers->trace->flows)->needs_start = true;
+  }
   if (goes_out) *last = slice;
 }
 
