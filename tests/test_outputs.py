@@ -1,10 +1,10 @@
-"""No command replaces a file that it was given for another purpose."""
+"""No command replaces a file that it was given for another purpose, or exposes a private one."""
 
 import shutil
 
 import pytest
 from harness import vivace
-from traces import chrome
+from traces import chrome, marker
 
 FILES = {
     "trace.json": chrome(dict(ph="X", ts=1, dur=1, name="a")),
@@ -49,3 +49,16 @@ def test_a_report_may_be_written_again_and_be_called_as_a_format_is(tmp_path):
     for _ in range(2):
         vivace("analyze", "trace.json", "--html=report.html", cwd=tmp_path)
     assert (tmp_path / "json").read_text() == (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o644], ids=oct)
+@pytest.mark.parametrize(
+    "command",
+    ["cut in --from 1 -o out", "rename in -m map -o out", "export in -o out", "-e out in"],
+)
+def test_a_copy_of_a_trace_is_as_private_as_the_trace(command, mode, tmp_path):
+    (tmp_path / "map").write_text("com.Long -> a:\n")
+    (tmp_path / "in").write_bytes(marker(1, 7, "B|7|a") + marker(9, 7, "E|7"))
+    (tmp_path / "in").chmod(mode)
+    vivace(*command.split(), cwd=tmp_path, umask=0o022)
+    assert (tmp_path / "out").stat().st_mode & 0o777 == mode

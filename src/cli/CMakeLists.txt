@@ -1,5 +1,5 @@
 add_executable(vivace
-  main.c messages.c open_trace.c output_apart.c report_file.c sibling.c time_option.c
+  main.c messages.c open_trace.c output_guards.c report_file.c sibling.c time_option.c
   # Analysis
   analyze.c check.c compare.c comparison_reports.c dictionary.c exclusions.c open.c pipeline.c
   trace_handover.c
@@ -17,7 +17,7 @@ add_executable(vivace-daemon daemon.c messages.c service_listing.c)
 target_link_libraries(vivace-daemon PRIVATE vivace-host vivace-probes)
 install(TARGETS vivace-daemon)
 
-add_executable(vivace-record load_config.c messages.c output_apart.c record.c)
+add_executable(vivace-record load_config.c messages.c output_guards.c record.c)
 target_link_libraries(vivace-record PRIVATE vivace-recorder)
 install(TARGETS vivace-record)
 

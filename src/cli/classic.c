@@ -56,6 +56,7 @@ static vv_exit_code load_and_run(vv_classic_flags *flags, vv_text text) {
   if (text.data && !vv_sql_peek_token(text).size) {
     return vv_cli_fail("%s holds no statement", flags->query_file ?: "the SQL");
   }
+  if (flags->database) vv_cli_keep_as_private_as(flags->trace);
   uint64_t start = vv_awake_time();
   vv_trace *trace = vv_cli_open_trace(flags->trace);
   vv_exit_code code =

@@ -25,6 +25,9 @@ vv_exit_code vv_cli_bad_option(int result, char **argv);
 // points into `argv`.
 bool vv_cli_check_output_apart(const char *output, char **argv);
 
+// From now on, new files are closed to those who cannot read this one, which may be "-".
+void vv_cli_keep_as_private_as(const char *input);
+
 // Loads a file, or standard input for "-", and prints its warnings; or prints why not and returns
 // NULL.
 struct vv_trace *vv_cli_open_trace(const char *path);

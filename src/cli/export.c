@@ -53,6 +53,7 @@ bool vv_cli_export(vv_sql *sql, const char *path, const char *const *tables) {
 static vv_exit_code run(const request *asked) {
   vv_text statements = asked->query_file ? vv_read_sql_file(asked->query_file) : (vv_text){0};
   if (asked->query_file && !statements.data) return VV_EXIT_USAGE;
+  vv_cli_keep_as_private_as(asked->trace);
   vv_sql_tune_process();
   vv_error error;
   vv_trace *trace = vv_cli_open_described_trace(asked->trace, asked->descriptors);

@@ -28,6 +28,7 @@ bool vv_cli_open_output(vv_trace_file *file, const char *path, const char *const
   if (to_stdout) path = "/dev/stdout";
   if (!check_output(path, inputs, error) || !vv_trace_file_init(file, path, to_stdout, error))
     return false;
+  vv_cli_keep_as_private_as(*inputs);
   if (to_stdout) file->fd = dup(STDOUT_FILENO);
   // OUTPUT.partial may be the input.
   if (!file->in_place)

@@ -4,7 +4,8 @@
 #include "rewrite/original.h"
 #include "service/trace_file.h"
 
-// `path` may be - for standard output. It refuses to replace any of `inputs`, which ends in NULL.
+// `path` may be - for standard output. It refuses to replace any of `inputs`, which ends in NULL,
+// and is as private as the first.
 bool vv_cli_open_output(vv_trace_file *file, const char *path, const char *const *inputs,
                         vv_error *error);
 // A vv_packet_visitor whose context is the file.

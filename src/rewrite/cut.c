@@ -90,13 +90,16 @@ static bool find_range(cutting *self, vv_error *error) {
   return true;
 }
 
-// One that only touches the range is left out, unless it or the range has no length.
+// One that only touches the range is left out, unless it or the range has no length, or it is
+// what the trace ends with.
 static bool overlaps(void *context, uint32_t slice) {
   const cutting *self = context;
   const vv_slices *slices = &self->original.trace->slices;
   int64_t from = self->result->from, to = self->result->to, start = slices->ts[slice];
   int64_t end = slices->dur[slice] == VV_UNFINISHED ? INT64_MAX : start + slices->dur[slice];
-  return start == end || from == to ? start <= to && end >= from : start < to && end > from;
+  return start == end || from == to || start == self->original.trace->end_ts
+             ? start <= to && end >= from
+             : start < to && end > from;
 }
 
 // The size of a binder call comes in its writer's next event.

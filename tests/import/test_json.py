@@ -261,3 +261,13 @@ def test_a_document_may_begin_with_the_key_of_an_event():
 
 def test_the_trace_of_an_idle_profiler_has_no_rows():
     assert query(chrome(), "SELECT count(*) FROM slice") == [(0,)]
+
+
+def test_an_id_of_64_bits_keeps_its_digits():
+    ids = {"a": 2**63 + 1, "b": 2**64 - 1, "c": 2**64, "d": -(2**63) - 1}
+    rows = query(
+        chrome(event("i", 1, "a", args=ids)),
+        "SELECT value_type, display_value FROM args WHERE key GLOB 'args.*' ORDER BY key",
+    )
+    assert rows[:2] == [("uint", str(ids["a"])), ("uint", str(ids["b"]))]
+    assert [kind for kind, _ in rows[2:]] == ["real", "real"]

@@ -185,11 +185,16 @@ def test_a_chrome_flow_that_began_before_the_range_keeps_its_hops_inside(cut):
         (50, "c", through),
         (60, "d", into),
     ]:
-        legacy = dict(phase=ord("B"), bind_id=7, flow_direction=direction)
-        trace += track_event(ts, 1, BEGIN, name, legacy_event=legacy) + track_event(ts + 1, 1, END)
+        legacy = dict(phase=ord("X"), duration_us=0, bind_id=7, flow_direction=direction)
+        trace += track_event(ts, 1, BEGIN, name, legacy_event=legacy)
     sql = """SELECT o.name || i.name FROM flow
         JOIN slice o ON o.id = slice_out JOIN slice i ON i.id = slice_in"""
     assert query(cut(trace, "--from", 45), sql) == [("ab",), ("bc",), ("cd",)]
+
+
+def test_a_cut_to_the_end_keeps_the_slice_that_the_program_died_in(cut):
+    trace = CALLS + marker(400, 7, "B|7|last")
+    assert query(cut(trace, "--from", 350), SLICES) == [(400, -1, "last")]
 
 
 def test_a_flow_keeps_its_hops_between_slices_that_stay(cut):

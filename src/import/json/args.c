@@ -1,10 +1,26 @@
 #include "import/json/args.h"
 
+// A hash or an id above INT64_MAX, which a real would round into its neighbours. Gives its bits.
+static bool read_unsigned(vv_text word, int64_t *bits) {
+  int64_t tens;
+  uint64_t value;
+  char last = word.data[word.size - 1];
+  if (!vv_is_digit(last) || !vv_text_to_int((vv_text){word.data, word.size - 1}, &tens) ||
+      __builtin_mul_overflow(tens, 10, &value) ||
+      __builtin_add_overflow(value, last - '0', &value)) {
+    return false;
+  }
+  *bits = (int64_t)value;
+  return true;
+}
+
 static bool add_word(vv_decoder *decoder, vv_text word) {
   int64_t integer;
   double real;
   if (vv_text_to_int(word, &integer)) {
     vv_arg_add(decoder, VV_ARG_INT, integer);
+  } else if (read_unsigned(word, &integer)) {
+    vv_arg_add(decoder, VV_ARG_UINT, integer);
   } else if (vv_text_is(word, "true") || vv_text_is(word, "false")) {
     vv_arg_add(decoder, VV_ARG_BOOL, *word.data == 't');
   } else if (vv_json_word_to_real(word, &real)) {

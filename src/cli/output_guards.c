@@ -1,3 +1,4 @@
+// Keeps what a command writes from replacing or exposing what it reads.
 #include <string.h>
 
 #include "base/same_file.h"
@@ -20,4 +21,12 @@ bool vv_cli_check_output_apart(const char *output, char **argv) {
     }
   }
   return true;
+}
+
+void vv_cli_keep_as_private_as(const char *input) {
+  struct stat status;
+  if (stat(strcmp(input, "-") ? input : "/dev/stdin", &status) || !S_ISREG(status.st_mode)) return;
+  mode_t denied =
+      (status.st_mode & S_IRGRP ? 0 : S_IRWXG) | (status.st_mode & S_IROTH ? 0 : S_IRWXO);
+  umask(umask(0) | denied);
 }
