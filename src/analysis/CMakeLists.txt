@@ -5,11 +5,12 @@ target_sources(vivace-trace PRIVATE
 
 # The steps of vv_analyze.
 target_sources(vivace-trace PRIVATE
-  analyze.c analyzer.c breakdown.c causes.c findings.c findings_breakdown.c health.c health_loss.c
-  health_sources.c jank.c launches.c loss.c methods.c process_names.c selection.c threads.c waits.c wording.c)
+  analyze.c analyzer.c breakdown.c causes.c findings.c findings_breakdown.c followed_threads.c
+  health.c health_loss.c health_sources.c jank.c launches.c loss.c methods.c process_names.c
+  selection.c threads.c waits.c wording.c)
 
 # Calls merged by path, for flame graphs.
-target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c)
+target_sources(vivace-trace PRIVATE call_tree.c call_tree_trace.c path_sketch.c)
 
 # What automatic instrumentation costs.
 target_sources(vivace-trace PRIVATE probe_cost.c)

@@ -55,7 +55,7 @@ static bool analyze(void *context, vv_error *error) {
 vv_analysis *vv_analyze(vv_trace *trace, const vv_analyze_options *options, vv_error *error) {
   vv_analyzer *self = malloc(sizeof *self);
   if (!self) {
-    vv_fail(error, "out of memory");
+    vv_fail(error, VV_OUT_OF_MEMORY);
     return NULL;
   }
   *self = (vv_analyzer){.trace = trace, .options = VV_ANALYZE_DEFAULTS};
@@ -70,6 +70,7 @@ void vv_analysis_free(vv_analysis *analysis) {
   if (!self) return;
   vv_check_free(analysis->evidence);
   free(self->selected);
+  vv_followed_threads_free(&self->followed);
   vv_vec_free(&self->startup_windows);
   vv_arena_free(&self->arena);
   vv_vec_free(&self->text);

@@ -1,6 +1,7 @@
 // One run of vv_analyze: what its steps share, and the steps in the order in which they run.
 #pragma once
 
+#include "analysis/followed_threads.h"
 #include "analysis/markers.h"
 #include "analysis/thread_slices.h"
 #include "base/buffer.h"
@@ -17,11 +18,16 @@ typedef struct {
   vv_string package;              // whose startups count even if none of its processes shows; or 0
   VV_VEC(vv_window) startup_windows;  // of the selected startups, in order and without overlaps
   int64_t rounding_ns;                // how much too short a slice can be
+  vv_followed_threads followed;       // those that are broken down
   bool has_wakeups, has_blocked_reasons;
   int64_t last_activity;  // of any thread; counters can go on long after kernel events stop
   vv_arena arena;         // holds the result's lists
   vv_buffer text;         // the sentence being written
 } vv_analyzer;
+
+static inline vv_trace *vv_analyzed_trace(const vv_analysis *analysis) {
+  return ((const vv_analyzer *)analysis)->trace;
+}
 
 bool vv_select_processes(vv_analyzer *self, vv_error *error);
 void vv_survey_trace(vv_analyzer *self);
@@ -66,6 +72,11 @@ vv_actor vv_track_actor(vv_trace *trace, uint32_t track);
 // For ties in sorting. NULL comes first.
 int vv_compare_names(const char *a, const char *b);
 int vv_compare_actors(const vv_actor *a, const vv_actor *b);
+
+// Whether events are missing for this issue, as opposed to never recorded.
+VV_INLINE bool vv_is_loss(const vv_health_issue *issue) {
+  return !strcmp(issue->kind, "lost") || !strcmp(issue->kind, "cut_off");
+}
 
 // Durations from a damaged trace can be large enough to overflow a sum.
 VV_INLINE void vv_add_time(int64_t *sum, int64_t time) {

@@ -1,7 +1,7 @@
 // The importer links each call to its server's slice with a flow; this adds what is around them.
 #include "analysis/binder.h"
 
-#include "analysis/groups.h"
+#include "analysis/counter_intervals.h"
 #include "analysis/markers.h"
 #include "base/keyset.h"
 
@@ -12,7 +12,6 @@ typedef struct {
   vv_map aidl_slices;        // by server slice
   VV_VEC(uint32_t) pending;  // by track: one more than an async receipt with no method yet
   uint32_t *oom_tracks;      // by process
-  vv_groups counters_by_track;
 } builder;
 
 static bool sorts_before(const vv_trace *trace, uint32_t a, uint32_t b) {
@@ -51,15 +50,13 @@ static void find_oom_scores(builder *self) {
       self->oom_tracks[track->upid] = id + 1;
     }
   }
-  vv_groups_build(&self->counters_by_track, trace->counters.track, trace->counters.count,
-                  trace->tracks.count);
 }
 
 static int32_t oom_score_at(const builder *self, uint32_t slice) {
   const vv_trace *trace = self->trace;
   uint32_t upid = vv_slice_upid(trace, slice);
   if (!self->oom_tracks || upid == VV_NONE || !self->oom_tracks[upid]) return VV_NO_OOM_SCORE;
-  vv_rows rows = vv_group(&self->counters_by_track, self->oom_tracks[upid] - 1);
+  vv_rows rows = vv_group(vv_counters_by_track(self->trace), self->oom_tracks[upid] - 1);
   uint32_t known = vv_rows_before(rows, trace->counters.ts, trace->slices.ts[slice] + 1);
   if (!known) return VV_NO_OOM_SCORE;
   double score = trace->counters.value[rows.items[known - 1]];
@@ -123,7 +120,6 @@ static void build(vv_trace *trace, void *derived) {
   VV_EACH (flow, &trace->flows) add_flow(self, flow->slice_out, flow->slice_in);
   vv_vec_sort(&self->table.rows, compare_txns);
   vv_vec_sort(&self->table.others, compare_txns);
-  vv_groups_free(&self->counters_by_track);
   vv_map_free(&self->aidl_slices);
 }
 
@@ -134,7 +130,6 @@ static void release(void *derived) {
   vv_map_free(&self->aidl_slices);
   vv_vec_free(&self->pending);
   free(self->oom_tracks);
-  vv_groups_free(&self->counters_by_track);
 }
 
 const vv_binder_txns *vv_trace_binder_txns(vv_trace *trace) {

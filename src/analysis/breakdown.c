@@ -22,9 +22,8 @@ typedef struct {
 
 typedef struct {
   vv_analyzer *analyzer;
-  uint32_t utid;
-  vv_window window;
-  bool is_startup, seen;
+  vv_thread_stretch stretch;
+  bool seen;
   vv_breakdown result;
   vv_causes causes;
   VV_VEC(phase_tally) phases;
@@ -42,8 +41,8 @@ const char *vv_part_name(vv_part part) {
 static uint32_t phase_root(const builder *self, uint32_t root) {
   if (root == VV_NONE) return VV_NONE;
   vv_trace *trace = self->analyzer->trace;
-  int64_t from = VV_MAX(trace->slices.ts[root], self->window.from);
-  int64_t to = VV_MIN(vv_slice_end_ts(trace, root), self->window.to);
+  int64_t from = VV_MAX(trace->slices.ts[root], self->stretch.window.from);
+  int64_t to = VV_MIN(vv_slice_end_ts(trace, root), self->stretch.window.to);
   return to - from >= self->result.dur_ns / PHASES_PER_STARTUP ? root : VV_NONE;
 }
 
@@ -87,7 +86,7 @@ static void add_segment(void *context, const vv_segment *segment) {
   self->seen |= segment->state != VV_NONE;
   vv_causes_add(&self->causes, segment);
   add_to_slice(self, segment, dur);
-  if (self->is_startup) add_to_phase(self, segment, dur);
+  if (self->stretch.is_startup) add_to_phase(self, segment, dur);
 }
 
 // Where the trace shows no sign of recording a part, none of it is not the same as zero.
@@ -95,7 +94,7 @@ static bool is_recorded(const builder *self, vv_part part) {
   const uint32_t *marks = self->analyzer->markers->counts;
   switch (part) {
     case VV_PART_BEFORE_MAIN:
-      return self->is_startup;
+      return self->stretch.is_startup;
     case VV_PART_IO:
       return self->seen && self->analyzer->has_blocked_reasons;
     case VV_PART_RUNNABLE:
@@ -157,8 +156,7 @@ static void publish_slices(builder *self) {
 
 static void build(void *scratch) {
   builder *self = scratch;
-  vv_visit_segments(self->analyzer->trace, self->utid, self->window, self->is_startup, add_segment,
-                    self);
+  vv_visit_segments(self->analyzer->trace, &self->stretch, add_segment, self);
   for (vv_part part = 0; part < VV_PART_COUNT; part++) {
     if (!self->result.parts_ns[part] && !is_recorded(self, part))
       self->result.parts_ns[part] = VV_NOT_KNOWN;
@@ -179,15 +177,14 @@ static void release(void *scratch) {
 
 vv_breakdown vv_break_down(vv_analyzer *analyzer, uint32_t utid, vv_window window,
                            bool is_startup) {
+  const vv_thread_history history = vv_history_of(&analyzer->followed, analyzer->trace, utid);
   builder self = {.analyzer = analyzer,
-                  .utid = utid,
-                  .window = window,
-                  .is_startup = is_startup,
+                  .stretch = {utid, history, window, is_startup},
                   .result = {.where = vv_thread_actor(analyzer->trace, utid),
                              .ts = window.from,
                              .dur_ns = window.to - window.from,
                              .has_wakeups = analyzer->has_wakeups},
-                  .causes = {.analyzer = analyzer}};
+                  .causes = {.analyzer = analyzer, .history = history}};
   vv_with_scratch(&self, build, release);
   return self.result;
 }

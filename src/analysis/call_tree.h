@@ -36,7 +36,7 @@ typedef struct {
   vv_strings names;
   vv_keyset paths;
   int64_t runs[VV_TREE_SIDES];
-  int64_t pruned_paths;
+  int64_t pruned_paths;                   // at least
   bool has_scheduling, has_thread_clock;  // where CPU time came from; with neither it is unknown
 } vv_call_tree;
 
@@ -48,18 +48,17 @@ typedef struct {
   // Puts each process and thread in a node of its own. Otherwise there are no process nodes, and
   // threads go by their names without digits, so that those of different runs meet.
   bool keeps_ids;
-  // Unless 0: once the tree has this many nodes, only ever longer calls may begin a new path, and
-  // the rest count as pruned. That is quicker than pruning afterwards, but less fair.
-  uint32_t crowded_at;
+  // Unless 0: the tree will be pruned to this many paths, so a large trace adds only those that
+  // may be among them.
+  size_t most_paths;
 } vv_call_scope;
 
 // Adds one run. Slices on threads count, or in a trace with none, those on other tracks. An
 // unfinished slice weighs what the finished ones inside it do.
 void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_scope *scope);
 
-// The same, for the processes that an analysis covers and with its names.
-void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
-                           vv_window window);
+// The whole trace, for the processes that an analysis covers and with its names and ids.
+vv_call_scope vv_scope_of_analysis(const vv_analysis *analysis);
 
 // Keeps the `most_paths` that have the largest share of any side's wall or CPU time. The weight of
 // the others moves to VV_NODE_PRUNED nodes, so no total changes.

@@ -1,13 +1,20 @@
-// Adds a trace's slices to a call tree, a track at a time.
+// Adds a trace's slices to a call tree, a track at a time. A large trace is walked twice: first to
+// weigh its paths in a sketch, and then to add the heavy ones.
 #include <inttypes.h>
 
 #include "analysis/analyzer.h"
 #include "analysis/call_tree.h"
 #include "analysis/cpu_time.h"
 #include "analysis/frames.h"
+#include "analysis/path_sketch.h"
+
+// A sketch is worth making for so many times the paths that are wanted. It passes twice those,
+// since some paths pass only for sharing a cell.
+enum { SKETCH_FROM = 4, SKETCH_MARGIN = 2 };
 
 typedef struct {
-  uint32_t slice, node;
+  uint32_t slice, node;  // while it is weighing, a call has no node
+  uint64_t path_hash;
   int64_t to;  // what is inside it is clipped to this
   vv_call_weight own, children;
 } open_call;
@@ -20,8 +27,10 @@ typedef struct {
   vv_string *names;         // by the trace's string: the tree's, once it has one
   VV_VEC(open_call) stack;  // from the root, through the process and the thread
   vv_buffer label;
-  int64_t shortest_new_path;
-  size_t next_crowding;  // the count of nodes at which that doubles
+  vv_path_sketch sketch;  // without cells, every path is added
+  bool is_weighing;
+  // By the trace's string, in order of first use: unlike its own number, the same in every run.
+  uint32_t *name_numbers, name_count;
 } adder;
 
 static void enter_owner(adder *self, vv_node_kind kind) {
@@ -29,7 +38,8 @@ static void enter_owner(adder *self, vv_node_kind kind) {
   uint32_t parent = self->stack.count ? vv_vec_last(&self->stack)->node : VV_NONE;
   vv_string name = vv_strings_intern(&self->tree->names, label);
   uint32_t node = vv_call_tree_node(self->tree, parent, name, kind);
-  vv_vec_push(&self->stack, (open_call){VV_NONE, node, .to = self->scope.window.to});
+  vv_vec_push(&self->stack,
+              (open_call){VV_NONE, node, vv_hash_pair(node, 0), .to = self->scope.window.to});
   self->label.count = 0;
 }
 
@@ -75,19 +85,19 @@ static void leave(adder *self) {
   vv_call_weight weight = {VV_MAX(own->wall_ns, children->wall_ns),
                            VV_MAX(own->cpu_ns, children->cpu_ns), own->calls, 0};
   weight.unseen_ns = weight.wall_ns - VV_MAX(seen_time(own), seen_time(children));
-  vv_call_weight_add(&self->tree->nodes.items[call->node].sides[self->scope.side], &weight);
+  if (self->is_weighing) {
+    vv_path_cell *cell = vv_path_cell_of(&self->sketch, call->path_hash);
+    cell->wall += (float)weight.wall_ns;
+    cell->cpu += (float)weight.cpu_ns;
+  } else {
+    vv_call_weight_add(&self->tree->nodes.items[call->node].sides[self->scope.side], &weight);
+  }
   if (self->stack.count) vv_call_weight_add(&vv_vec_last(&self->stack)->children, &weight);
 }
 
-static vv_string name_of(adder *self, uint32_t slice) {
-  vv_string name = self->trace->slices.name[slice];
-  if (self->scope.method_names) name = self->scope.method_names[name];
-  if (!self->names[name]) {
-    vv_text text = vv_trace_text(self->trace, name);
-    self->names[name] =
-        vv_strings_intern(&self->tree->names, text.size ? text : vv_text_of("(unnamed)"));
-  }
-  return self->names[name];
+static vv_text label_of(const adder *self, vv_string name) {
+  vv_text text = vv_trace_text(self->trace, name);
+  return text.size ? text : vv_text_of("(unnamed)");
 }
 
 // The events' own clock serves only where there is no scheduling data, so the two never mix.
@@ -106,19 +116,25 @@ static vv_cpu_time cpu_time(adder *self, uint32_t slice, vv_cpu_cursor *cursor, 
                   : (vv_cpu_time){.unseen = dur};
 }
 
-static uint32_t node_for(adder *self, uint32_t parent, uint32_t slice) {
+static uint64_t hash_path(adder *self, uint64_t callers_hash, vv_string name) {
+  if (!self->name_numbers[name]) self->name_numbers[name] = ++self->name_count;
+  uint64_t hash = vv_hash_pair(callers_hash, self->name_numbers[name]);
+  __builtin_prefetch(vv_path_cell_of(&self->sketch, hash));
+  return hash;
+}
+
+// A light path still adds to the node that another side has made for it.
+static uint32_t node_for(adder *self, uint32_t parent, vv_string name, uint64_t path_hash) {
   vv_call_tree *tree = self->tree;
-  vv_string name = name_of(self, slice);
-  int64_t dur = self->trace->slices.dur[slice];
-  if (self->scope.crowded_at && tree->nodes.count >= self->next_crowding) {
-    self->shortest_new_path = VV_MAX(2 * VV_MIN(self->shortest_new_path, VV_MAX_TIME), 1000);
-    self->next_crowding = tree->nodes.count + self->scope.crowded_at / 16;
+  vv_string *known = &self->names[name];
+  if (!self->sketch.cells ||
+      vv_is_heavy(&self->sketch, vv_path_cell_of(&self->sketch, path_hash))) {
+    if (!*known) *known = vv_strings_intern(&tree->names, label_of(self, name));
+    return vv_call_tree_node(tree, parent, *known, VV_NODE_CALL);
   }
-  if (dur == VV_UNFINISHED || dur >= self->shortest_new_path) {
-    return vv_call_tree_node(tree, parent, name, VV_NODE_CALL);
-  }
-  uint32_t known = vv_keyset_find(&tree->paths, (vv_key){parent, name, VV_NODE_CALL});
-  return known != VV_NONE ? known : vv_call_tree_node(tree, parent, 0, VV_NODE_PRUNED);
+  if (!*known) *known = vv_strings_find(&tree->names, label_of(self, name));
+  uint32_t node = vv_keyset_find(&tree->paths, (vv_key){parent, *known, VV_NODE_CALL});
+  return node != VV_NONE ? node : vv_call_tree_node(tree, parent, 0, VV_NODE_PRUNED);
 }
 
 static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
@@ -134,8 +150,11 @@ static void enter_call(adder *self, uint32_t slice, vv_cpu_cursor *cursor) {
     vv_cpu_time cpu = cpu_time(self, slice, cursor, part);
     own = (vv_call_weight){part.to - part.from, cpu.running, 1, cpu.unseen};
   }
-  uint32_t node = node_for(self, parent->node, slice);
-  vv_vec_push(&self->stack, (open_call){slice, node, part.to, .own = own});
+  vv_string name = slices->name[slice];
+  if (self->scope.method_names) name = self->scope.method_names[name];
+  uint64_t path_hash = self->sketch.cells ? hash_path(self, parent->path_hash, name) : 0;
+  uint32_t node = self->is_weighing ? VV_NONE : node_for(self, parent->node, name, path_hash);
+  vv_vec_push(&self->stack, (open_call){slice, node, path_hash, part.to, .own = own});
 }
 
 static void add_track(adder *self, uint32_t track, vv_rows rows) {
@@ -144,6 +163,7 @@ static void add_track(adder *self, uint32_t track, vv_rows rows) {
   enter_thread(self, track);
   size_t owners = self->stack.count;
   for (uint32_t i = 0; i < rows.count; i++) {
+    vv_look_ahead(slices, rows, i);
     uint32_t slice = rows.items[i], parent = slices->parent[slice];
     int64_t dur = slices->dur[slice];
     if (dur != VV_UNFINISHED && slices->ts[slice] + dur < self->scope.window.from) continue;
@@ -151,7 +171,8 @@ static void add_track(adder *self, uint32_t track, vv_rows rows) {
     // Otherwise its parent ended before the window.
     if (vv_vec_last(&self->stack)->slice != parent) continue;
     enter_call(self, slice, &cursor);
-    if (self->tree->nodes.items[vv_vec_last(&self->stack)->node].kind != VV_NODE_PRUNED) continue;
+    uint32_t node = vv_vec_last(&self->stack)->node;
+    if (node == VV_NONE || self->tree->nodes.items[node].kind != VV_NODE_PRUNED) continue;
     while (i + 1 < rows.count && slices->depth[rows.items[i + 1]] > slices->depth[slice]) i++;
   }
   while (self->stack.count) leave(self);
@@ -175,21 +196,41 @@ static bool add_tracks(adder *self, bool of_threads) {
   return found;
 }
 
+static void walk(adder *self) {
+  if (!add_tracks(self, true)) add_tracks(self, false);
+}
+
+static void weigh_paths(adder *self) {
+  const vv_trace *trace = self->trace;
+  self->name_numbers = vv_pages_alloc((size_t)trace->strings.count + 1, sizeof(uint32_t));
+  vv_path_sketch_create(&self->sketch, trace->slices.count);
+  self->is_weighing = true;
+  walk(self);
+  self->is_weighing = false;
+  int64_t light =
+      (int64_t)vv_path_sketch_set_bar(&self->sketch, SKETCH_MARGIN * self->scope.most_paths);
+  // The sides may have the same paths.
+  self->tree->pruned_paths = VV_MAX(self->tree->pruned_paths, light);
+}
+
 static void add(void *scratch) {
   adder *self = scratch;
   vv_window *window = &self->scope.window;
   if (!window->from && !window->to) *window = (vv_window){INT64_MIN, INT64_MAX};
-  self->next_crowding = self->scope.crowded_at;
   self->cpu = vv_trace_cpu_index(self->trace);
   self->names = vv_pages_alloc((size_t)self->trace->strings.count + 1, sizeof *self->names);
   vv_call_tree_node(self->tree, VV_NONE, 0, VV_NODE_ROOT);
-  if (!add_tracks(self, true)) add_tracks(self, false);
+  size_t wanted = self->scope.most_paths;
+  if (wanted && self->trace->slices.count > SKETCH_FROM * wanted) weigh_paths(self);
+  walk(self);
   self->tree->runs[self->scope.side]++;
 }
 
 static void release(void *scratch) {
   adder *self = scratch;
   vv_pages_free(self->names);
+  vv_pages_free(self->name_numbers);
+  vv_path_sketch_free(&self->sketch);
   vv_vec_free(&self->stack);
   vv_vec_free(&self->label);
 }
@@ -198,9 +239,7 @@ void vv_call_tree_add_trace(vv_call_tree *tree, vv_trace *trace, const vv_call_s
   vv_with_scratch(&(adder){.tree = tree, .trace = trace, .scope = *scope}, add, release);
 }
 
-void vv_analysis_add_calls(const vv_analysis *analysis, vv_call_tree *tree, unsigned side,
-                           vv_window window) {
+vv_call_scope vv_scope_of_analysis(const vv_analysis *analysis) {
   const vv_analyzer *analyzer = (const vv_analyzer *)analysis;
-  vv_call_scope scope = {analyzer->selected, analyzer->method_names, window, side, true, 0};
-  vv_call_tree_add_trace(tree, analyzer->trace, &scope);
+  return (vv_call_scope){analyzer->selected, analyzer->method_names, .keeps_ids = true};
 }

@@ -50,7 +50,7 @@ static void charge_thread(vv_causes *self, const vv_segment *segment, vv_window 
 static void charge_competitors(vv_causes *self, const vv_segment *segment) {
   vv_trace *trace = self->analyzer->trace;
   const vv_sched *sched = &trace->sched;
-  const vv_thread_states *states = vv_trace_thread_states(trace);
+  const vv_thread_states *states = self->history.states;
   vv_window left = segment->window;
   uint16_t cpu = segment->next_state == VV_NONE ? VV_NO_CPU : states->cpu[segment->next_state];
   uint32_t row =
@@ -71,9 +71,10 @@ static uint32_t waker_after(const vv_thread_states *states, uint32_t next_state)
 }
 
 // A wait slice begins and ends with some running, so its waker is the last one inside it.
-static uint32_t waker_of_wait(vv_trace *trace, uint32_t wait) {
-  const vv_thread_states *states = vv_trace_thread_states(trace);
-  vv_rows rows = vv_group(vv_states_by_thread(trace), vv_slice_utid(trace, wait));
+static uint32_t waker_of_wait(const vv_causes *self, uint32_t wait) {
+  vv_trace *trace = self->analyzer->trace;
+  const vv_thread_states *states = self->history.states;
+  vv_rows rows = self->history.rows;
   uint32_t at =
       vv_rows_before(rows, states->ts, VV_MIN(vv_slice_end_ts(trace, wait), VV_MAX_TIME) + 1);
   for (; at && states->ts[rows.items[at - 1]] > trace->slices.ts[wait]; at--) {
@@ -83,7 +84,8 @@ static uint32_t waker_of_wait(vv_trace *trace, uint32_t wait) {
   return VV_NONE;
 }
 
-static vv_blame blame_for_wait(vv_analyzer *analyzer, vv_part part, uint32_t wait) {
+static vv_blame blame_for_wait(const vv_causes *self, vv_part part, uint32_t wait) {
+  vv_analyzer *analyzer = self->analyzer;
   vv_trace *trace = analyzer->trace;
   if (part == VV_PART_BINDER) {
     const vv_binder_txn *txn = vv_binder_txn_of(vv_trace_binder_txns(trace), wait);
@@ -92,7 +94,7 @@ static vv_blame blame_for_wait(vv_analyzer *analyzer, vv_part part, uint32_t wai
                       vv_slice_upid(trace, txn->server_slice), vv_binder_method(analyzer, txn)};
   }
   if (part != VV_PART_LOCK) {
-    uint32_t waker = waker_of_wait(trace, wait);
+    uint32_t waker = waker_of_wait(self, wait);
     return (vv_blame){waker, waker, 0};
   }
   const vv_contention *lock = vv_contention_of(vv_trace_contentions(trace), wait);
@@ -103,13 +105,13 @@ static vv_blame blame_for_wait(vv_analyzer *analyzer, vv_part part, uint32_t wai
 void vv_causes_add(vv_causes *self, const vv_segment *segment) {
   if (segment->wait != VV_NONE) {
     if (self->wait_plus_one != segment->wait + 1) {
-      self->wait_blame = blame_for_wait(self->analyzer, segment->part, segment->wait);
+      self->wait_blame = blame_for_wait(self, segment->part, segment->wait);
       self->wait_plus_one = segment->wait + 1;
     }
     charge(self, segment, segment->window, self->wait_blame);
     return;
   }
-  const vv_thread_states *states = vv_trace_thread_states(self->analyzer->trace);
+  const vv_thread_states *states = self->history.states;
   switch (segment->part) {
     case VV_PART_RUNNABLE:
       charge_competitors(self, segment);

@@ -11,9 +11,10 @@ typedef struct {
   vv_string detail;
 } vv_blame;
 
-// Set `analyzer` and leave the rest zero.
+// Set `analyzer` and `history`, and leave the rest zero.
 typedef struct {
   vv_analyzer *analyzer;
+  vv_thread_history history;  // of the thread
   vv_keyset keys;
   VV_VEC(struct vv_cause_tally) tallies;  // numbered as the keys are
   uint32_t wait_plus_one;                 // the latest wait slice, and what was blamed for it

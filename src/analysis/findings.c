@@ -1,6 +1,8 @@
 // Picks the few things in a finished result that matter most, and says them in plain words.
 #include "analysis/findings.h"
 
+#include <ctype.h>
+
 #include "analysis/waits.h"
 
 enum { MOST_FINDINGS = 6 };
@@ -18,7 +20,7 @@ void vv_say_whose_thread(vv_finder *self, const vv_actor *actor) {
   } else {
     vv_say(self->out, actor->thread && *actor->thread ? "thread {thread}" : "{thread}", actor);
   }
-  if (starts_sentence) *self->out->items &= ~0x20;
+  if (starts_sentence) *self->out->items = (char)toupper(*self->out->items);
   if (actor->pid != VV_NOT_KNOWN && !self->result->process)
     vv_say(self->out, " of {process}", actor);
 }
@@ -192,9 +194,7 @@ static void drop_trifles(vv_finder *self) {
 // Loss casts doubt on all the rest, so it is never crowded out.
 static void warn_of_loss(vv_finder *self) {
   VV_EACH (issue, &self->result->health) {
-    if (!issue->in_window ||
-        (strcmp(issue->kind, "lost") != 0 && strcmp(issue->kind, "cut_off") != 0))
-      continue;
+    if (!issue->in_window || !vv_is_loss(issue)) continue;
     self->candidates.count = VV_MIN(self->candidates.count, MOST_FINDINGS - 1);
     vv_say(self->out,
            "The trace is incomplete ({text}), so these figures may be too; see its health below",

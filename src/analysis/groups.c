@@ -31,12 +31,12 @@ uint32_t vv_times_before(const int64_t *times, uint32_t count, int64_t ts) {
   return before;
 }
 
-static int compare_slices(const void *a, const void *b) {
+int vv_compare_rows(const void *a, const void *b) {
   return VV_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 const void *vv_find_by_slice(const void *items, size_t count, size_t item_size, uint32_t slice) {
-  return count ? bsearch(&slice, items, count, item_size, compare_slices) : NULL;
+  return count ? bsearch(&slice, items, count, item_size, vv_compare_rows) : NULL;
 }
 
 static void release(void *derived) { vv_groups_free(derived); }

@@ -52,6 +52,21 @@ VV_INLINE vv_rows vv_rows_skip(vv_rows rows, uint32_t count) {
   return (vv_rows){rows.items + count, rows.count - count};
 }
 
+// A track's slices lie far apart among those of the other tracks. This starts to fetch one that a
+// walk will soon reach from `at`, and returns it.
+VV_INLINE uint32_t vv_look_ahead(const vv_slices *slices, vv_rows rows, uint32_t at) {
+  enum { DISTANCE = 8 };
+  uint32_t slice = rows.items[VV_MIN(at + DISTANCE, rows.count - 1)];
+  __builtin_prefetch(&slices->ts[slice]);
+  __builtin_prefetch(&slices->dur[slice]);
+  __builtin_prefetch(&slices->name[slice]);
+  __builtin_prefetch(&slices->parent[slice]);
+  return slice;
+}
+
+// For sorting row numbers.
+int vv_compare_rows(const void *a, const void *b);
+
 // In a list whose items begin with a slice and are in its order, one with this slice, or NULL.
 #define VV_FIND_BY_SLICE(list, slice) \
   vv_find_by_slice((list)->items, (list)->count, sizeof *(list)->items, slice)

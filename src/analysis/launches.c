@@ -8,6 +8,14 @@ static bool is_wanted(const vv_analyzer *self, const vv_startup *startup) {
          startup->package == self->package;
 }
 
+static void follow_main_threads(vv_analyzer *self, const vv_startup_list *startups) {
+  VV_EACH (startup, startups) {
+    if (is_wanted(self, startup) && startup->main_utid != VV_NONE) {
+      vv_follow_thread(&self->followed, self->trace, startup->main_utid);
+    }
+  }
+}
+
 static void add_window(vv_analyzer *self, vv_window window) {
   vv_window *last = self->startup_windows.count ? vv_vec_last(&self->startup_windows) : NULL;
   if (last && window.from <= last->to) {
@@ -37,6 +45,8 @@ static vv_launch launch_from(vv_analyzer *self, const vv_startup *startup) {
 void vv_analyze_startups(vv_analyzer *self) {
   const vv_startups *startups = vv_trace_startups(self->trace);
   const vv_startup_list *rows = &startups->rows, *others = &startups->others;
+  follow_main_threads(self, rows);
+  follow_main_threads(self, others);
   size_t count = 0, most = rows->count + others->count;
   vv_launch *launches = VV_LIST_ALLOCATE(self, &self->result.startups, most, most);
   for (size_t row = 0, other = 0; row + other < most;) {

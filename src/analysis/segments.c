@@ -40,10 +40,6 @@ static const vv_part WAIT_PARTS[VV_MARK_COUNT] = {
     [VV_MARK_PARK] = VV_PART_PARK,
 };
 
-static int compare_ids(const void *a, const void *b) {
-  return VV_COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static void gather_slices(sweep *self) {
   vv_trace *trace = self->trace;
   vv_rows tracks = vv_tracks_of_thread(trace, self->utid);
@@ -60,7 +56,7 @@ static void gather_slices(sweep *self) {
       self->slices.items[self->slices.count++] = inside.items[at];
     }
   }
-  if (!ordered) vv_vec_sort(&self->slices, compare_ids);
+  if (!ordered) vv_vec_sort(&self->slices, vv_compare_rows);
 }
 
 static void close_slices(sweep *self, int64_t now) {
@@ -148,8 +144,6 @@ static void run(void *scratch) {
   sweep *self = scratch;
   vv_trace *trace = self->trace;
   self->markers = vv_trace_markers(trace);
-  self->states = vv_trace_thread_states(trace);
-  self->later_states = vv_group(vv_states_by_thread(trace), self->utid);
   self->seen_until = vv_cpu_seen_until(vv_trace_cpu_index(trace), self->utid);
   gather_slices(self);
   for (int64_t now = self->window.from; now < self->window.to;) {
@@ -178,12 +172,14 @@ static void release(void *scratch) {
   vv_vec_free(&self->stack);
 }
 
-void vv_visit_segments(vv_trace *trace, uint32_t utid, vv_window window, bool is_startup,
+void vv_visit_segments(vv_trace *trace, const vv_thread_stretch *stretch,
                        void (*visit)(void *context, const vv_segment *segment), void *context) {
   sweep self = {.trace = trace,
-                .utid = utid,
-                .window = window,
-                .before_main = is_startup,
+                .utid = stretch->utid,
+                .window = stretch->window,
+                .before_main = stretch->is_startup,
+                .states = stretch->history.states,
+                .later_states = stretch->history.rows,
                 .visit = visit,
                 .context = context,
                 .state = VV_NONE};

@@ -1,6 +1,7 @@
 // Cuts a thread's time into segments, in each of which its slices and its state stay the same.
 #pragma once
 
+#include "analysis/followed_threads.h"
 #include "analysis/thread_slices.h"
 #include "vivace/analyze.h"
 
@@ -15,7 +16,14 @@ typedef struct {
   bool running;
 } vv_segment;
 
-// Visits segments that fill the window, in order. In a startup, the first are VV_PART_BEFORE_MAIN
-// until the thread wakes or is inside a slice.
-void vv_visit_segments(vv_trace *trace, uint32_t utid, vv_window window, bool is_startup,
+// A stretch of one thread's time.
+typedef struct {
+  uint32_t utid;
+  vv_thread_history history;
+  vv_window window;
+  bool is_startup;  // it begins with VV_PART_BEFORE_MAIN, until the thread wakes or is in a slice
+} vv_thread_stretch;
+
+// Visits segments that fill the stretch, in order.
+void vv_visit_segments(vv_trace *trace, const vv_thread_stretch *stretch,
                        void (*visit)(void *context, const vv_segment *segment), void *context);

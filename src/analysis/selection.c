@@ -88,7 +88,7 @@ static vv_string only_traced_program(const vv_trace *trace) {
   vv_string only = 0;
   VV_EACH (track, &trace->tracks) {
     if (track->is_counter) continue;
-    uint32_t upid = track->utid == VV_NONE ? track->upid : vv_thread_upid(trace, track->utid);
+    uint32_t upid = vv_track_upid(trace, (uint32_t)(track - trace->tracks.items));
     vv_string name = upid == VV_NONE ? 0 : trace->processes.items[upid].name;
     if (!name || (only && name != only)) return 0;
     only = name;

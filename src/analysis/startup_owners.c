@@ -6,8 +6,13 @@
 
 // `marks` has a bit for each vv_mark.
 static vv_string type_from_marks(vv_trace *trace, uint32_t marks) {
-  if (!(marks >> VV_MARK_ACTIVITY_START & 1)) return vv_trace_intern(trace, "hot");
-  return vv_trace_intern(trace, marks >> VV_MARK_BIND_APPLICATION & 1 ? "cold" : "warm");
+  if (marks >> VV_MARK_BIND_APPLICATION & 1) return vv_trace_intern(trace, "cold");
+  return vv_trace_intern(trace, marks >> VV_MARK_ACTIVITY_START & 1 ? "warm" : "hot");
+}
+
+// Perfetto's tables call any start without activityStart hot, even that of a new process.
+static vv_string type_in_tables(vv_trace *trace, uint32_t marks) {
+  return type_from_marks(trace, marks >> VV_MARK_ACTIVITY_START & 1 ? marks : 0);
 }
 
 // Where processes disagree, Perfetto takes the word that sorts last.
@@ -28,7 +33,7 @@ void vv_find_startup_processes(vv_trace *trace, const vv_startup_list *list, vv_
     uint32_t upid = vv_slice_upid(trace, steps.items[i]), marks = vv_map_take(scratch, upid);
     if (marks == VV_NONE || !(marks >> VV_MARK_ACTIVITY_RESUME & 1)) continue;
     if (!vv_process_runs_package(trace, upid, startup->package)) continue;
-    vv_string type = reported ? reported : type_from_marks(trace, marks);
+    vv_string type = reported ? reported : type_in_tables(trace, marks);
     vv_vec_push(processes, (vv_startup_process){(uint32_t)(startup - list->items), upid, type});
     startup->process_count++;
     startup->type = later_word(trace, startup->type, type);
@@ -84,12 +89,11 @@ uint32_t vv_find_startup_thread(vv_trace *trace, const vv_startup *startup, vv_r
   return nameless == VV_NONE || ambiguous ? thread_by_name(trace, startup) : nameless;
 }
 
-vv_string vv_likely_startup_type(vv_trace *trace, const vv_startup *startup, vv_rows steps) {
-  if (startup->type) return startup->type;
+vv_string vv_infer_startup_type(vv_trace *trace, const vv_startup *startup, vv_rows steps) {
   uint32_t marks = 0;
   for (uint32_t i = 0; i < steps.count; i++) {
     if (vv_slice_utid(trace, steps.items[i]) != startup->main_utid) continue;
     marks |= 1u << vv_slice_mark(trace, vv_trace_markers(trace), steps.items[i]);
   }
-  return marks >> VV_MARK_ACTIVITY_RESUME & 1 ? type_from_marks(trace, marks) : 0;
+  return marks >> VV_MARK_ACTIVITY_RESUME & 1 ? type_from_marks(trace, marks) : startup->type;
 }

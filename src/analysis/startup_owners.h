@@ -13,5 +13,5 @@ void vv_find_startup_processes(vv_trace *trace, const vv_startup_list *list, vv_
 // The main thread that did its work, or VV_NONE.
 uint32_t vv_find_startup_thread(vv_trace *trace, const vv_startup *startup, vv_rows steps);
 
-// For a startup whose thread has been found.
-vv_string vv_likely_startup_type(vv_trace *trace, const vv_startup *startup, vv_rows steps);
+// From the steps of its main thread, once that has been found.
+vv_string vv_infer_startup_type(vv_trace *trace, const vv_startup *startup, vv_rows steps);

@@ -263,9 +263,10 @@ static int64_t dur_without_trampoline(builder *self, const vv_startup *startup) 
 static void describe(builder *self, vv_startup_list *list, vv_startup_processes *processes) {
   VV_EACH (startup, list) {
     vv_rows steps = between(self, &self->lifecycle, startup->ts, startup->ts + startup->dur - 1);
+    vv_string reported = startup->type;
     vv_find_startup_processes(self->trace, list, startup, steps, &self->steps, processes);
     startup->main_utid = vv_find_startup_thread(self->trace, startup, steps);
-    startup->likely_type = vv_likely_startup_type(self->trace, startup, steps);
+    startup->likely_type = reported ?: vv_infer_startup_type(self->trace, startup, steps);
     startup->dur_without_trampoline = dur_without_trampoline(self, startup);
   }
 }

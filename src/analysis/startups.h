@@ -9,7 +9,7 @@ typedef struct {
   vv_string package;
   vv_string type;                         // cold, warm, hot, or 0 if nothing tells
   uint32_t main_utid;                     // the thread that did its work, or VV_NONE
-  vv_string likely_type;                  // `type`, or else what that thread's slices suggest
+  vv_string likely_type;                  // as the system reported it, or that thread's slices show
   uint32_t first_process, process_count;  // its rows in `processes`
 } vv_startup;
 

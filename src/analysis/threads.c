@@ -69,6 +69,7 @@ static void measure(builder *self) {
 static void add_own_times(builder *self, vv_rows list, vv_cpu_cursor *cursor) {
   const vv_slices *slices = &self->analyzer->trace->slices;
   for (uint32_t i = 0; i < list.count; i++) {
+    vv_look_ahead(slices, list, i);
     uint32_t slice = list.items[i], parent = slices->parent[slice];
     int64_t time = slices->dur[slice], ts = slices->ts[slice];
     if (time <= 0) continue;
@@ -211,6 +212,9 @@ static void break_down_busiest(builder *self) {
   }
   size_t count = self->ranked.count, kept = VV_MIN(vv_top(analyzer, count), BROKEN_DOWN_THREADS);
   vv_sort_top(self->ranked.items, count, sizeof(thread_load), kept, compare_by_importance, NULL);
+  for (size_t i = 0; i < kept; i++) {
+    vv_follow_thread(&analyzer->followed, analyzer->trace, self->ranked.items[i].utid);
+  }
   vv_breakdown *rows = VV_LIST_ALLOCATE(analyzer, &analyzer->result.busiest_threads, kept, count);
   for (size_t i = 0; i < kept; i++) {
     rows[i] =

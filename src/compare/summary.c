@@ -180,12 +180,10 @@ static void keep_health(reader *self) {
     vv_add_time(&summary->lost_slices, self->trace->stats.totals[SLICE_LOSSES[i]]);
   }
   VV_EACH (issue, &self->analyzer->result.health) {
-    bool is_cut_off = !strcmp(issue->kind, "cut_off");
-    if (!issue->in_window || (!is_cut_off && strcmp(issue->kind, "lost") != 0)) continue;
-    if (spares_slices(issue->name)) continue;
+    if (!issue->in_window || !vv_is_loss(issue) || spares_slices(issue->name)) continue;
     if (!summary->has_loss) summary->run.text = vv_keep_string(self->comparer, issue->text);
     summary->has_loss = true;
-    summary->is_cut_off |= is_cut_off;
+    summary->is_cut_off |= !strcmp(issue->kind, "cut_off");
   }
 }
 
@@ -217,9 +215,8 @@ static bool analyze(reader *self, vv_error *error) {
   vv_analyze_health(analyzer);
   charge_waits_to_callers(self);
   if (!self->summary->wants_tree) return true;
-  vv_call_tree_add_trace(
-      &self->summary->tree, self->trace,
-      &(vv_call_scope){analyzer->selected, self->names, .crowded_at = 4 * PATHS_OF_A_RUN});
+  const vv_call_scope scope = {analyzer->selected, self->names, .most_paths = PATHS_OF_A_RUN};
+  vv_call_tree_add_trace(&self->summary->tree, self->trace, &scope);
   vv_call_tree_prune(&self->summary->tree, PATHS_OF_A_RUN);
   return true;
 }

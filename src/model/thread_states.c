@@ -11,10 +11,15 @@ typedef struct {
 } thread_rows;
 
 typedef struct {
-  vv_thread_states table;  // first, as it is what callers see
+  vv_thread_states table;
+  const bool *is_followed;
   thread_rows *threads;
   vv_string running, runnable;
 } replay;
+
+VV_INLINE bool follows(const replay *self, uint32_t utid) {
+  return utid && (!self->is_followed || self->is_followed[utid]);
+}
 
 static bool is_running(const replay *self, uint32_t row) {
   return row != VV_NONE && self->table.state[row] == self->running;
@@ -50,18 +55,19 @@ VV_INLINE uint32_t open_state(replay *self, uint32_t utid, int64_t ts, vv_string
 static void replay_switch(replay *self, const vv_sched *sched, uint32_t row) {
   int64_t ts = sched->ts[row];
   uint32_t prev = sched->prev_utid[row], next = sched->utid[row];
-  if (prev) {
+  if (follows(self, prev)) {
     // If it was not running, events were lost, and the length of its last state is unknown.
     if (is_running(self, self->threads[prev].last)) close_state(self, prev, ts);
     open_state(self, prev, ts, sched->prev_state[row], VV_NO_CPU);
   }
-  if (next) {
+  if (follows(self, next)) {
     close_state(self, next, ts);
     open_state(self, next, ts, self->running, sched->cpu[row]);
   }
 }
 
 static void replay_task_event(replay *self, const vv_task_event *event) {
+  if (!follows(self, event->utid)) return;
   vv_thread_states *table = &self->table;
   thread_rows thread = self->threads[event->utid];
   if (event->kind == VV_TASK_BLOCKED_REASON) {
@@ -72,7 +78,6 @@ static void replay_task_event(replay *self, const vv_task_event *event) {
     }
     return;
   }
-  if (!event->utid) return;
   if (event->kind == VV_TASK_WOKEN && thread.last != VV_NONE) {
     if (!is_blocked(self, table->state[thread.last])) return;
     close_state(self, event->utid, event->ts);
@@ -84,35 +89,39 @@ static void replay_task_event(replay *self, const vv_task_event *event) {
   if (event->flag) table->irq_context[row] = event->flag;
 }
 
-static void build(vv_trace *trace, void *derived) {
-  replay *self = derived;
+void vv_thread_states_build(vv_thread_states *table, vv_trace *trace, const bool *is_followed) {
   const vv_sched *sched = &trace->sched;
   size_t most_rows = (size_t)sched->count * 2 + trace->task_events.count;
   if (most_rows >= VV_NONE) vv_out_of_memory();
-#define ALLOCATE(column) self->table.column = vv_pages_alloc(most_rows, sizeof *self->table.column);
+#define ALLOCATE(column) table->column = vv_pages_alloc(most_rows, sizeof *table->column);
   STATE_COLUMNS(ALLOCATE)
-  self->threads = vv_alloc(trace->threads.count, sizeof *self->threads);
-  memset(self->threads, 0xff, trace->threads.count * sizeof *self->threads);
-  self->running = vv_trace_intern(trace, "Running");
-  self->runnable = vv_trace_intern(trace, "R");
+  replay self = {*table, is_followed, .running = vv_trace_intern(trace, "Running"),
+                 .runnable = vv_trace_intern(trace, "R")};
+  self.threads = vv_alloc(trace->threads.count, sizeof *self.threads);
+  memset(self.threads, 0xff, trace->threads.count * sizeof *self.threads);
 
   uint32_t row = 0;
   for (uint32_t i = 0; i < trace->task_events.count; i++) {
     const vv_task_event *event = &trace->task_events.rows[i];
-    while (row < event->sched_rows_before) replay_switch(self, sched, row++);
-    replay_task_event(self, event);
+    while (row < event->sched_rows_before) replay_switch(&self, sched, row++);
+    replay_task_event(&self, event);
   }
-  while (row < sched->count) replay_switch(self, sched, row++);
+  while (row < sched->count) replay_switch(&self, sched, row++);
+  table->count = self.table.count;
+  free(self.threads);
 }
 
-static void release(void *derived) {
-  replay *self = derived;
-#define RELEASE(column) vv_pages_free(self->table.column);
+void vv_thread_states_free(vv_thread_states *table) {
+#define RELEASE(column) vv_pages_free(table->column);
   STATE_COLUMNS(RELEASE)
-  free(self->threads);
+  *table = (vv_thread_states){0};
 }
+
+static void build(vv_trace *trace, void *derived) { vv_thread_states_build(derived, trace, NULL); }
+
+static void release(void *derived) { vv_thread_states_free(derived); }
 
 const vv_thread_states *vv_trace_thread_states(vv_trace *trace) {
-  static const vv_derivation THREAD_STATES = {sizeof(replay), build, release};
+  static const vv_derivation THREAD_STATES = {sizeof(vv_thread_states), build, release};
   return vv_trace_derive(trace, &THREAD_STATES);
 }

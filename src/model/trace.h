@@ -62,6 +62,10 @@ vv_trace *vv_trace_new(void);
 const void *vv_trace_derive(vv_trace *trace, const vv_derivation *derivation);
 
 const vv_thread_states *vv_trace_thread_states(vv_trace *trace);
+// Fills a table of zeros with the states of some threads, or with NULL of all. Only those have a
+// `waker_id`.
+void vv_thread_states_build(vv_thread_states *table, vv_trace *trace, const bool *is_followed);
+void vv_thread_states_free(vv_thread_states *table);
 
 // The last row with this name, or NULL.
 const vv_metadata *vv_trace_metadata(const vv_trace *trace, const char *name);

@@ -51,13 +51,20 @@ static void choose_startups(writer *self) {
   self->shown.startups.count = self->startups.count;
 }
 
-// One side is the whole trace, and the other the longest startup.
+// Side 1 is the longest startup. It goes first, so that each of its paths also gets its time in
+// side 0, the whole trace.
 static void merge_calls(writer *self) {
-  vv_analysis_add_calls(self->analysis, &self->tree, 0, (vv_window){0});
+  vv_trace *trace = vv_analyzed_trace(self->analysis);
+  vv_call_scope whole = vv_scope_of_analysis(self->analysis);
+  whole.most_paths = VV_MOST_DRAWN_PATHS;
   const vv_launch *longest = self->startups.items;
-  if (!longest || longest->dur_ns <= 0) return;
-  vv_window window = {longest->ts, longest->ts + longest->dur_ns};
-  vv_analysis_add_calls(self->analysis, &self->tree, 1, window);
+  if (longest && longest->dur_ns > 0) {
+    vv_call_scope startup = whole;
+    startup.window = (vv_window){longest->ts, longest->ts + longest->dur_ns};
+    startup.side = 1;
+    vv_call_tree_add_trace(&self->tree, trace, &startup);
+  }
+  vv_call_tree_add_trace(&self->tree, trace, &whole);
 }
 
 static void write_page(void *scratch) {

@@ -1,6 +1,7 @@
 // The report for people. A section with nothing to say is left out.
 #include <stdio.h>
 
+#include "analysis/analyzer.h"
 #include "report/breakdown_text.h"
 #include "report/evidence.h"
 #include "report/probes.h"
@@ -272,8 +273,7 @@ static void write_health(const writer *self) {
   const vv_analysis *analysis = self->analysis;
   vv_say(self->out, "Trace health\n");
   bool lost_any = false;
-  VV_EACH (issue, &analysis->health)
-    lost_any |= !strcmp(issue->kind, "lost") || !strcmp(issue->kind, "cut_off");
+  VV_EACH (issue, &analysis->health) lost_any |= vv_is_loss(issue);
   if (!lost_any) vv_say(self->out, "  - No sign of lost or damaged events.\n");
   VV_EACH (issue, &analysis->health) {
     vv_say(self->row, "{text}", issue->text);
@@ -294,10 +294,15 @@ static bool needs_process_column(const vv_analysis *analysis) {
   int64_t pid = analysis->busiest_threads.items->where.pid;
   bool differs = false;
 #define CHECK(list) \
-  VV_EACH (row, &analysis->list) differs |= row->where.pid != pid && row->where.pid != VV_NOT_KNOWN;
-  CHECK(methods)
-  CHECK(async_slices)
-  CHECK(threads) CHECK(contention) CHECK(binder) CHECK(frames) CHECK(unfinished) return differs;
+  VV_EACH (row, &analysis->list) differs |= row->where.pid != pid && row->where.pid != VV_NOT_KNOWN
+  CHECK(methods);
+  CHECK(async_slices);
+  CHECK(threads);
+  CHECK(contention);
+  CHECK(binder);
+  CHECK(frames);
+  CHECK(unfinished);
+  return differs;
 }
 
 static void render(vv_page *page, const void *subject) {

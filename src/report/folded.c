@@ -70,7 +70,8 @@ static void write_line(folder *self, uint32_t leaf) {
 
 static bool fold(void *context, __attribute__((unused)) vv_error *error) {
   folder *self = context;
-  vv_analysis_add_calls(self->analysis, &self->tree, 0, (vv_window){0});
+  const vv_call_scope scope = vv_scope_of_analysis(self->analysis);
+  vv_call_tree_add_trace(&self->tree, vv_analyzed_trace(self->analysis), &scope);
   escape_names(self);
   find_self_times(self);
   for (uint32_t node = 1; node < self->tree.nodes.count && !ferror(self->stream); node++) {

@@ -7,7 +7,6 @@
 #include "base/unicode.h"
 
 enum {
-  MOST_PATHS = 30000,
   MOST_TREE_BYTES = 3000000,
   WIDEST_CALL_NAME = 300,
   LONGEST_STRING = 2048,
@@ -104,8 +103,8 @@ static void write_tree(writer *self) {
 
 static void embed_tree(writer *self) {
   size_t start = self->out->count;
-  vv_call_tree_copy_heaviest(&self->tree, self->content->tree, MOST_PATHS);
-  for (size_t paths = MOST_PATHS;; vv_call_tree_prune(&self->tree, paths)) {
+  vv_call_tree_copy_heaviest(&self->tree, self->content->tree, VV_MOST_DRAWN_PATHS);
+  for (size_t paths = VV_MOST_DRAWN_PATHS;; vv_call_tree_prune(&self->tree, paths)) {
     self->out->count = start;
     self->draft.count = 0;
     write_tree(self);

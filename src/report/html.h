@@ -4,6 +4,8 @@
 #include "analysis/call_tree.h"
 #include "base/buffer.h"
 
+enum { VV_MOST_DRAWN_PATHS = 30000 };
+
 typedef struct {
   const char *kind;  // "analysis" or "comparison"
   const char *title;

@@ -174,3 +174,20 @@ def test_a_jvm_app_with_four_faults():
     ):
         assert culprit in row["text"]
     assert "Loader.spin (calls are resumes)" in report(trace)
+
+
+def test_calls_that_overlap_without_nesting_count_their_time_once():
+    spans = [(0, 10), (5, 10), (12, 8), (30, 5)]
+    events = [
+        dict(ph="X", name="a", pid=1, tid=1, ts=ts, dur=dur, tts=0, tdur=dur) for ts, dur in spans
+    ]
+    found = methods(chrome(*events))["a"]
+    times = ["wall_ns", "self_ns", "main_thread_ns", "thread_clock_ns", "self_cpu_ns"]
+    assert [found[time] for time in times] == [25_000] * 5
+    assert (found["calls"], found["thread_count"], found["longest_ns"]) == (4, 1, 10_000)
+
+
+def test_the_top_of_many_methods_is_that_of_all():
+    events = [dict(ph="X", name=f"m{n}", ts=n * 10**4, dur=n * 7919 % 6007) for n in range(6007)]
+    top, everything = (result(chrome(*events), "--threshold=0", f"--top={n}") for n in (5, 0))
+    assert top["methods"] == everything["methods"][:5] and top["totals"] == everything["totals"]

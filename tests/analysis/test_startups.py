@@ -221,3 +221,9 @@ def test_a_thin_config_gets_the_lines_that_it_lacks():
         assert line in text
     assert "dalvik" not in text and "sched_switch" not in text
     assert "An app started" in health(trace)["startup_markers"]["text"]
+
+
+def test_a_new_process_starts_cold_even_without_activity_start():
+    steps = call(20, 30, APP, "bindApplication") + call(40, 50, APP, "activityResume")
+    trace = processes(33) + launch(10, 60, "completed") + steps
+    assert startups(trace) == [(PACKAGE, "cold", 50)]

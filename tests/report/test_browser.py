@@ -172,7 +172,7 @@ def test_tables_sort_filter_and_unfold(show, tmp_path):
 
 def test_the_page_says_what_was_pruned(show, tmp_path):
     page = show(write_page(tmp_path, flat_trace([f"m{n}" for n in range(40000)], lambda _: 10)))
-    assert "10,003 call paths with the least time were pruned" in text(page, "#flame-graph")
+    assert "10,003 call paths with little time were pruned" in text(page, "#flame-graph")
     assert share(page, "(smaller paths, pruned)") == near(0.25)
 
 

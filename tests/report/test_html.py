@@ -116,3 +116,14 @@ def test_a_comparison_draws_the_median_of_each_path(tmp_path):
 )
 def test_a_failure_to_write_is_reported(tmp_path, path, message):
     assert message in analyze(slow_start(), "--html", tmp_path / path, status=2).stderr
+
+
+def test_among_very_many_paths_one_of_many_short_calls_is_kept(tmp_path):
+    names = [f"m{n}" for n in range(130_000)] + ["late"] * 1000
+    tree = data_of(
+        write_page(tmp_path, flat_trace(names, lambda n: 1 if n >= 130_000 else 10 + n % 500))
+    )["tree"]
+    wall = weights(tree, 0)
+    assert wall["late"] == 1000 * 1000 and wall["m499"] == wall["m129999"] == 509_000
+    assert wall["caller"] == sum(tree["sides"][0]["wall_ns"][4:]) + 5000
+    assert 80_000 < tree["pruned_paths"] <= 100_003

@@ -162,7 +162,7 @@ class FlamePanel {
 /** @param {TreeData} data */
 function flameNotes({ pruned_paths, cpu_source }) {
   const pruned =
-    `To keep this file small, ${counted(pruned_paths, "call path")} with the least time were ` +
+    `To keep this file small, at least ${counted(pruned_paths, "call path")} with little time were ` +
     "pruned. Their time still counts, in the frames named “smaller paths”, but a search misses them.";
   return [
     pruned_paths > 0 && el("p", "note", pruned),
