@@ -6,7 +6,9 @@
 
 #include "vivace/api.h"
 
-// What the user is doing. Any may be NULL; each has at most 128 bytes, and no user input.
+// What the user is doing; keep user input out of it. Any may be NULL. Each, like a request's
+// reason, loses its control characters and what is past 128 bytes, and has '?' for what is not
+// UTF-8.
 typedef struct vv_field_context {
   const char *scenario_id, *session_id, *action_id, *page, *action, *app_version;
 } vv_field_context;
@@ -54,7 +56,7 @@ typedef struct vv_field_reply {
   char text[252];  // the package's id if it is accepted or merged, and otherwise the reason
 } vv_field_reply;
 
-// Waits for the decision, for at most a few seconds, but not for the package.
+// Waits for the decision, which takes a write to disk, but not for the package.
 VV_API vv_field_reply vv_field_submit(const vv_field_request *request);
 
 // "accepted", "over_quota" and so on.

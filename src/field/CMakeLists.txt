@@ -7,13 +7,13 @@ add_library(vivace-field-core STATIC
 target_link_libraries(vivace-field-core PUBLIC vivace-trace vivace-host)
 
 # What only the program needs.
-add_library(vivace-field-host STATIC post.c seal.c service_recorder.c upload.c)
+add_library(vivace-field-host STATIC post.c seal.c service_recorder.c system_window.c upload.c)
 target_link_libraries(vivace-field-host PUBLIC vivace-field-core PkgConfig::field_upload)
 vivace_install_unit(vivace-field-broker.service.in)
 vivace_install_unit(vivace-field-upload.service.in)
 
 # libvivace-field.so exports only its own header, so what it holds cannot clash with an app's.
-add_library(vivace-field-recorder SHARED in_process.c)
+add_library(vivace-field-recorder SHARED in_process.c own_window.c trim.c)
 # The system's static jansson cannot go into a shared library, so the shared one comes first.
 find_library(shared_jansson jansson HINTS ${jansson_LIBDIR} REQUIRED)
 target_link_libraries(vivace-field-recorder

@@ -26,6 +26,7 @@ struct vv_broker {
   vv_keeper *keepers[VV_MAX_PRESETS];
   size_t keeper_count, client_count;
   client clients[MAX_CLIENTS];  // oldest first
+  vv_field_reply warned_of;     // the latest mistake in a request
 };
 
 static bool tidy(void *context, vv_error *error) {
@@ -107,6 +108,16 @@ static void answer(int socket, vv_field_reply reply) {
   close(socket);
 }
 
+// Few apps read their replies, and these two will not get better by themselves.
+static vv_field_reply warn_of_mistake(vv_broker *broker, vv_field_reply reply) {
+  bool is_mistake = reply.decision == VV_FIELD_MALFORMED || reply.decision == VV_FIELD_NOT_ALLOWED;
+  if (is_mistake && strcmp(reply.text, broker->warned_of.text) != 0) {
+    vv_warn(&broker->setting->warnings, "a request was refused: %s", reply.text);
+    broker->warned_of = reply;
+  }
+  return reply;
+}
+
 static void dismiss(vv_broker *broker, size_t index, vv_field_reply reply) {
   client *leaving = &broker->clients[index];
   answer(leaving->socket, reply);
@@ -124,8 +135,9 @@ static void welcome(vv_broker *broker) {
   }
   if ((broker->only_pid && fresh.peer.pid != broker->only_pid) ||
       !vv_find_caller(broker->setting->policy, &fresh.peer, NULL)) {
-    return answer(fresh.socket,
-                  vv_field_reply_of(VV_FIELD_NOT_ALLOWED, "the policy does not list this caller"));
+    const vv_field_reply refusal =
+        vv_field_reply_of(VV_FIELD_NOT_ALLOWED, "the policy does not list this caller");
+    return answer(fresh.socket, warn_of_mistake(broker, refusal));
   }
   if (!(fresh.request = malloc(VV_FIELD_MAX_REQUEST + 1))) {
     return answer(fresh.socket, vv_field_reply_of(VV_FIELD_UNAVAILABLE, VV_OUT_OF_MEMORY));
@@ -144,7 +156,7 @@ static void hear(vv_broker *broker, size_t index) {
     from->size += (size_t)VV_MAX(size, 0);
   } while (size > 0);
   if (!size || errno != EAGAIN) {
-    dismiss(broker, index, decide(broker, from));
+    dismiss(broker, index, warn_of_mistake(broker, decide(broker, from)));
   } else if (vv_awake_time() >= from->deadline) {
     dismiss(broker, index,
             vv_field_reply_of(VV_FIELD_MALFORMED, "the request did not end in time"));

@@ -60,9 +60,7 @@ static bool has_room(const vv_ledger *ledger, const char *name, int64_t limit, j
 
 static bool is_within_quotas(const vv_capture *capture, const vv_ledger *ledger,
                              vv_error *why_not) {
-  if (ledger->now_ms < ledger->closed_until_ms) {
-    return vv_fail(why_not, "the ledger was damaged, so the quotas count as used for a day");
-  }
+  if (!vv_ledger_grants_quota(ledger, why_not)) return false;
   const vv_quotas *quotas = &capture->policy->quotas;
   const char *app = capture->caller->package_name, *trigger = capture->request.trigger;
   int64_t own_limit = capture->trigger->max_per_day ?: INT64_MAX;

@@ -90,3 +90,8 @@ bool vv_scratch_trace_open(vv_trace_file *file, const char *folder, vv_error *er
   unlink(path.text);
   return true;
 }
+
+bool vv_write_packets(void *file, vv_text packets, vv_error *error) {
+  vv_trace_sink *sink = &((vv_trace_file *)file)->sink;
+  return sink->write(sink, packets, error);
+}

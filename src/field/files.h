@@ -38,3 +38,6 @@ void vv_unlock_path(int lock);
 // A trace file in the folder that has no name, so that not even a kill leaves it behind. Its `fd`
 // can be read too.
 bool vv_scratch_trace_open(vv_trace_file *file, const char *folder, vv_error *error);
+
+// A vv_packet_visitor whose context is a vv_trace_file.
+bool vv_write_packets(void *file, vv_text packets, vv_error *error);

@@ -88,7 +88,8 @@ static bool start(own_broker *self, const vv_field_options *options, vv_error *e
   const vv_warnings warnings = {options->on_warning, options->context};
   self->setting = (vv_field_setting){
       .policy = self->policy,
-      .recorder = {arm, descriptor, is_recording, copy, disarm, .warnings = warnings},
+      .recorder = {arm, descriptor, is_recording, copy, vv_write_own_window, disarm,
+                   .warnings = warnings},
       .device =
           options->device.read ? options->device : vv_linux_device(self->policy->device_root.text),
       .on_package = options->on_package,

@@ -68,10 +68,11 @@ static void package(vv_keeper *keeper) {
   const vv_draft *draft = &capture->draft;
   vv_error error = keeper->trouble;
   vv_path path;
-  int recording =
-      keeper->session ? setting->recorder.copy(keeper->session, draft->folder.text, &error) : -1;
-  bool is_made = recording >= 0 && vv_package_make(capture, recording, &path, &error);
-  if (recording >= 0) close(recording);
+  vv_recording_copy recording = {-1, setting->recorder.write_window};
+  if (keeper->session)
+    recording.fd = setting->recorder.copy(keeper->session, draft->folder.text, &error);
+  bool is_made = recording.fd >= 0 && vv_package_make(capture, recording, &path, &error);
+  if (recording.fd >= 0) close(recording.fd);
   const vv_id id = draft->id;
   vv_draft_end(&capture->draft);
   check_session(keeper);

@@ -152,6 +152,16 @@ bool vv_ledger_save(vv_ledger *ledger, vv_error *error) {
   return saved;
 }
 
+bool vv_ledger_grants_quota(const vv_ledger *ledger, vv_error *why_not) {
+  return ledger->now_ms >= ledger->closed_until_ms ||
+         vv_fail(why_not, "the ledger was damaged, so the quotas count as used for a day");
+}
+
+int64_t vv_ledger_retry_in_ms(const vv_ledger *ledger) {
+  int64_t until_ms = VV_MAX(ledger->backoff_until_ms, ledger->retry_after_ms);
+  return VV_MAX(until_ms - ledger->now_ms, 0);
+}
+
 void vv_ledger_keep_time(vv_ledger *ledger) {
   int64_t saved_ms = json_integer_value(json_object_get(ledger->root, "age_clock_ms"));
   if (ledger->age_clock_ms - saved_ms >= SAVE_PERIOD_MS) vv_ledger_save(ledger, &(vv_error){0});

@@ -41,6 +41,12 @@ bool vv_ledger_open(vv_ledger *ledger, const vv_policy *policy, vv_error *error)
 bool vv_ledger_save(vv_ledger *ledger, vv_error *error);
 void vv_ledger_close(vv_ledger *ledger);
 
+// False while the quotas count as used, after damage.
+bool vv_ledger_grants_quota(const vv_ledger *ledger, vv_error *why_not);
+
+// How long uploads must still wait, for the back-off or the server.
+int64_t vv_ledger_retry_in_ms(const vv_ledger *ledger);
+
 // Saves it if its clocks have gone far since the last time. What they gain is lost at a reboot.
 void vv_ledger_keep_time(vv_ledger *ledger);
 

@@ -4,13 +4,12 @@
 
 #include "field/device.h"
 #include "field/log_redaction.h"
-#include "field/package_trace.h"
 
 enum { METADATA_VERSION = 3, EVENTS_VERSION = 1, LOG_VERSION = 1 };
 
 typedef struct {
   const vv_capture *capture;
-  int recording;
+  vv_recording_copy recording;
   vv_path *result;
   vv_buffer text;  // of the file that is being written
   vv_ledger ledger;
@@ -163,7 +162,8 @@ static bool make_package(void *context, vv_error *error) {
          vv_draft_commit(&capture->draft, &self->ledger, self->result, error);
 }
 
-bool vv_package_make(const vv_capture *capture, int recording, vv_path *result, vv_error *error) {
+bool vv_package_make(const vv_capture *capture, vv_recording_copy recording, vv_path *result,
+                     vv_error *error) {
   packaging self = {capture, recording, result, .ledger.lock = -1};
   bool made = vv_guard(make_package, &self, error);
   vv_ledger_close(&self.ledger);

@@ -1,7 +1,7 @@
 // Turns an accepted request and a recording into a package in the spool.
 #pragma once
 
-#include "field/capture.h"
+#include "field/package_trace.h"
 
-// `recording` is a file that holds the whole trace, and stays the caller's. It is added to.
-bool vv_package_make(const vv_capture *capture, int recording, vv_path *result, vv_error *error);
+bool vv_package_make(const vv_capture *capture, vv_recording_copy recording, vv_path *result,
+                     vv_error *error);

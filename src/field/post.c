@@ -3,10 +3,16 @@
 #include <curl/curl.h>
 #include <stdio.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/system.h"
 
-enum { CONNECT_TIMEOUT_S = 30, STALL_TIMEOUT_S = 60, STALL_BYTES_PER_S = 64, MAX_ANSWER = 1 << 20 };
+enum {
+  CONNECT_TIMEOUT_S = 30,
+  STALL_TIMEOUT_S = 60,
+  STALL_BYTES_PER_S = 64,
+  MAX_ANSWER = 64 << 10
+};
 
 typedef struct {
   const vv_post *post;
@@ -24,8 +30,10 @@ static void note_header(vv_text line, const char *name, char value[64]) {
   snprintf(value, 64, "%.*s", VV_TEXT_ARGS(line));
 }
 
+// An interim answer, such as 100 Continue, has headers of its own.
 static size_t take_header(char *bytes, size_t one, size_t size, void *context) {
   exchange *self = context;
+  if (vv_text_starts((vv_text){bytes, size}, "HTTP/")) *self->date = *self->retry_after = '\0';
   note_header((vv_text){bytes, size}, "Date", self->date);
   note_header((vv_text){bytes, size}, "Retry-After", self->retry_after);
   return one * size;
@@ -67,7 +75,37 @@ static struct curl_slist *add_header(struct curl_slist *headers, const char *sta
   return headers;
 }
 
-// libcurl verifies the certificate and the host's name, and follows no redirect.
+static bool is_usable_url(const char *url) {
+  CURLU *parsed = curl_url();
+  if (!parsed) vv_out_of_memory();
+  bool is_usable = !curl_url_set(parsed, CURLUPART_URL, url, 0) && !strpbrk(url, "?#");
+  curl_url_cleanup(parsed);
+  return is_usable && vv_text_starts(vv_text_of(url), "https://");
+}
+
+bool vv_post_prepare(const vv_policy *policy, vv_error *error) {
+  const vv_server_rule *server = &policy->server;
+  if (curl_global_init(CURL_GLOBAL_DEFAULT)) return vv_fail(error, "libcurl cannot start");
+  if (!is_usable_url(server->url)) {
+    return vv_fail(error, "server.url must be https://HOST[:PORT][/PATH]");
+  }
+  if (!server->ca_file) return true;
+  const vv_path authorities = vv_policy_path(policy, server->ca_file);
+  return !access(authorities.text, R_OK) || vv_fail_on_path(authorities.text, error);
+}
+
+// libcurl verifies the certificate and the host's name. Where it lacks one of these options it
+// would go on with its own defaults, but one without CAPATH has no folder of authorities to turn
+// off.
+static CURLcode require_tls(CURL *curl, const vv_policy *policy) {
+  CURLcode result = curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+  if (result || !policy->server.ca_file) return result;
+  curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+  return curl_easy_setopt(curl, CURLOPT_CAINFO,
+                          vv_policy_path(policy, policy->server.ca_file).text);
+}
+
+// By default libcurl follows no redirect, and sends our headers to no proxy.
 static void set_options(CURL *curl, exchange *self) {
   const vv_post *post = self->post;
   const vv_server_rule *server = &post->policy->server;
@@ -75,11 +113,8 @@ static void set_options(CURL *curl, exchange *self) {
   int size = (int)strlen(server->url) - vv_text_ends(vv_text_of(server->url), "/");
   snprintf(url, sizeof url, "%.*s/v1/packages", size, server->url);
   curl_easy_setopt(curl, CURLOPT_URL, url);
-  curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-  if (server->ca_file) {
-    curl_easy_setopt(curl, CURLOPT_CAINFO, vv_policy_path(post->policy, server->ca_file).text);
-    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
-  }
+  // A proxy's headers come outside TLS, so its Retry-After must not pass for the server's.
+  curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "vivace/" VIVACE_VERSION);
   curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)post->body.size);
   curl_easy_setopt(curl, CURLOPT_POSTFIELDS, post->body.data);
@@ -107,7 +142,7 @@ bool vv_post_package(const vv_post *post, vv_response *response, vv_error *error
   set_options(curl, &self);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause);
-  CURLcode result = curl_easy_perform(curl);
+  CURLcode result = require_tls(curl, post->policy) ?: curl_easy_perform(curl);
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &response->status);
   curl_easy_cleanup(curl);
   curl_slist_free_all(headers);

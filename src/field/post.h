@@ -18,5 +18,9 @@ typedef struct {
   char body[1024];        // its start
 } vv_response;
 
+// Comes before any post. It fails on settings with which none could succeed, as libcurl would find
+// those only in a transfer, which costs quota and is tried again for ever.
+bool vv_post_prepare(const vv_policy *policy, vv_error *error);
+
 // False if no answer came.
 bool vv_post_package(const vv_post *post, vv_response *response, vv_error *error);

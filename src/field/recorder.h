@@ -1,7 +1,7 @@
 // Where a preset is armed: on a tracing service, or in this process.
 #pragma once
 
-#include "field/preset.h"
+#include "field/window.h"
 
 // One thread uses what `arm` returns.
 typedef struct vv_recorder {
@@ -12,6 +12,7 @@ typedef struct vv_recorder {
   bool (*is_recording)(void *session, vv_error *why_not);
   // Returns a file with no name, in the folder, that holds all that the rings do; or -1.
   int (*copy)(void *session, const char *folder, vv_error *error);
+  vv_window_writer *write_window;  // suits that file
   void (*disarm)(void *session);
   const char *socket;  // of a service; NULL is the usual one
   vv_warnings warnings;

@@ -78,5 +78,11 @@ static int copy(void *armed, const char *folder, vv_error *error) {
 }
 
 vv_recorder vv_service_recorder(const char *consumer_socket) {
-  return (vv_recorder){arm, descriptor, is_recording, copy, disarm, .socket = consumer_socket};
+  return (vv_recorder){arm,
+                       descriptor,
+                       is_recording,
+                       copy,
+                       vv_write_system_window,
+                       disarm,
+                       .socket = consumer_socket};
 }

@@ -9,16 +9,14 @@ const char *const vv_package_files[] = {
     VV_METADATA_FILE, VV_UPLOAD_POLICY_FILE, VV_STATS_FILE, VV_EVENTS_FILE,
     VV_PRESET_FILE,   VV_LOG_FILE,           VV_TRACE_FILE, NULL};
 
-static vv_path spool_folder(const vv_policy *policy) {
-  return vv_path_in(policy->state.text, "spool");
-}
+vv_path vv_spool_folder(const vv_policy *policy) { return vv_path_in(policy->state.text, "spool"); }
 
 static vv_path work_folder(const vv_policy *policy) {
   return vv_path_in(policy->state.text, "work");
 }
 
 vv_path vv_spool_path(const vv_policy *policy, const vv_spooled *package) {
-  return vv_path_in(spool_folder(policy).text, package->name);
+  return vv_path_in(vv_spool_folder(policy).text, package->name);
 }
 
 static int64_t size_of_package(const char *folder) {
@@ -48,7 +46,7 @@ static int compare_ages(const void *a, const void *b) {
 }
 
 void vv_spool_list(const vv_ledger *ledger, vv_spool *spool) {
-  DIR *folder = opendir(spool_folder(ledger->policy).text);
+  DIR *folder = opendir(vv_spool_folder(ledger->policy).text);
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
     vv_spooled package;
     if (!parse_name(entry->d_name, &package)) continue;
@@ -63,7 +61,7 @@ void vv_spool_remove(const vv_ledger *ledger, const vv_spooled *package) {
   const vv_path work = work_folder(ledger->policy), doomed = vv_path_in(work.text, package->name);
   vv_make_folders(work.text, &(vv_error){0});
   if (rename(vv_spool_path(ledger->policy, package).text, doomed.text)) return;
-  vv_sync_path(spool_folder(ledger->policy).text, &(vv_error){0});
+  vv_sync_path(vv_spool_folder(ledger->policy).text, &(vv_error){0});
   vv_remove_tree(doomed.text);
 }
 
@@ -123,7 +121,7 @@ bool vv_draft_commit(const vv_draft *draft, vv_ledger *ledger, vv_path *result, 
   snprintf(package.name, sizeof package.name, "%" PRId64 "-%s", ledger->age_clock_ms,
            draft->id.text);
   *result = vv_spool_path(policy, &package);
-  const vv_path spool = spool_folder(policy);
+  const vv_path spool = vv_spool_folder(policy);
   return vv_make_folders(spool.text, error) && vv_sync_path(draft->folder.text, error) &&
          (!rename(draft->folder.text, result->text) || vv_fail_on_path(result->text, error)) &&
          vv_sync_path(spool.text, error);

@@ -24,6 +24,8 @@ typedef struct {
 
 typedef VV_VEC(vv_spooled) vv_spool;
 
+vv_path vv_spool_folder(const vv_policy *policy);
+
 // Appends the packages, oldest first.
 void vv_spool_list(const vv_ledger *ledger, vv_spool *spool);
 vv_path vv_spool_path(const vv_policy *policy, const vv_spooled *package);

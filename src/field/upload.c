@@ -29,7 +29,7 @@ typedef struct {
   const vv_spooled *package;
   json_t *own_json;
   vv_upload_policy own;
-  vv_buffer sealed;
+  vv_buffer sealed, refusal;
 } upload_pass;
 
 static bool read_token(upload_pass *self, vv_error *error) {
@@ -48,10 +48,8 @@ static bool read_token(upload_pass *self, vv_error *error) {
 static bool check_server(upload_pass *self, vv_error *error) {
   const vv_server_rule *server = &self->policy->server;
   if (!server->url) return vv_fail(error, "the policy names no server");
-  if (!vv_text_starts(vv_text_of(server->url), "https://")) {
-    return vv_fail(error, "server.url must start with https://");
-  }
-  return vv_public_key_parse(&self->key, server->public_key, error) && read_token(self, error);
+  return vv_post_prepare(self->policy, error) &&
+         vv_public_key_parse(&self->key, server->public_key, error) && read_token(self, error);
 }
 
 // A package needs the consent of the policy that it was made under, and of today's.
@@ -74,19 +72,15 @@ static json_t *entry_of_package(const upload_pass *self) {
 
 static bool is_within_quota(const upload_pass *self, vv_error *why_not) {
   const vv_ledger *ledger = &self->ledger;
-  if (ledger->now_ms < ledger->closed_until_ms) {
-    return vv_fail(why_not, "the ledger was damaged, so the quotas count as used for a day");
-  }
+  if (!vv_ledger_grants_quota(ledger, why_not)) return false;
   int64_t quota = VV_MIN(self->own.daily_device_quota, self->policy->upload.daily_device_quota);
   int64_t others = (int64_t)json_array_size(ledger->uploads) - (entry_of_package(self) != NULL);
   return others < quota || vv_fail(why_not, "daily_device_quota of %" PRId64 " is used up", quota);
 }
 
 static bool has_waited(upload_pass *self, vv_error *why_not) {
-  const vv_ledger *ledger = &self->ledger;
-  bool ignores = self->uploader->ignores_backoff && !self->has_failed;
-  int64_t until_ms = VV_MAX(ledger->retry_after_ms, ignores ? 0 : ledger->backoff_until_ms);
-  self->retry_in_ms = VV_MAX(until_ms - ledger->now_ms, 0);
+  if (self->uploader->ignores_backoff && !self->has_failed) self->ledger.backoff_until_ms = 0;
+  self->retry_in_ms = vv_ledger_retry_in_ms(&self->ledger);
   return !self->retry_in_ms ||
          vv_fail(why_not, "the next try is in %" PRId64 " s", (self->retry_in_ms + 999) / 1000);
 }
@@ -110,7 +104,7 @@ static void back_off(upload_pass *self, int64_t retry_after_s) {
   ledger->failures++;
   ledger->backoff_until_ms = ledger->now_ms + ms / 2 + (int64_t)(vv_random() % (uint64_t)(ms / 2));
   ledger->retry_after_ms = ledger->now_ms + VV_MIN(retry_after_s, MAX_RETRY_AFTER_S) * 1000;
-  self->retry_in_ms = VV_MAX(ledger->backoff_until_ms, ledger->retry_after_ms) - ledger->now_ms;
+  self->retry_in_ms = vv_ledger_retry_in_ms(ledger);
 }
 
 // Only an answer that names the package counts, so a wrong URL cannot empty the spool.
@@ -120,7 +114,7 @@ static vv_upload_outcome judge(upload_pass *self, const vv_response *response, v
   const char *cause = json_string_value(json_object_get(answer, "error"));
   bool is_named = id && !strcmp(id, self->package->id.text);
   long status = response->status;
-  vv_buffer *text = &self->sealed;
+  vv_buffer *text = &self->refusal;
   text->count = 0;
   vv_append_printable(text, vv_text_of(cause ?: is_named ? "" : "it does not name the package"));
   vv_fail(reason, "HTTP %ld%s%s", status, text->count ? ": " : "", vv_buffer_string(text));
@@ -180,7 +174,7 @@ static vv_upload_outcome upload_package(upload_pass *self, vv_error *reason) {
 }
 
 static bool lock_out_other_uploads(upload_pass *self, vv_error *error) {
-  const vv_path spool = vv_path_in(self->policy->state.text, "spool");
+  const vv_path spool = vv_spool_folder(self->policy);
   if (!vv_make_folders(spool.text, error)) return false;
   self->lock = vv_lock_path(spool.text, false, error);
   return self->lock >= 0 || (errno == EWOULDBLOCK && vv_fail(error, "another upload is under way"));
@@ -217,6 +211,7 @@ bool vv_upload_pass(const vv_uploader *uploader, int64_t *retry_in_ms, vv_error 
   vv_unlock_path(self.lock);
   vv_vec_free(&self.spool);
   vv_vec_free(&self.sealed);
+  vv_vec_free(&self.refusal);
   json_decref(self.own_json);
   free(self.token);
   return has_run;

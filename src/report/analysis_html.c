@@ -76,8 +76,8 @@ static void write_page(void *scratch) {
   self->report = vv_analysis_json(&self->shown, &error);
   if (!self->report) vv_out_of_memory();
   size_t left_out = self->analysis->startups.count - self->startups.count;
-  vv_write_html(self->out,
-                &(vv_html_content){"analysis", self->title, self->report, &self->tree, left_out});
+  vv_write_html(self->out, &(vv_html_content){"analysis", self->title, self->report, &self->tree,
+                                              .startups_left_out = left_out});
 }
 
 static void release(void *scratch) {

@@ -1,4 +1,6 @@
 // What the HTML report shows of a comparison.
+#include "report/comparison_html.h"
+
 #include "analysis/analyzer.h"
 #include "compare/typical_calls.h"
 #include "report/html.h"
@@ -8,6 +10,7 @@ enum { MOST_REPORT_BYTES = 1500000 };
 
 typedef struct {
   const vv_comparison *comparison;
+  const char *causes;  // or NULL
   vv_buffer *out;
   char *report;
   vv_call_tree tree;
@@ -30,7 +33,8 @@ static void write_page(void *scratch) {
   writer *self = scratch;
   write_report(self);
   vv_find_typical_calls((const vv_comparer *)self->comparison, &self->tree);
-  vv_html_content content = {.kind = "comparison", .report = self->report, .tree = &self->tree};
+  vv_html_content content = {
+      .kind = "comparison", .report = self->report, .tree = &self->tree, .causes = self->causes};
   vv_write_html(self->out, &content);
 }
 
@@ -40,10 +44,16 @@ static void release(void *scratch) {
   vv_call_tree_free(&self->tree);
 }
 
-static void render(vv_page *page, const void *comparison) {
-  vv_with_scratch(&(writer){.comparison = comparison, .out = &page->out}, write_page, release);
+static void render(vv_page *page, const void *subject) {
+  writer self = *(const writer *)subject;
+  self.out = &page->out;
+  vv_with_scratch(&self, write_page, release);
+}
+
+char *vv_versions_html(const vv_comparison *comparison, const char *causes, vv_error *error) {
+  return vv_page_render(render, &(writer){.comparison = comparison, .causes = causes}, error);
 }
 
 char *vv_comparison_html(const vv_comparison *comparison, vv_error *error) {
-  return vv_page_render(render, comparison, error);
+  return vv_versions_html(comparison, NULL, error);
 }

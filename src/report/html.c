@@ -128,6 +128,7 @@ static void write_page(void *scratch) {
   vv_json_string(json, "title", content->title);
   vv_json_string(json, "version", VIVACE_VERSION);
   vv_json_int(json, "startups_left_out", (int64_t)content->startups_left_out);
+  if (content->causes) vv_json_raw(json, "causes", vv_text_of(content->causes));
   embed_json(self->out, vv_buffer_text(&self->draft));
   vv_say(self->out, ",\"report\":");
   embed_json(self->out, vv_text_of(content->report));

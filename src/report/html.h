@@ -12,6 +12,7 @@ typedef struct {
   const char *report;        // the JSON report
   const vv_call_tree *tree;  // with at most one run on each side
   size_t startups_left_out;
+  const char *causes;  // see vv_versions_html; or NULL
 } vv_html_content;
 
 // Appends the whole file. The tree is pruned to fit.

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "base/system.h"
+#include "base/unicode.h"
 #include "wire/proto_writer.h"
 #include "wire/sockets.h"
 
@@ -51,12 +52,28 @@ void vv_field_label_set(vv_field_label label, const char *text) {
   copy_cut(label, sizeof(vv_field_label), text);
 }
 
+// What describes an incident must not get its request refused, so it is made to fit.
+static void clean_label(vv_field_label label, const char *given) {
+  size_t size = 0;
+  for (vv_text rest = vv_text_of(given ? given : ""); rest.size;) {
+    const char *start = rest.data;
+    uint32_t code = vv_utf8_consume(&rest);
+    vv_text kept =
+        code == VV_REPLACEMENT_CHARACTER ? vv_text_of("?") : vv_text_between(start, rest.data);
+    if (vv_is_control(code)) continue;
+    if (size + kept.size > VV_FIELD_MAX_LABEL) break;
+    memcpy(label + size, kept.data, kept.size);
+    size += kept.size;
+  }
+  label[size] = '\0';
+}
+
 void vv_field_set_context(const vv_field_context *context) {
   const vv_field_context given = context ? *context : (vv_field_context){0};
   const char *const values[] = {given.scenario_id, given.session_id, given.action_id,
                                 given.page,        given.action,     given.app_version};
   vv_field_lock();
-  for (size_t i = 0; i < VV_LENGTH(values); i++) vv_field_label_set(context_values[i], values[i]);
+  for (size_t i = 0; i < VV_LENGTH(values); i++) clean_label(context_values[i], values[i]);
   vv_field_unlock();
 }
 
@@ -145,7 +162,9 @@ vv_field_reply vv_field_submit(const vv_field_request *request) {
   put_json_number(&out, "{\"elapsed_realtime_ns\":", time ? time : vv_boot_time());
   put_json_string(&out, "preset", request->preset);
   put_json_string(&out, "trigger", request->trigger);
-  put_json_string(&out, "reason", request->reason);
+  vv_field_label reason;
+  clean_label(reason, request->reason);
+  put_json_string(&out, "reason", reason);
   put_jank_frames(&out, request);
 
   vv_field_label path;

@@ -85,9 +85,17 @@ def test_limits(app):
     assert app.do("begin") == "0"
     app.do("detect", "timeouts", PRESET, TRIGGER, 600_000)
     assert [app.do("begin") == "0" for _ in range(65)] == [False] * 64 + [True]
-    app.do("context", "x" * 300)
-    assert app.submit()[1].startswith("page must be text of 1 to 128 bytes")
     app.finish()
+
+
+def test_an_odd_label_is_cleaned_and_costs_no_incident(device, app):
+    words = [b"context", b"x" + "é".encode() * 70, b"caf\xe9", "\u20681.0\u2069\r".encode()]
+    os.write(app.process.stdin.fileno(), b"\t".join(words) + b"\n")
+    assert app.answer() == "ok" and app.submit(TRIGGER, "\x1b" + "r" * 200)[0] == "accepted"
+    app.finish()
+    (metadata,) = map(assert_whole, device.packages().values())
+    labels = [metadata[key] for key in ("page", "session_id", "app_version", "trigger_reason")]
+    assert labels == ["x" + "é" * 63, "caf?", "1.0", "r" * 128]
 
 
 def test_java(any_route, tmp_path):

@@ -114,6 +114,35 @@ def test_the_window_is_cut(device):
     assert (texts_in(package), assert_whole(package)["history_shortfall_ns"]) == (["late"], 0)
 
 
+def test_what_follows_the_window_is_cut(any_route):
+    app = any_route.armed_app()
+    app.do("event", "inside")
+    time.sleep(0.01)
+    trigger = boot_time()
+    time.sleep(0.01)
+    app.do("event", "late")
+    assert texts_in(any_route.await_package(app.decide(TRIGGER, "slow", trigger)[1])) == ["inside"]
+
+
+def test_an_apps_own_window_holds_what_a_whole_recording_shows_there(device):
+    config = (ROOT / "examples/player/jank.pbtxt").read_text()
+    device.set_preset(config, before_ms=30, after_ms=WHOLE_TEST_MS)
+    whole = device.new_file()
+    command = [SANITIZED / "field-player", 45, device.policy_path]
+    player = device.start(*command, env={"VIVACE_OUTPUT": whole}, stdout=subprocess.DEVNULL)
+    assert player.wait(PATIENCE) == 0
+    (package,) = device.packages().values()
+    trace, metadata = package / "trace.perfetto-trace", assert_whole(package)
+    start = metadata["window_start_elapsed_realtime_ns"]
+    slices = f"SELECT ts, dur, name FROM slice WHERE name != '{TRIGGER}'"
+    assert sorted(query(trace, slices)) == sorted(query(whole, f"{slices} AND ts + dur >= {start}"))
+    values = f"""SELECT ts, value FROM counter
+        WHERE ts >= (SELECT MAX(ts) FROM counter WHERE ts < {start}) ORDER BY ts"""
+    assert query(trace, values) == query(whole, values) != []
+    edges = [metadata[f"trace_{edge}_elapsed_realtime_ns"] for edge in ("start", "end")]
+    assert query(trace, "SELECT start_ts, end_ts FROM trace_bounds") == [tuple(edges)]
+
+
 def test_a_window_that_begins_before_the_recording_reports_its_shortfall(device):
     unarmed = boot_time()
     app = device.armed_app()
@@ -148,6 +177,9 @@ def test_a_ring_that_has_wrapped_reports_its_shortfall(any_route):
     package = any_route.await_package(app.decide()[1])
     assert texts_in(package)[-1].startswith("199") and len(texts_in(package)) < 100
     assert history_start(assert_whole(package)) > written[100]
+    checked = any_route.vivace("check", package / "trace.perfetto-trace", "--format=stats").stdout
+    stats = json.loads((package / "trace_stats.json").read_text())["stats"]
+    assert stats == json.loads(checked)["stats"] != []
 
 
 def test_other_processes_are_left_out_unless_the_policy_says_otherwise(brokered):

@@ -90,6 +90,14 @@ def test_callers_presets_and_triggers_are_allow_listed(brokered):
     brokered.finish(app)
 
 
+def test_a_mistaken_request_is_warned_of_once(device, capfd):
+    app = device.armed_app()
+    for _ in range(3):
+        app.submit(preset="misspelt")
+    app.finish()
+    assert capfd.readouterr().err == "a request was refused: this caller has no preset misspelt\n"
+
+
 def test_each_user_has_a_quota_and_a_stranger_none(brokered):
     callers = [{"package_name": APP, "uid": uid} for uid in (os.geteuid(), NOBODY)]
     brokered.configure(callers=callers, daily_quotas={"per_user": 1})

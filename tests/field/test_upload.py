@@ -128,6 +128,21 @@ def test_retry_after_is_honoured(device, receiver, status, headers):
     assert device.upload(env=faults(BOOT_SHIFT=7201)) == [SENT]
 
 
+def test_a_proxy_neither_sees_the_token_nor_speaks_for_the_server(device, receiver):
+    device.capture()
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(PATIENCE)
+        env = {"https_proxy": f"http://127.0.0.1:{proxy.getsockname()[1]}"}
+        command = [SANITIZED / "vivace", "field", "upload", "-p", device.policy_path]
+        uploader = device.start(*command, env=env, stdout=subprocess.DEVNULL)
+        with proxy.accept()[0] as connection, connection.makefile("rb") as lines:
+            request = b"".join(iter(lines.readline, b"\r\n"))
+            connection.sendall(b"HTTP/1.1 503 Busy\r\nRetry-After: 7200\r\n\r\n")
+    assert request.startswith(b"CONNECT 127.0.0.1:") and TOKEN.encode() not in request
+    assert uploader.wait(PATIENCE) == 1
+    assert device.upload("--now") == [SENT]
+
+
 def test_a_lost_answer_makes_no_duplicate_and_costs_no_more_quota(device, receiver):
     device.configure(upload_policy={"daily_device_quota": 1})
     first, _ = device.capture(2)
@@ -180,6 +195,9 @@ def test_unusable_server_settings_are_refused(device, receiver):
     device.capture()
     for change, message in [
         ({"url": receiver.settings["url"].replace("https", "http")}, "https://"),
+        ({"url": receiver.settings["url"] + "/?app=1"}, "https://HOST"),
+        ({"url": "https://127.0.0.1:port"}, "https://HOST"),
+        ({"ca_file": "gone"}, "gone: No such file"),
         ({"public_key": "abcd"}, "64 hex digits"),
         ({"token_file": str(device.new_file("a\r\nX-Injected: 1"))}, "the token alone"),
         ({"token_file": "gone"}, "No such file"),

@@ -1,6 +1,7 @@
 """The report as a reader uses it, in Chromium."""
 
 import http.server
+import json
 import re
 import threading
 
@@ -368,3 +369,19 @@ def test_a_dictionary_adds_the_frames_that_are_not_complete(show, tmp_path):
     section = text(page, "#evidence")
     assert "stream_id=<b>7</b> frame_id=42 partial no UploadTexture;RenderSubmit" in section
     assert "decode_max_ms 2 " in section
+
+
+def test_a_cause_that_the_server_found_overrules_the_verdict(show, tmp_path):
+    write_runs(tmp_path)
+    path = compared(tmp_path, ["--base", tmp_path / "base", "--test", tmp_path / "base"], status=0)
+    causes = dict(new_causes=[dict(cause=dict(title="Inflate"), count=6)])
+    causes["slower_causes"] = [dict(cause=dict(title="Bind"), base_ns=10**7, test_ns=10**8)]
+    path.write_text(
+        path.read_text().replace('"report":', f'"causes":{json.dumps(causes)},"report":')
+    )
+    page = show(path)
+    assert text(page, "h1") == "Regression"
+    assert texts(page, "#causes li") == [
+        "New Inflate is new, and in 6 incidents.",
+        "Slower Bind lasts longer: typically 100.0 ms, up from 10.0 ms.",
+    ]

@@ -220,7 +220,8 @@ def test_a_version_too_slow_for_its_runs_to_be_compared_is_a_regression(local):
     assert (found["base"]["passed_over"], found["test"]["passed_over"]) == (0, 9)
     said = "9 of the test incidents were passed over"
     assert said in found["comparison"]["headline"] and said in found["comparison"]["notes"][0]
-    assert said.encode() in fetch(local, "compare", base="1", test="2", format="html").body
+    page = fetch(local, "compare", base="1", test="2", format="html").body
+    assert said.encode() in page and b'"base_ns":34000000,"test_ns":124000000}]},"report"' in page
     assert ask(local, "compare", base="2", test="1")["verdict"] == "no_evidence"
     assert ask(local, "compare", base="3", test="4")["slower_causes"] == []
 

@@ -71,8 +71,7 @@ vv_exit_code vv_field_status(const vv_field_arguments *arguments) {
   vv_error error;
   bool is_open = vv_ledger_open(ledger, arguments->policy, &error);
   if (is_open) {
-    int64_t until_ms = VV_MAX(ledger->backoff_until_ms, ledger->retry_after_ms);
-    self.retry_in_s = (VV_MAX(until_ms - ledger->now_ms, 0) + 999) / 1000;
+    self.retry_in_s = (vv_ledger_retry_in_ms(ledger) + 999) / 1000;
     vv_spool_list(ledger, &self.spool);
     (arguments->wants_json ? write_json : write_text)(&self, &out);
   }

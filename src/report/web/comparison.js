@@ -3,7 +3,7 @@ import { changeList, growth, interval, lookOf } from "./changes.js";
 import { el, pageHeader, section, statusList, tiles } from "./dom.js";
 import { flameSection } from "./flame_section.js";
 import { differenceView, timeView } from "./flame_views.js";
-import { NO_VALUE, capitalised, count, percent, signed, time, withUnits } from "./format.js";
+import { NO_VALUE, capitalised, count, counted, percent, signed, time, withUnits } from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
 
 export const VERDICTS = {
@@ -23,11 +23,32 @@ export function reasonForVerdict({ verdict, headline }) {
   return withUnits(reason).replace(/^(the|only|no|there|a) /, capitalised);
 }
 
-/** @param {Comparison} report */
-function comparisonHeader(report) {
+/**
+ * A label, its tone and a sentence for each.
+ * @param {WorseCauses} causes
+ */
+function worseCauseLines({ new_causes, slower_causes }) {
+  const fresh = new_causes.map(({ cause, count: incidents }) => [
+    "New",
+    "bad",
+    `${cause.title} is new, and in ${counted(incidents, "incident")}.`,
+  ]);
+  const slower = slower_causes.map(({ cause, base_ns, test_ns }) => [
+    "Slower",
+    "bad",
+    `${cause.title} lasts longer: typically ${time(test_ns)}, up from ${time(base_ns)}.`,
+  ]);
+  return [...fresh, ...slower];
+}
+
+/**
+ * @param {Comparison} report
+ * @param {string} [worseCause] a sentence, which overrules the verdict on the methods
+ */
+function comparisonHeader(report, worseCause) {
   const { verdict, process, start_type, startup, used, totals, by_thresholds } = report;
-  const [title, tone] = VERDICTS[verdict];
-  const reason = reasonForVerdict(report);
+  const [title, tone] = VERDICTS[worseCause ? "regression" : verdict];
+  const reason = worseCause ?? reasonForVerdict(report);
   const scope = el("span", "", start_type ? `${start_type} starts, ` : null, "test against base");
   return pageHeader(
     [
@@ -199,10 +220,13 @@ function runSection({ runs, notes }) {
 /**
  * @param {Comparison} report
  * @param {import("./tree.js").CallTree} tree
+ * @param {WorseCauses} [causes]
  */
-export function comparisonPage(report, tree) {
+export function comparisonPage(report, tree, causes) {
+  const lines = causes ? worseCauseLines(causes) : [];
   return [
-    comparisonHeader(report),
+    comparisonHeader(report, lines[0]?.[2]),
+    lines.length ? section("Causes", "Causes of incidents", el("div", "card", statusList(lines))) : null,
     changeSection(report, "regressions", "Regressions", "Regressions"),
     budgetSection(report),
     overallSection(report),

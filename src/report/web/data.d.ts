@@ -7,7 +7,14 @@ type PageData = {
   version: string;
   startups_left_out: number;
   tree: TreeData;
+  causes?: WorseCauses;
 } & ({ kind: "analysis"; report: Analysis } | { kind: "comparison"; report: Comparison });
+
+// What the field server adds to a comparison of two versions.
+interface WorseCauses {
+  new_causes: { cause: { title: string }; count: number }[];
+  slower_causes: { cause: { title: string }; base_ns: number; test_ns: number }[];
+}
 
 // The arrays are by node, and a parent comes before its children.
 interface TreeData {

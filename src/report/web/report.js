@@ -13,5 +13,5 @@ export function reportParts(page) {
   linkSlicesIf((name) => tree.labelFor(name) !== undefined);
   return page.kind === "analysis"
     ? analysisPage(page.report, tree, page)
-    : comparisonPage(page.report, tree);
+    : comparisonPage(page.report, tree, page.causes);
 }

@@ -2,6 +2,7 @@
 #include "base/keyset.h"
 #include "compare/saved.h"
 #include "compare/statistics.h"
+#include "report/comparison_html.h"
 #include "server/index/new_causes.h"
 #include "server/index/slower_causes.h"
 
@@ -148,6 +149,25 @@ static void note_passed_over(contest *self) {
   comparison->notes.count = comparison->notes.total = count;
 }
 
+// Returns whether there are any.
+static bool write_worse_causes(const contest *self) {
+  bool has_new = vv_json_new_causes(self->question, &self->sides);
+  return vv_json_slower_causes(self->question, &self->sides) || has_new;
+}
+
+static bool answer_with_page(contest *self, vv_error *error) {
+  vv_call *call = self->question->call;
+  vv_json_begin_object(&call->json, NULL);
+  write_worse_causes(self);
+  vv_json_end_object(&call->json);
+  self->report = vv_versions_html(self->comparison, vv_buffer_string(&call->output), error);
+  call->output.count = 0;
+  if (!self->report) return false;
+  vv_call_answer_with_page(call);
+  vv_buffer_append(&call->output, vv_text_of(self->report));
+  return true;
+}
+
 static void write_answer(const contest *self) {
   const vv_fleet *fleet = self->question->fleet;
   vv_json *json = &self->question->call->json;
@@ -160,8 +180,7 @@ static void write_answer(const contest *self) {
     vv_json_int(json, "passed_over", (int64_t)self->passed_over[side]);
     vv_json_end_object(json);
   }
-  bool is_worse = vv_json_new_causes(self->question, &self->sides);
-  is_worse |= vv_json_slower_causes(self->question, &self->sides);
+  bool is_worse = write_worse_causes(self);
   vv_json_string(json, "verdict",
                  vv_verdict_name(is_worse ? VV_REGRESSION : self->comparison->verdict));
   vv_json_raw(json, "comparison", vv_text_of(self->report));
@@ -170,7 +189,6 @@ static void write_answer(const contest *self) {
 
 static bool compare(void *context, vv_error *error) {
   contest *self = context;
-  vv_call *call = self->question->call;
   vv_compare_options options = VV_COMPARE_DEFAULTS;
   options.top = ROWS_IN_REPORT;
   choose_kind(self);
@@ -180,15 +198,9 @@ static bool compare(void *context, vv_error *error) {
     return false;
   }
   note_passed_over(self);
-  self->report =
-      (self->wants_page ? vv_comparison_html : vv_comparison_json)(self->comparison, error);
-  if (!self->report) return false;
-  if (self->wants_page) {
-    vv_call_answer_with_page(call);
-    vv_buffer_append(&call->output, vv_text_of(self->report));
-  } else {
-    write_answer(self);
-  }
+  if (self->wants_page) return answer_with_page(self, error);
+  if (!(self->report = vv_comparison_json(self->comparison, error))) return false;
+  write_answer(self);
   return true;
 }
 

@@ -1,0 +1,195 @@
+// One pass over the packets chooses events, and a second copies them. It relies on how the SDK
+// writes: a time is on CLOCK_BOOTTIME or a step from its sequence's last, and an event that names
+// no track is on its own thread's.
+#include "field/trim.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "field/files.h"
+#include "rewrite/sieve.h"
+#include "wire/fields/packet.h"
+#include "wire/fields/track_event.h"
+
+enum { MOST_RESIDENT = 1 << 20 };
+
+typedef struct {
+  int64_t ts;
+  uint64_t track;
+  uint32_t packet, type;  // its packet's place in the file, and a TrackEvent.type
+} event;
+
+typedef VV_VEC(event) event_list;
+
+typedef struct {
+  int64_t time;
+  bool has_steps;
+  event_list open;  // its thread's slices, outermost first
+} sequence;
+
+typedef struct {
+  const vv_trim_request *request;
+  vv_trim_result *result;
+  vv_text packets;
+  size_t released;          // so many bytes at their start take no memory
+  VV_VEC(bool) is_dropped;  // by packet
+  vv_map sequence_places;
+  VV_VEC(sequence) sequences;
+  event_list on_shared_tracks, open;
+  vv_split_packet packet;
+  vv_sieve sieve;
+} trimmer;
+
+// Pages that were read would count toward the app's memory until the system runs short.
+static void release_before(trimmer *self, const char *reached) {
+  if ((size_t)(reached - self->packets.data) < self->released + MOST_RESIDENT) return;
+  madvise((char *)self->packets.data + self->released, MOST_RESIDENT, MADV_DONTNEED);
+  self->released += MOST_RESIDENT;
+}
+
+static void widen(vv_window *window, int64_t ts) {
+  *window = (vv_window){VV_MIN(window->from, ts), VV_MAX(window->to, ts)};
+}
+
+static void decide(trimmer *self, const event *subject, int64_t from, int64_t to) {
+  bool is_kept = self->request->keeps((vv_window){from, to}, self->request->limits);
+  self->is_dropped.items[subject->packet] = !is_kept;
+  widen(&self->result->recorded, subject->ts);
+  if (is_kept) widen(&self->result->kept, subject->ts);
+}
+
+// Takes the events of one track in order. `open` holds its begins, or its last value.
+static void take_event(trimmer *self, event_list *open, const event *next) {
+  bool is_end = next->type == VV_EVENT_TYPE_SLICE_END,
+       is_value = next->type == VV_EVENT_TYPE_COUNTER;
+  int64_t from = is_end ? INT64_MIN : next->ts;
+  if ((is_end || is_value) && open->count) {
+    const event *ended = &open->items[--open->count];
+    from = ended->ts;
+    decide(self, ended, from, next->ts);
+  }
+  if (is_value || next->type == VV_EVENT_TYPE_SLICE_BEGIN) {
+    vv_vec_push(open, *next);
+  } else {
+    decide(self, next, from, next->ts);
+  }
+}
+
+static void end_track(trimmer *self, event_list *open) {
+  VV_EACH (endless, open) decide(self, endless, endless->ts, INT64_MAX);
+  open->count = 0;
+}
+
+// Returns the packet's time.
+static int64_t advance(sequence *writer, const vv_split_packet *packet) {
+  VV_EACH (payload, &packet->payloads) {
+    if (payload->number != VV_PACKET_CLOCK_SNAPSHOT || !packet->defaults.data) continue;
+    vv_text clock = vv_proto_find(payload->bytes, VV_CLOCK_SNAPSHOT_CLOCKS).bytes;
+    writer->time = (int64_t)vv_proto_find(clock, VV_CLOCK_READING_TIMESTAMP).value;
+    writer->has_steps = true;
+  }
+  if (!writer->has_steps || packet->clock_id) return (int64_t)packet->timestamp;
+  return writer->time += (int64_t)packet->timestamp;
+}
+
+static sequence *sequence_of(trimmer *self, const vv_split_packet *packet) {
+  uint32_t *place = vv_map_at(&self->sequence_places, packet->sequence_id);
+  if (*place == VV_NONE) *place = (uint32_t)self->sequences.count;
+  return vv_vec_ensure(&self->sequences, *place);
+}
+
+static bool is_event(const vv_proto_field *payload) {
+  return payload->number == VV_PACKET_TRACK_EVENT || payload->number == VV_PACKET_TRIGGER ||
+         payload->number >= VV_PACKET_FIRST_CUSTOM;
+}
+
+// Any thread can write to a named track, so the file's order there is not that of time.
+static void take_packet(trimmer *self, const vv_split_packet *packet) {
+  sequence *writer = sequence_of(self, packet);
+  event next = {advance(writer, packet), .packet = (uint32_t)self->is_dropped.count};
+  vv_vec_push(&self->is_dropped, false);
+  VV_EACH (payload, &packet->payloads) {
+    if (!is_event(payload)) continue;
+    if (payload->number == VV_PACKET_TRACK_EVENT) {
+      next.type = (uint32_t)vv_proto_find(payload->bytes, VV_EVENT_TYPE).value;
+      next.track = vv_proto_find(payload->bytes, VV_EVENT_TRACK_UUID).value;
+    }
+    if (!next.track) return take_event(self, &writer->open, &next);
+    vv_vec_push(&self->on_shared_tracks, next);
+    return;
+  }
+}
+
+static int by_track_and_time(const void *left, const void *right) {
+  const event *a = left, *b = right;
+  if (a->track != b->track) return VV_COMPARE(a->track, b->track);
+  return a->ts != b->ts ? VV_COMPARE(a->ts, b->ts) : VV_COMPARE(a->packet, b->packet);
+}
+
+static void choose_events(trimmer *self) {
+  for (vv_proto_reader reader = vv_proto_read(self->packets);
+       vv_split_next_packet(&reader, &self->packet);) {
+    take_packet(self, &self->packet);
+    release_before(self, self->packet.framed.data);
+  }
+  VV_EACH (writer, &self->sequences) end_track(self, &writer->open);
+  vv_vec_sort(&self->on_shared_tracks, by_track_and_time);
+  VV_EACH (next, &self->on_shared_tracks) {
+    if (self->open.count && self->open.items->track != next->track) end_track(self, &self->open);
+    take_event(self, &self->open, next);
+  }
+  end_track(self, &self->open);
+}
+
+static bool copy_packet(vv_sieve *sieve, bool keeps_event, vv_error *error) {
+  if (vv_sieve_pass_lone_event(sieve, keeps_event)) return true;
+  vv_sieve_begin_packet(sieve);
+  VV_EACH (payload, &sieve->packet.payloads) {
+    if (payload->number == VV_PACKET_TRACK_EVENT) {
+      vv_sieve_event(sieve, payload->bytes, keeps_event);
+    } else if (keeps_event || !is_event(payload)) {
+      vv_put_field(&sieve->out, payload);
+    }
+  }
+  return vv_sieve_finish_packet(sieve, error);
+}
+
+static bool trim(void *context, vv_error *error) {
+  trimmer *self = context;
+  choose_events(self);
+  const vv_rewrite_io io = {.write = self->request->write, .context = self->request->sink};
+  vv_sieve_start(&self->sieve, &(vv_original){.packets = self->packets}, &io);
+  self->released = 0;
+  for (const bool *is_dropped = self->is_dropped.items; vv_sieve_next(&self->sieve); is_dropped++) {
+    if (!copy_packet(&self->sieve, !*is_dropped, error)) return false;
+    release_before(self, self->sieve.packet.framed.data);
+  }
+  return vv_sieve_flush(&self->sieve, error);
+}
+
+static void release(trimmer *self) {
+  munmap((char *)self->packets.data, self->packets.size);
+  VV_EACH (writer, &self->sequences) vv_vec_free(&writer->open);
+  vv_vec_free(&self->sequences);
+  vv_map_free(&self->sequence_places);
+  vv_vec_free(&self->is_dropped);
+  vv_vec_free(&self->on_shared_tracks);
+  vv_vec_free(&self->open);
+  vv_split_packet_free(&self->packet);
+  vv_sieve_free(&self->sieve);
+}
+
+bool vv_trim(const vv_trim_request *request, vv_trim_result *result, vv_error *error) {
+  const vv_window nothing = {INT64_MAX, INT64_MIN};
+  *result = (vv_trim_result){nothing, nothing};
+  struct stat status;
+  const char *bytes =
+      fstat(request->recording, &status)
+          ? MAP_FAILED
+          : mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, request->recording, 0);
+  if (bytes == MAP_FAILED) return vv_fail_on_path("the recording", error);
+  trimmer self = {request, result, .packets = {bytes, (size_t)status.st_size}};
+  bool is_trimmed = vv_guard(trim, &self, error);
+  release(&self);
+  return is_trimmed;
+}
