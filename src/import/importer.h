@@ -17,12 +17,14 @@ typedef struct {
 
 typedef struct {
   vv_trace *trace;
-  vv_text given_schema;  // a FileDescriptorSet from the user
-  vv_origins *origins;   // NULL unless they are wanted
+  vv_text given_schema;    // a FileDescriptorSet from the user
+  vv_origins *origins;     // NULL unless they are wanted
+  vv_raw_collection *raw;  // likewise
   const vv_source *input;
   _Atomic uint64_t unpacked_size;  // of all compressed packets
-  vv_raw_collection *raw;          // likewise
+
   vv_batches batches;
+  int64_t decoded_size;  // of all files so far
   pthread_mutex_t lock;  // while decoders run, for the string pool and the batches
 
   // Decoders may touch the rest, and the trace's other tables, only while resolving.

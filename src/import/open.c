@@ -29,6 +29,9 @@ static vv_file_outcome load_file(void *context, const vv_format *format, vv_sour
   vv_importer_set_metadata(importer,
                            (vv_metadata){.name = vv_trace_intern(importer->trace, "trace_type"),
                                          .text = vv_trace_intern(importer->trace, format->name)});
+  vv_importer_set_metadata(
+      importer, (vv_metadata){.name = vv_trace_intern(importer->trace, "trace_size_bytes"),
+                              .integer = importer->decoded_size});
   return outcome;
 }
 

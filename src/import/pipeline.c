@@ -128,6 +128,7 @@ vv_file_outcome vv_decode_file(vv_importer *importer, const vv_format *format, v
                    .first_place = importer->batches.next_place};
   bool succeeded = vv_parallel(vv_worker_count(), run_worker, &self, error);
   importer->batches.next_place += self.tickets;
+  importer->decoded_size += self.offset;
 
   for (worker *each = self.workers; each < self.workers + VV_MAX_WORKERS; each++) {
     importer->trace->stats.totals[VV_STAT_timestamp_out_of_range] += (int64_t)each->out_of_range;

@@ -206,3 +206,13 @@ def test_redacting_lets_no_other_process_or_setting_through(tmp_path):
     assert len(query(trace, NAMED)) == 4
     assert query(redacted, NAMED) == []
     assert b"draw" in redacted.read_bytes() and b"secret" not in redacted.read_bytes()
+
+
+def test_the_uuid_comes_from_its_own_packet_or_else_from_the_config():
+    config, own = packet(f33=fields(f22="nightly", f27=1, f28=2)), packet(f89=fields(f1=1, f2=3))
+    sql = """SELECT coalesce(str_value, int_value) FROM metadata
+        WHERE name IN ('trace_size_bytes', 'trace_uuid', 'unique_session_name') ORDER BY name"""
+    for trace, last_digit in [(config, 2), (own + config, 3), (config + own, 3)]:
+        trace += ftrace(1, 7)
+        uuid = f"00000000-0000-0001-0000-00000000000{last_digit}"
+        assert query(trace, sql) == [(len(trace),), (uuid,), ("nightly",)]

@@ -294,6 +294,8 @@ static vv_file_outcome finish(vv_proto_reader_state *reader, vv_decoder *decoder
   VV_EACH (sequence, &reader->sequences) {
     if ((*sequence)->is_in_gap) vv_end_gap(decoder, *sequence, VV_MAX_TIME);
   }
+  vv_decoder_set_metadata(decoder, "trace_time_clock_id", 0,
+                          reader->clocks.trace_clock_id ?: VV_CLOCK_BOOTTIME);
   vv_count_sequence_losses(reader, &importer->trace->stats);
   importer->has_idle_task = true;
   if (reader->tracing_started_ts && !reader->keeps_old_kernel_events) {

@@ -3,6 +3,7 @@
 
 #include "import/arg_builder.h"
 #include "import/proto/reader.h"
+#include "wire/fields/config.h"
 
 typedef struct {
   uint8_t field;
@@ -177,14 +178,29 @@ static void read_system_info(vv_decoder *decoder, vv_text message) {
     vv_decoder_set_metadata(decoder, "timezone_off_mins", 0, (int32_t)utc_offset->value);
 }
 
-static void read_uuid(vv_decoder *decoder, vv_text message) {
-  vv_proto_field in[VV_TRACE_UUID_LSB + 1];
-  vv_proto_unpack(message, in, VV_LENGTH(in));
-  uint64_t high = in[VV_TRACE_UUID_MSB].value, low = in[VV_TRACE_UUID_LSB].value;
+static void set_uuid(vv_decoder *decoder, uint64_t high, uint64_t low) {
   vv_string text = vv_decoder_format(
       decoder, "%08" PRIx64 "-%04" PRIx64 "-%04" PRIx64 "-%04" PRIx64 "-%012" PRIx64, high >> 32,
       high >> 16 & 0xffff, high & 0xffff, low >> 48, low & 0xffffffffffff);
   vv_decoder_set_metadata(decoder, "trace_uuid", text, 0);
+}
+
+static void read_uuid(vv_decoder *decoder, vv_text message) {
+  set_uuid(decoder, vv_proto_find(message, VV_TRACE_UUID_MSB).value,
+           vv_proto_find(message, VV_TRACE_UUID_LSB).value);
+}
+
+// Older recorders give the uuid only here. Where there is a packet for it too, that wins.
+static void read_config(vv_decoder *decoder, vv_text message) {
+  vv_proto_field in[VV_CONFIG_TRACE_UUID_LSB + 1];
+  vv_proto_unpack(message, in, VV_LENGTH(in));
+  uint64_t high = in[VV_CONFIG_TRACE_UUID_MSB].value, low = in[VV_CONFIG_TRACE_UUID_LSB].value;
+  vv_string name = vv_decoder_literal(decoder, "trace_uuid");
+  if ((high || low) && vv_map_get(&decoder->importer->metadata_rows, name) == VV_NONE) {
+    set_uuid(decoder, high, low);
+  }
+  set_text(decoder, "unique_session_name", in[VV_CONFIG_UNIQUE_SESSION_NAME].bytes);
+  read_attributes(decoder, vv_proto_find(message, VV_CONFIG_TRACE_ATTRIBUTES).bytes);
 }
 
 static void read_packages(vv_decoder *decoder, vv_text message) {
@@ -272,10 +288,8 @@ bool vv_read_service_packet(vv_packet *packet, const vv_proto_field *field) {
     case VV_PACKET_TRIGGER:                read_trigger(packet, field->bytes, false); return true;
     case VV_PACKET_CLONE_SNAPSHOT_TRIGGER: read_trigger(packet, field->bytes, true); return true;
     case VV_PACKET_CHROME_TRIGGER:         read_chrome_trigger(packet, field->bytes); return true;
+    case VV_PACKET_TRACE_CONFIG:           read_config(decoder, field->bytes); return true;
     // clang-format on
-    case VV_PACKET_TRACE_CONFIG:
-      read_attributes(decoder, vv_proto_find(field->bytes, VV_CONFIG_TRACE_ATTRIBUTES).bytes);
-      return true;
     default:
       return field->number == VV_PACKET_SYNCHRONIZATION_MARKER;
   }
