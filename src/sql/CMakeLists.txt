@@ -15,7 +15,8 @@ target_sources(vivace-trace PRIVATE
   operators/store.c operators/windows.c
   rewriting/affinity.c rewriting/distinct_counts.c rewriting/ends.c rewriting/groups.c
   rewriting/partials.c rewriting/precompute.c rewriting/projection.c rewriting/rewrites.c
-  rewriting/select.c rewriting/stored_select.c
+  rewriting/edit.c rewriting/row_values.c rewriting/schema.c rewriting/select.c
+  rewriting/stored_select.c
   tables/android.c tables/args.c tables/frames.c tables/sched.c tables/slices.c tables/threads.c
   tables/trace_info.c tables/tracks.c
   tables/clocks.c tables/counters.c tables/cpu_cycles.c tables/ftrace_text.c tables/kernel.c

@@ -4,7 +4,9 @@
 #include <stdio.h>
 
 #include "analysis/contention.h"
+#include "base/json_writer.h"
 #include "sql/functions/functions.h"
+#include "sql/names.h"
 #include "sql/tables/tables.h"
 
 static vv_trace *trace_of(sqlite3_context *context) {
@@ -112,6 +114,37 @@ static void slice_is_ancestor(sqlite3_context *context, int count, sqlite3_value
   sqlite3_result_int(context, above == upper);
 }
 
+typedef struct {
+  vv_sql *sql;
+  vv_buffer names, array;
+} table_listing;
+
+static bool list_tables(void *context, __attribute__((unused)) vv_error *error) {
+  table_listing *self = context;
+  vv_sql_list_tables(self->sql, &self->names);
+  vv_json json = {.out = &self->array};
+  vv_json_begin_array(&json, NULL);
+  for (vv_text rest = vv_buffer_text(&self->names); rest.size;) {
+    vv_json_text(&json, NULL, vv_text_split(&rest, '\n'));
+  }
+  vv_json_end_array(&json);
+  return true;
+}
+
+// _table_names() gives an array in JSON.
+static void table_names(sqlite3_context *context, __attribute__((unused)) int count,
+                        __attribute__((unused)) sqlite3_value **values) {
+  table_listing listing = {.sql = sqlite3_user_data(context)};
+  vv_error error;
+  if (vv_guard(list_tables, &listing, &error)) {
+    sqlite3_result_text(context, listing.array.items, (int)listing.array.count, SQLITE_TRANSIENT);
+  } else {
+    sqlite3_result_error_nomem(context);
+  }
+  vv_vec_free(&listing.names);
+  vv_vec_free(&listing.array);
+}
+
 // __intrinsic_file_write(path, bytes) gives their number.
 static void write_file(sqlite3_context *context, __attribute__((unused)) int count,
                        sqlite3_value **values) {
@@ -140,6 +173,7 @@ static const vv_builtin TRACE_FUNCTIONS[] = {
     {"trace_dur", 0, .call = trace_dur},
     {"slice_is_ancestor", 2, .call = slice_is_ancestor},
     {"_contention_part", 2, .call = contention_part},
+    {"_table_names", 0, .call = table_names},
     {"_pprof", 2, .call = vv_pprof_step, .final = vv_pprof_final},
     {0},
 };

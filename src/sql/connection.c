@@ -12,6 +12,7 @@
 #include "sql/operators/created.h"
 #include "sql/operators/relatives.h"
 #include "sql/rewriting/partials.h"
+#include "sql/rewriting/rewrites.h"
 #include "sql/script.h"
 #include "sql/tables/tables.h"
 
@@ -78,25 +79,34 @@ int vv_sql_prepare_to_check(vv_sql *sql, const char *text, sqlite3_stmt **statem
   return status;
 }
 
+int vv_sql_finish_statement(vv_sql *sql, sqlite3_stmt *statement) {
+  statement = vv_sql_keep_row_values_whole(sql, statement);
+  while (sqlite3_step(statement) == SQLITE_ROW) continue;
+  return sqlite3_finalize(statement);
+}
+
 int vv_sql_run(vv_sql *sql, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
   char *text = sqlite3_vmprintf(format, arguments);
   va_end(arguments);
   if (!text) vv_out_of_memory();
-  int status = sqlite3_exec(sql->db, text, NULL, NULL, NULL);
+  sqlite3_stmt *statement;
+  int status = sqlite3_prepare_v2(sql->db, text, -1, &statement, NULL);
   sqlite3_free(text);
-  return status;
+  return statement ? vv_sql_finish_statement(sql, statement) : status;
 }
 
-// VACUUM INTO attaches its file too.
-static int authorize(void *context, int action, const char *subject,
-                     __attribute__((unused)) const char *argument,
+// VACUUM INTO attaches its file too. All our text is in UTF-8, so the encoding cannot change.
+static int authorize(void *context, int action, const char *subject, const char *argument,
                      __attribute__((unused)) const char *database,
                      __attribute__((unused)) const char *view) {
-  vv_sql *sql = context;
-  bool names_folder = action == SQLITE_PRAGMA && !sqlite3_strlike("%_store_directory", subject, 0);
-  return (action == SQLITE_ATTACH || names_folder) && !sql->allows_files ? SQLITE_DENY : SQLITE_OK;
+  const vv_sql *sql = context;
+  vv_text pragma = vv_text_of(action == SQLITE_PRAGMA && subject ? subject : "");
+  if (argument && vv_sql_is_among(pragma, "encoding")) return SQLITE_IGNORE;
+  bool touches_files = action == SQLITE_ATTACH ||
+                       vv_sql_is_among(pragma, "temp_store_directory data_store_directory");
+  return touches_files && !sql->allows_files ? SQLITE_DENY : SQLITE_OK;
 }
 
 // sqlite3_interrupt would be lost between two statements, and would last for as long as any other

@@ -38,7 +38,9 @@ bool vv_sql_has_table(vv_sql *sql, vv_text name);
 // For a statement that is only wanted for its columns or its errors. Returns SQLite's status.
 int vv_sql_prepare_to_check(vv_sql *sql, const char *text, sqlite3_stmt **statement);
 
-// Runs a statement without a result, formatted as by sqlite3_mprintf. Returns SQLite's status.
+// Runs a statement without a result, and finalizes it. Returns SQLite's status.
+int vv_sql_finish_statement(vv_sql *sql, sqlite3_stmt *statement);
+// The same for a text, formatted as by sqlite3_mprintf.
 int vv_sql_run(vv_sql *sql, const char *format, ...);
 
 // Prepares a SELECT with `wanted`, which must outlast it, as its one parameter. NULL if that fails.

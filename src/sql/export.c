@@ -36,7 +36,9 @@ static bool finds_row(vv_sql *sql, const char *select, vv_text parameter) {
 // A table function has its parameters as hidden columns.
 static bool takes_arguments(vv_sql *sql, vv_text table) {
   return finds_row(
-      sql, "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1 AND name != '" VV_END_COLUMN "'",
+      sql,
+      "SELECT 1 FROM pragma_table_xinfo(?) WHERE hidden = 1 AND name NOT IN ('" VV_END_COLUMN
+      "', '" VV_AUTO_ID_COLUMN "')",
       table);
 }
 

@@ -15,6 +15,8 @@ typedef struct {
   int64_t row;
   bool has_row;
   const char *refusal;  // why the body was not run, or NULL
+  // Of a table function. SQLite may test them against the hidden columns, even when told not to.
+  sqlite3_value *arguments[VV_MAX_TABLE_PARAMETERS];
 } call;
 
 typedef struct {
@@ -50,7 +52,7 @@ static int begin(call *run, sqlite3_value **arguments) {
     sqlite3_reset(run->statement);
   } else {
     status = sqlite3_prepare_v2(function->sql->db, function->body, -1, &run->statement, NULL);
-    if (status == SQLITE_OK) run->statement = vv_sql_name_ends(function->sql, run->statement);
+    if (status == SQLITE_OK) run->statement = vv_sql_rewrite_body(function->sql, run->statement);
   }
   for (size_t i = 0; status == SQLITE_OK && i < function->parameters.count; i++) {
     int slot = sqlite3_bind_parameter_index(run->statement, function->parameters.items[i]);
@@ -132,7 +134,9 @@ static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **result) {
 }
 
 static int close_cursor(sqlite3_vtab_cursor *cursor) {
-  end((call *)cursor);
+  call *run = (call *)cursor;
+  end(run);
+  for (size_t i = 0; i < VV_LENGTH(run->arguments); i++) sqlite3_value_free(run->arguments[i]);
   free(cursor);
   return SQLITE_OK;
 }
@@ -144,14 +148,19 @@ static int reported(call *run, int status) {
 static int filter(sqlite3_vtab_cursor *cursor, __attribute__((unused)) int plan,
                   __attribute__((unused)) const char *description, int count,
                   sqlite3_value **arguments) {
-  const vv_sql_function *function = ((call *)cursor)->function;
+  call *run = (call *)cursor;
+  const vv_sql_function *function = run->function;
   if ((size_t)count < function->parameters.count) {
     vv_error error;
     vv_fail(&error, "%s() lacks the argument %s", function->name,
             function->parameters.items[count] + 1);
     return vv_fail_in_table(cursor->pVtab, SQLITE_ERROR, error.message);
   }
-  return reported((call *)cursor, begin((call *)cursor, arguments));
+  for (int i = 0; i < count; i++) {
+    sqlite3_value_free(run->arguments[i]);
+    if (!(run->arguments[i] = sqlite3_value_dup(arguments[i]))) return SQLITE_NOMEM;
+  }
+  return reported(run, begin(run, arguments));
 }
 
 static int next(sqlite3_vtab_cursor *cursor) {
@@ -161,10 +170,10 @@ static int next(sqlite3_vtab_cursor *cursor) {
 static int at_end(sqlite3_vtab_cursor *cursor) { return !((call *)cursor)->has_row; }
 
 static int read_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int column) {
-  sqlite3_stmt *statement = ((call *)cursor)->statement;
-  if (column < sqlite3_column_count(statement)) {
-    sqlite3_result_value(result, sqlite3_column_value(statement, column));
-  }
+  const call *run = (call *)cursor;
+  int parameter = column - (int)run->function->column_count;
+  sqlite3_result_value(result, parameter < 0 ? sqlite3_column_value(run->statement, column)
+                                             : run->arguments[parameter]);
   return SQLITE_OK;
 }
 

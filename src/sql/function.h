@@ -4,6 +4,9 @@
 #include "base/buffer.h"
 #include "sql/connection.h"
 
+// SQLite tests any further argument against its hidden column, which fails for NULL.
+enum { VV_MAX_TABLE_PARAMETERS = 16 };
+
 typedef struct vv_sql_function {
   vv_sql *sql;
   const char *name, *body;

@@ -137,10 +137,12 @@ vv_text vv_sql_take_until(vv_text *rest, const char *words) {
   return taken;
 }
 
-bool vv_sql_mentions(vv_text text, const char *phrase) {
+vv_text vv_sql_take_past(vv_text *rest, const char *phrase) {
   vv_text others = vv_text_of(phrase), first = vv_sql_take_token(&others);
-  for (vv_text token; (token = vv_sql_take_token(&text)).size;) {
-    if (vv_sql_same_name(token, first) && vv_sql_take(&text, others.data)) return true;
+  for (vv_text token; (token = vv_sql_take_token(rest)).size;) {
+    if (vv_sql_same_name(token, first) && vv_sql_take(rest, others.data)) {
+      return vv_text_between(token.data, rest->data);
+    }
   }
-  return false;
+  return (vv_text){0};
 }

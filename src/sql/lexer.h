@@ -44,5 +44,9 @@ bool vv_sql_same(vv_text a, vv_text b);
 // Removes units up to the first that is one of the words, and returns them without blanks.
 vv_text vv_sql_take_until(vv_text *rest, const char *words);
 
-// Whether the tokens of `phrase` come anywhere in the text.
-bool vv_sql_mentions(vv_text text, const char *phrase);
+// Removes all up to and with the tokens of `phrase`, and returns those; absent if they do not come.
+vv_text vv_sql_take_past(vv_text *rest, const char *phrase);
+
+static inline bool vv_sql_mentions(vv_text text, const char *phrase) {
+  return vv_sql_take_past(&text, phrase).data;
+}

@@ -26,7 +26,8 @@ void vv_sql_list_tables(vv_sql *sql, vv_buffer *names) {
               "SELECT name FROM (SELECT name, type FROM sqlite_master UNION "
               "SELECT name, type FROM sqlite_temp_master UNION "
               "SELECT name, 'table' FROM pragma_module_list WHERE instr(?, ' ' || name || ' ')) "
-              "WHERE type IN ('table', 'view') AND name NOT GLOB '_*' GROUP BY name",
+              "WHERE type IN ('table', 'view') AND name NOT GLOB '_*' "
+              "AND name != 'perfetto_tables' GROUP BY name",
               vv_buffer_text(&native), names);
   vv_vec_free(&native);
 }

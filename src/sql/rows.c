@@ -106,7 +106,7 @@ static void try_direct(vv_rows *rows) {
   vv_cursor *cursor = rows->catalog->latest_cursor;
   if (!cursor || sqlite3_column_count(rows->statement) > VV_MAX_DIRECT_COLUMNS) return;
   const vv_scan *scan = &cursor->scan;
-  if (vv_span_count(scan->rest) < LEAST_DIRECT_ROWS && !scan->deferred_test_count) return;
+  if (vv_span_count(scan->rest) < LEAST_DIRECT_ROWS && !vv_span_count(scan->deferred)) return;
   program self = {.rows = rows, .cursor = cursor};
   vv_error error;
   if (vv_guard(examine, &self, &error)) rows->direct = cursor;

@@ -36,12 +36,13 @@ static bool run_in_sqlite(vv_script *script, sqlite3_stmt **result, vv_error *er
     script->rest = vv_text_of(tail);
     return vv_script_expected(script, "the end of the statement", error);
   }
+  if (!statement) return true;
   if (sqlite3_column_count(statement)) {
-    *result = vv_sql_speed_up(script->sql, statement);
+    *result = vv_sql_rewrite(script->sql, statement);
     return true;
   }
-  while (statement && sqlite3_step(statement) == SQLITE_ROW) continue;
-  return sqlite3_finalize(statement) == SQLITE_OK || vv_script_fail_in_sqlite(script, start, error);
+  return vv_sql_finish_statement(script->sql, statement) == SQLITE_OK ||
+         vv_script_fail_in_sqlite(script, start, error);
 }
 
 // Many of our tables are views in Perfetto, which scripts drop before they make their own.

@@ -156,8 +156,7 @@ static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
   return sql;
 }
 
-// SQLite itself compares a virtual table's text with a list of numbers as text if the list is of
-// row values, and before 3.38 always.
+// Before 3.38, SQLite itself compares a virtual table's text with a list of numbers as text.
 static const char *list_column(uint64_t *seed) {
   return sqlite3_libversion_number() < 3038000 ? "o.t" : PICK(seed, OTHER_COLUMNS);
 }
@@ -187,7 +186,8 @@ static void add_condition(vv_buffer *text, uint64_t *seed, const table *subject)
                        PICK(seed, subject->columns), second);
       break;
     case 6:
-      vv_buffer_printf(text, "(a.%s, a.id %% 2) IN (SELECT t, rowid %% 2 FROM other)", column);
+      vv_buffer_printf(text, "(a.%s, a.id %% 2) IN (SELECT %s, rowid %% 2 FROM other o)", column,
+                       PICK(seed, OTHER_COLUMNS));
       break;
     default:
       vv_buffer_printf(text, "a.%s %s %s", column, op, literal);
@@ -255,6 +255,15 @@ static bool make_plain_scan(vv_buffer *text, uint64_t *seed, const table *subjec
   return true;
 }
 
+// Ties keep the order of the table, as in SQLite's own sort.
+static bool make_scan_with_ties(vv_buffer *text, uint64_t *seed, const table *subject) {
+  vv_buffer_printf(text, "SELECT a.id FROM %s a WHERE a.%s IS NOT %s AND a.id > %u", subject->name,
+                   PICK(seed, subject->columns), PICK(seed, LITERALS), random_below(seed, 300));
+  vv_buffer_printf(text, " ORDER BY a.%s DESC", PICK(seed, subject->columns));
+  if (random_below(seed, 2)) vv_buffer_printf(text, ", a.%s DESC", PICK(seed, subject->columns));
+  return true;
+}
+
 static bool make_overlap_join(vv_buffer *text, uint64_t *seed, const table *subject) {
   static const char *const SOURCES[] = {"slice",  "thread_slice", "borrowed",
                                         "copied", "joined",       "(SELECT * FROM slice)"};
@@ -263,6 +272,8 @@ static bool make_overlap_join(vv_buffer *text, uint64_t *seed, const table *subj
       "o.ts BETWEEN a.ts AND a.ts + a.dur",
       "(a.dur + a.ts) <= o.ts + o.dur AND a.ts >= o.ts",
       "a.ts + a.dur = o.ts",
+      "a.ts = o.ts AND o.name <> a.ts + a.dur AND a.ts + a.dur <> o.name",
+      "a.ts = o.ts AND (a.ts + a.dur, 1) = (o.name, 1)",
       "a.ts = o.ts AND (a.ts + a.dur > o.name OR a.ts + a.dur = o.name)",
       "a.ts + a.dur BETWEEN o.ts AND o.ts + 3",
       "a.ts > o.ts - 9 AND o.ts > a.ts + a.dur * 2",
@@ -317,6 +328,8 @@ TEST(scans_that_are_read_directly_match_plain_tables) {
   compare_with_plain_tables(make_plain_scan, 400, 2000);
 }
 
+TEST(ties_come_as_in_plain_tables) { compare_with_plain_tables(make_scan_with_ties, 400, 600); }
+
 TEST(overlap_joins_match_plain_tables) {
   compare_with_plain_tables(make_overlap_join, 0, 50);
   compare_with_plain_tables(make_overlap_join, 280, 250);
@@ -344,7 +357,7 @@ TEST(relatives_match_recursive_queries) {
         "SELECT origin, s.id, s.parent_id FROM r %s) SELECT origin, a.id FROM r "
         "JOIN slice a ON a.id = r.id AND a.id != origin %s",
         FUNCTIONS[i % 2][1], rest.items);
-    if (answer != hash_plain_answer(sql, vv_buffer_string(&text), true)) fail_msg("%s", text.items);
+    if (answer != hash_answer(sql, vv_buffer_string(&text), true)) fail_msg("%s", text.items);
   }
   vv_vec_free(&rest);
   vv_vec_free(&text);

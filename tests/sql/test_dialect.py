@@ -275,3 +275,69 @@ def test_files_can_be_allowed(tmp_path):
     run(f"{attach}; {write}", "--allow-sql-file-access")
     assert b"measure" in (tmp_path / "a.db").read_bytes()
     assert (tmp_path / "b").read_bytes() == b"A"
+
+
+NUMBERED = """CREATE PERFETTO TABLE t AS
+      WITH n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 900)
+      SELECT '0' || i AS name, i AS ts, 9 AS dur FROM n;
+    CREATE TABLE wanted(number INT, ts INT); INSERT INTO wanted VALUES (5, 5);"""
+MATCHES = "SELECT count(*) AS n FROM t WHERE ((name, ts) IN (SELECT * FROM wanted))"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        MATCHES,
+        f"SELECT ({MATCHES})",
+        "SELECT count(*) FROM t WHERE dur AND (name, ts) IN wanted",
+        f"CREATE VIEW v AS {MATCHES}; SELECT n FROM v",
+        f"CREATE PERFETTO VIEW v AS {MATCHES}; SELECT n FROM v",
+        f"CREATE PERFETTO TABLE v AS {MATCHES}; SELECT n FROM v",
+        f"CREATE TABLE v(n); INSERT INTO v {MATCHES}; SELECT n FROM v",
+        f"CREATE PERFETTO FUNCTION f() RETURNS LONG AS {MATCHES}; SELECT f()",
+    ],
+)
+def test_text_in_a_row_value_is_compared_with_a_number_as_a_number(sql):
+    assert query(APP, NUMBERED + sql) == [(1,)]
+
+
+def test_a_span_join_compares_as_its_own_columns_do():
+    sql = """CREATE VIEW a AS SELECT ts, dur, name, CAST(ts AS TEXT) AS label FROM t WHERE ts = 3;
+        CREATE VIEW b AS SELECT 0 AS ts, 99 AS dur; CREATE VIRTUAL TABLE j USING SPAN_JOIN(a, b);
+        CREATE TABLE copy AS SELECT * FROM j; SELECT count(*) FROM {} WHERE {}"""
+    for condition in ["name = CAST(3 AS INT)", "label > 5"]:
+        answers = [query(APP, NUMBERED + sql.format(name, condition)) for name in ("j", "copy")]
+        assert answers == [[(1,)], [(1,)]]
+
+
+def test_the_rows_of_a_table_are_numbered():
+    sql = (
+        "SELECT a._auto_id, b.name FROM t a JOIN t b ON b._auto_id = a._auto_id + 1 WHERE a.ts < 3"
+    )
+    assert query(APP, NUMBERED + sql) == [(0, "02"), (1, "03")]
+    assert query(APP, NUMBERED + "SELECT * FROM t WHERE _auto_id > 898") == [("0900", 900, 9)]
+    assert query(APP, "CREATE PERFETTO TABLE t AS SELECT 7 AS _auto_id; SELECT * FROM t") == [(7,)]
+
+
+@pytest.mark.parametrize("call", ["ancestor_slice(1)", "f(0)"])
+def test_a_table_function_keeps_its_argument_among_many_conditions(call):
+    sql = f"""CREATE PERFETTO FUNCTION f(n LONG) RETURNS TABLE(id LONG) AS SELECT $n;
+        SELECT id FROM {call} WHERE {" AND ".join(f"id != {n}" for n in range(1, 20))}"""
+    assert query(APP, sql) == [(0,)]
+
+
+def test_sql_can_ask_which_tables_exist():
+    setup = "INCLUDE PERFETTO MODULE slices.self_dur; CREATE VIEW v AS SELECT 1;"
+    wanted = "name IN ('slice', 'slice_self_dur', 'thread_slice', 'v') ORDER BY name"
+    for table in ["sqlite_master", "sqlite_schema", "perfetto_tables"]:
+        sql = f"{setup} WITH t AS (SELECT name FROM {table}) SELECT * FROM t WHERE {wanted}"
+        assert query(APP, sql) == [("slice",), ("slice_self_dur",), ("v",)]
+
+
+def test_text_stays_in_utf_8():
+    assert query(APP, "PRAGMA encoding = 'UTF-16'; SELECT 'é'") == [("é",)]
+
+
+def test_two_calls_of_a_random_function_stay_two():
+    sql = "SELECT DISTINCT randomblob(16) AS a, randomblob(16) AS b FROM slice"
+    assert query(APP, f"SELECT sum(a = b) FROM ({sql})") == [(0,)]

@@ -7,10 +7,14 @@ import select
 import subprocess
 import termios
 import time
+from pathlib import Path
 
 import pytest
 from harness import SANITIZED, vivace
 from sql_traces import APP
+
+LOCAL_MODES = 3
+PATIENCE = 120
 
 
 @pytest.fixture
@@ -44,6 +48,10 @@ def test_tables_and_schema(trace):
 class Terminal:
     def __init__(self, trace):
         self.keyboard, screen = pty.openpty()
+        # Otherwise Ctrl-C throws away the output that has not been read yet.
+        modes = termios.tcgetattr(screen)
+        modes[LOCAL_MODES] |= termios.NOFLSH
+        termios.tcsetattr(screen, termios.TCSANOW, modes)
         self.process = subprocess.Popen(
             [SANITIZED / "vivace", "shell", trace],
             stdin=screen,
@@ -64,32 +72,28 @@ class Terminal:
         self.process.wait()
         os.close(self.keyboard)
 
-    def saw(self, text, seconds):
-        deadline = time.monotonic() + seconds
+    def expect(self, text):
         while text not in self.unread:
-            if not select.select([self.keyboard], [], [], max(deadline - time.monotonic(), 0))[0]:
-                return False
+            assert select.select([self.keyboard], [], [], PATIENCE)[0], self.unread
             self.unread += os.read(self.keyboard, 4096).decode()
         self.unread = self.unread.partition(text)[2]
-        return True
 
-    def expect(self, text):
-        assert self.saw(text, 60), self.unread
-
-    def type(self, keys):
-        """Waits for the prompt, and for the editor to take over the terminal."""
-        self.expect("> ")
-        while termios.tcgetattr(self.keyboard)[3] & termios.ICANON:
-            time.sleep(0.01)
+    def press(self, keys):
         os.write(self.keyboard, keys.encode())
 
-    def interrupt_until(self, text):
-        """A Ctrl-C that comes just before the work starts has nothing to stop."""
-        for _ in range(60):
-            os.write(self.keyboard, b"\x03")
-            if self.saw(text, 1):
-                return
-        pytest.fail(self.unread)
+    def waits_for_a_key(self):
+        """The editor has taken over the terminal, and after that sleeps only to read it."""
+        if termios.tcgetattr(self.keyboard)[LOCAL_MODES] & termios.ICANON:
+            return False
+        return Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(") ")[2][0] == "S"
+
+    def type(self, keys):
+        self.expect("> ")
+        deadline = time.monotonic() + PATIENCE
+        while not self.waits_for_a_key():
+            assert time.monotonic() < deadline, self.unread
+            time.sleep(0.01)
+        self.press(keys)
 
 
 def test_completion_and_history(trace):
@@ -102,7 +106,7 @@ def test_completion_and_history(trace):
         terminal.type("SELECT 6 * 7;\n")
         terminal.expect("42")
         terminal.type("\x04")
-        assert terminal.process.wait(60) == 0
+        assert terminal.process.wait(PATIENCE) == 0
     with Terminal(trace) as terminal:
         terminal.type("\x1b[A\n")
         terminal.expect("42")
@@ -113,9 +117,9 @@ def test_ctrl_c_stops_a_query_and_not_the_shell(trace):
     with Terminal(trace) as terminal:
         terminal.type(f"SELECT 5 * 11; {endless}\n")
         terminal.expect("55")
-        terminal.interrupt_until("interrupted")
+        terminal.press("\x03")
+        terminal.expect("interrupted")
         terminal.type("SELECT 'abandoned\n")
-        terminal.type("")
-        terminal.interrupt_until("vivace")
+        terminal.type("\x03")
         terminal.type("SELECT 6 * 7;\n")
         terminal.expect("42")

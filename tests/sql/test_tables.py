@@ -185,7 +185,7 @@ def test_graphs_are_pprof_profiles():
     [
         ("SELECT name, count(*) FROM slice GROUP BY name", "sorted by name"),
         ("SELECT * FROM slice WHERE name GLOB 'a*' ORDER BY dur DESC", "name GLOB sorted by dur"),
-        ("SELECT max(ts) FROM slice WHERE ts < 5", "ts < backwards"),
+        ("SELECT max(ts) FROM slice WHERE ts < 5", "ts < backwards by ts DESC"),
         ("SELECT 1 FROM slice a LEFT JOIN slice b ON b.parent_id = a.id", "where parent_id ="),
     ],
 )

@@ -4,9 +4,6 @@
 #include "sql/dialect/statements.h"
 #include "sql/function.h"
 
-// SQLite tests any further argument against its hidden column, which we leave NULL.
-enum { MOST_TABLE_PARAMETERS = 16 };
-
 static bool take_parameters(vv_script *script, vv_sql_function *function, vv_error *error) {
   vv_fields fields;
   if (!vv_take_fields(script, &fields, error)) return false;
@@ -28,8 +25,8 @@ static bool take_result(vv_script *script, vv_sql_function *function, vv_error *
   if (vv_sql_take(&(vv_text){script->rest.data, script->rest.size}, "()")) {
     return vv_script_expected(script, "some columns", error);
   }
-  if (function->parameters.count > MOST_TABLE_PARAMETERS) {
-    vv_fail(error, "a table function can have at most %d parameters", MOST_TABLE_PARAMETERS);
+  if (function->parameters.count > VV_MAX_TABLE_PARAMETERS) {
+    vv_fail(error, "a table function can have at most %d parameters", VV_MAX_TABLE_PARAMETERS);
     return vv_script_fail_at(script, script->statement.data, NULL, error);
   }
   if (!vv_take_fields(script, &fields, error)) return false;

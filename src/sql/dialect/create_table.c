@@ -120,7 +120,7 @@ static vv_table *build(definition *self, vv_error *error) {
     const vv_field *field = find_field(self, column_name(self, i));
     keepings[i] = field ? field->keeping : VV_KEEP_ANY;
   }
-  sqlite3_stmt *statement = vv_sql_speed_up(sql, self->statement);
+  sqlite3_stmt *statement = vv_sql_rewrite(sql, self->statement);
   self->statement = NULL;
   return vv_store_rows(sql, statement, (vv_storing){.keepings = keepings}, error);
 }

@@ -54,8 +54,11 @@ static unsigned op_of(const planner *p, int term) {
 
 static bool can_take(const planner *p, int term) {
   const struct sqlite3_index_constraint *constraint = &p->request->aConstraint[term];
-  if (!constraint->usable || constraint->iColumn < 0) return false;
-  if (p->table->rows_for && constraint->iColumn == (int)p->table->visible_count) return false;
+  // The column of a LIMIT or an OFFSET means nothing.
+  if (!constraint->usable || !vv_constraint_text(constraint->op) || constraint->iColumn < 0) {
+    return false;
+  }
+  if (vv_table_is_argument(p->table, constraint->iColumn)) return false;
   const vv_column *column = &p->table->columns[constraint->iColumn];
   if (column->lacks_affinity && op_of(p, term) == VV_CONSTRAINT_IN) return false;
   return vv_filter_supports(column, constraint->op) &&
@@ -90,7 +93,8 @@ static double sampled_share(planner *p, unsigned column, unsigned op, sqlite3_va
 
 // A bound on the end of a row closes the span that a bound on its start opens.
 static unsigned bounded_column(const vv_table *table, unsigned column) {
-  if (column < table->visible_count) return column;
+  if (column < table->visible_count || vv_column_is_row_number(&table->columns[column]))
+    return column;
   return (unsigned)(vv_table_column(table, "ts") - table->columns);
 }
 
@@ -119,6 +123,8 @@ static void take_term(planner *p, int term) {
   p->request->aConstraintUsage[term].argvIndex = ++p->plan.term_count + p->plan.has_argument;
   p->request->aConstraintUsage[term].omit = is_exact(p, term);
   if (op == VV_CONSTRAINT_IN) (void)is_list(p->request, term, true);
+  p->table->catalog->planned.inexact_lookups +=
+      op == SQLITE_INDEX_CONSTRAINT_EQ && !is_exact(p, term);
 }
 
 static bool take_row_number(planner *p) {
@@ -167,12 +173,11 @@ static void take_order(planner *p, bool may_sort) {
          vv_column_rises(p->table, keys[falling].iColumn)) {
     falling++;
   }
-  p->plan.backwards = count && falling == count;
-  if (p->plan.backwards) count = 0;
+  p->plan.backwards = count && falling == count && count <= VV_MAX_SORT_KEYS;
   while (count && !keys[count - 1].desc && vv_column_rises(p->table, keys[count - 1].iColumn)) {
     count--;
   }
-  if (count > (may_sort ? VV_MAX_SORT_KEYS : 0)) return;
+  if (count > (may_sort || p->plan.backwards ? VV_MAX_SORT_KEYS : 0)) return;
   for (int i = 0; i < count; i++) {
     p->plan.keys[i].column = keys[i].iColumn;
     p->plan.keys[i].descending = keys[i].desc;
@@ -189,9 +194,10 @@ static void plan_scan(planner *p) {
 
   double total = p->table->rows.end, rows = fmax(total * p->result_share, 1);
   double tested = p->plan.term_count ? total * p->key_share * p->range_share : 0;
+  unsigned sorts = p->plan.backwards ? 0 : p->plan.key_count;
   p->request->estimatedRows = (int64_t)rows;
   p->request->estimatedCost = START_COST + SEARCH_COST * (p->plan.term_count > 0) +
-                              tested * TEST_COST + rows * (1 + p->plan.key_count * SORT_COST);
+                              tested * TEST_COST + rows * (1 + sorts * SORT_COST);
 }
 
 static bool plan_call(planner *p) {
@@ -226,7 +232,7 @@ bool vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scr
                .result_share = 1,
                .key_share = 1,
                .range_share = 1};
-  table->catalog->plans_with_inexact_ends += may_read_inexact_end(table, request->colUsed);
+  table->catalog->planned.inexact_ends += may_read_inexact_end(table, request->colUsed);
   if (table->rows_for) {
     if (!plan_call(&p)) return false;
   } else if (take_row_number(&p)) {
@@ -265,10 +271,12 @@ char *vv_plan_describe(const vv_plan *plan) {
                         vv_constraint_text(plan->terms[i].op));
   }
   for (unsigned i = 0; i < plan->key_count; i++) {
-    sqlite3_str_appendf(text, "%s %s%s", i ? "," : " sorted by",
+    sqlite3_str_appendf(text, "%s %s%s",
+                        i                 ? ","
+                        : plan->backwards ? " backwards by"
+                                          : " sorted by",
                         table->columns[plan->keys[i].column].name,
                         plan->keys[i].descending ? " DESC" : "");
   }
-  if (plan->backwards) sqlite3_str_appendall(text, " backwards");
   return sqlite3_str_finish(text);
 }

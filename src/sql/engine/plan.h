@@ -11,7 +11,7 @@ typedef struct {
   uint64_t used_columns;  // see vv_column_bit
   uint8_t term_count, key_count;
   bool by_row_number;  // the only term is `id = ?`
-  bool backwards;      // by falling row number
+  bool backwards;      // its keys rise with the row number and are wanted falling: no sort
   bool has_argument;   // of a table function; its value comes before those of the terms
   uint8_t unused[3];
   struct {

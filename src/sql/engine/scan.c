@@ -110,7 +110,7 @@ static vv_zones *zones_along(vv_column_study *study, vv_span whole) {
 
 // Like an index, zones are built once scans have spent as much without them.
 static void choose_zones(vv_scan *scan, vv_span whole) {
-  if (!whole.end || scan->backwards || vv_span_count(scan->rest) < 2 * VV_ZONE_SIZE) return;
+  if (!whole.end || vv_span_count(scan->rest) < 2 * VV_ZONE_SIZE) return;
   for (unsigned i = 0; i < scan->test_count && scan->zone_test_count < VV_MAX_ZONE_TESTS; i++) {
     const vv_filter *filter = scan->tests[i];
     if (!vv_filter_is_interval(filter) || is_one_key(filter)) continue;
@@ -186,7 +186,7 @@ static void defer_most_rows(vv_scan *scan, const vv_plan *plan) {
 }
 
 static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
-  if (plan->backwards || vv_span_count(scan->rest) <= VV_PREFETCH_DISTANCE) return;
+  if (vv_span_count(scan->rest) <= VV_PREFETCH_DISTANCE) return;
   const vv_table *table = scan->table;
   bool rows_are_apart = scan->rest.list && scan->rest.list != table->rows.list;
   for (unsigned i = 0; i < table->visible_count; i++) {
@@ -197,12 +197,12 @@ static void choose_prefetches(vv_scan *scan, const vv_plan *plan) {
   }
 }
 
-static void find_candidates(vv_scan *scan) {
+static void find_candidates(vv_scan *scan, const vv_plan *plan) {
   scan->rest = scan->table->rows;
   vv_span whole = narrow_by_key(scan);
   narrow_by_search(scan);
   count_unindexed_work(scan);
-  choose_zones(scan, whole);
+  if (!plan->backwards) choose_zones(scan, whole);
 }
 
 static bool call_function(vv_scan *scan, sqlite3_value *argument, vv_error *error) {
@@ -211,7 +211,7 @@ static bool call_function(vv_scan *scan, sqlite3_value *argument, vv_error *erro
   if (sqlite3_value_type(argument) != SQLITE_INTEGER) {
     return vv_fail(error, "%s() takes the id of a slice", table->name);
   }
-  int64_t slice = sqlite3_value_int64(argument);
+  int64_t slice = scan->argument = sqlite3_value_int64(argument);
   if ((uint64_t)slice >= table->trace->slices.count) {
     return vv_fail(error, "%s(): no slice has the id %" PRId64, table->name, slice);
   }
@@ -220,10 +220,30 @@ static bool call_function(vv_scan *scan, sqlite3_value *argument, vv_error *erro
   return !table->catalog->is_interrupted || vv_fail(error, "%s", sqlite3_errstr(SQLITE_INTERRUPT));
 }
 
+// The rows at the end of `rows` that have the last one's key.
+static vv_span last_ties(vv_span rows, const vv_column *column) {
+  int64_t key = 0, previous = 0;
+  if (vv_span_count(rows) == 1) return rows;
+  vv_column_read(column, vv_span_at(rows, rows.end - 1), &key);
+  vv_column_read(column, vv_span_at(rows, rows.end - 2), &previous);
+  return previous == key ? vv_span_between(rows, column, key, INT64_MAX)
+                         : (vv_span){rows.list, rows.end - 1, rows.end};
+}
+
+static void step_back(vv_scan *scan) {
+  vv_span ties = scan->deferred;
+  while (vv_span_count(ties) && !vv_scan_accepts(scan, vv_span_at(ties, ties.end - 1))) ties.end--;
+  for (unsigned i = 0; vv_span_count(ties) && i < scan->plan.key_count; i++) {
+    ties = last_ties(ties, &scan->table->columns[scan->plan.keys[i].column]);
+  }
+  scan->rest = ties;
+  scan->deferred.end = ties.begin;
+  vv_scan_next(scan);
+}
+
 bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error) {
   scan->test_count = scan->zone_test_count = 0;
   vv_prefetch_nothing(&scan->prefetcher);
-  scan->backwards = plan->backwards;
   vv_scan_start_at(scan, -1);
   for (unsigned i = 0; i < plan->term_count; i++) {
     vv_filter *filter = &scan->filters[i];
@@ -232,11 +252,17 @@ bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, v
     if (!add_test(scan, filter)) return true;
   }
   if (!scan->table->rows_for) {
-    find_candidates(scan);
+    find_candidates(scan, plan);
   } else if (!plan->has_argument) {
     return vv_fail(error, "%s() lacks its argument, the id of a slice", scan->table->name);
   } else if (!call_function(scan, values[0], error)) {
     return false;
+  }
+  if (plan->backwards) {
+    scan->deferred = scan->rest;
+    scan->plan = *plan;
+    step_back(scan);
+    return true;
   }
   if (plan->key_count && vv_span_count(scan->rest) > VV_SAMPLE_SIZE) defer_most_rows(scan, plan);
   if (plan->key_count) sort_rest(scan, plan);
@@ -245,17 +271,19 @@ bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, v
   return true;
 }
 
-void vv_scan_resume(vv_scan *scan) {
+static void sort_deferred(vv_scan *scan) {
   scan->boundary.outside = true;
   scan->boundary.accepts_null = !scan->boundary.accepts_null;
   scan->rest = scan->deferred;
   scan->test_count = scan->deferred_test_count;
-  scan->deferred_test_count = 0;
+  scan->deferred = (vv_span){0};
   vv_prefetch_nothing(&scan->prefetcher);
   sort_rest(scan, &scan->plan);
   choose_prefetches(scan, &scan->plan);
   vv_scan_next(scan);
 }
+
+void vv_scan_resume(vv_scan *scan) { (scan->plan.backwards ? step_back : sort_deferred)(scan); }
 
 void vv_scan_stop(vv_scan *scan) {
   if (scan->list.capacity) vv_row_list_free(&scan->list);

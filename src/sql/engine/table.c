@@ -132,6 +132,9 @@ void vv_table_finish(vv_table *table) {
   table->visible_count = table->column_count;
   // SQLite gives the argument to the first hidden column.
   if (table->rows_for) vv_table_add(table, VV_ARGUMENT_COLUMN, vv_null_column(VV_SQL_INTEGER));
+  if (table->has_auto_id && !vv_table_find(table, vv_text_of(VV_AUTO_ID_COLUMN))) {
+    vv_table_add(table, VV_AUTO_ID_COLUMN, VV_ROW_NUMBER);
+  }
   add_end(table);
   table->studies = vv_alloc(table->column_count, sizeof *table->studies);
 }

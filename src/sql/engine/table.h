@@ -14,6 +14,8 @@ enum { VV_MAX_COLUMNS = 64 };
 #define VV_END_COLUMN "_ts_plus_dur"
 // The hidden column that takes a table function's argument.
 #define VV_ARGUMENT_COLUMN "_slice_id"
+// The hidden column that numbers the rows of a PERFETTO TABLE.
+#define VV_AUTO_ID_COLUMN "_auto_id"
 
 // Rows `begin` up to `end` of `list`; with no list, the rows with those numbers.
 typedef struct {
@@ -43,12 +45,18 @@ typedef struct vv_table {
   // Makes it a function of a slice: returns the rows for one, which it may put in `list`.
   vv_span (*rows_for)(struct vv_table *table, uint32_t slice, struct vv_row_list *list);
   bool is_unordered;  // those rows need not rise
+  bool has_auto_id;
   // If set, it runs before each plan, and may refresh the table to give it more rows.
   bool (*fill)(struct vv_table *table, const sqlite3_index_info *request, vv_error *error);
 } vv_table;
 
 VV_INLINE bool vv_table_has(const vv_table *table, uint32_t row) {
   return !table->members || table->members[row / 8] >> row % 8 & 1;
+}
+
+// SQLite may test the argument against this column, even when it is told to omit that.
+VV_INLINE bool vv_table_is_argument(const vv_table *table, int column) {
+  return table->rows_for && column == (int)table->visible_count;
 }
 
 // What a description calls.
@@ -107,9 +115,13 @@ typedef struct vv_catalog {
   const vv_table_kind *const *kinds;  // lists that end in an entry with no name; NULL ends this one
   VV_VEC(vv_table *) tables;
   atomic_bool is_interrupted;
-  bool takes_args_as_they_are;       // going through `args` does not read ftrace_event
-  uint64_t plans_with_inexact_ends;  // so far; they may read a VV_END_COLUMN that has overflowed
-  struct vv_cursor *latest_cursor;   // the open one that last began a scan, or NULL
+  bool takes_args_as_they_are;      // going through `args` does not read ftrace_event
+  struct vv_cursor *latest_cursor;  // the open one that last began a scan, or NULL
+  // What plans have done so far. A rewrite compares it before and after it prepares a statement.
+  struct {
+    uint64_t inexact_ends;     // may read a VV_END_COLUMN that has overflowed
+    uint64_t inexact_lookups;  // leave it to SQLite to check an equality
+  } planned;
 } vv_catalog;
 
 // NULL if there is no such table.

@@ -157,8 +157,10 @@ static bool resume_scan(void *context, __attribute__((unused)) vv_error *error) 
 int vv_cursor_next(sqlite3_vtab_cursor *base) {
   vv_scan *scan = &((vv_cursor *)base)->scan;
   vv_scan_next(scan);
-  if (VV_LIKELY(scan->row != VV_NONE || !scan->deferred_test_count)) return SQLITE_OK;
-  return guarded(resume_scan, &(call){.scan = scan});
+  if (VV_LIKELY(scan->row != VV_NONE || !vv_span_count(scan->deferred))) return SQLITE_OK;
+  if (!scan->plan.backwards) return guarded(resume_scan, &(call){.scan = scan});
+  vv_scan_resume(scan);
+  return SQLITE_OK;
 }
 
 static int at_end(sqlite3_vtab_cursor *base) { return ((vv_cursor *)base)->scan.row == VV_NONE; }
@@ -170,6 +172,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int n
   if (!vv_column_read(column, scan->row, &key)) {
     uint32_t row = column->emit ? vv_column_home_row(column, scan->row) : VV_NONE;
     if (row != VV_NONE) column->emit(column, row, result);
+    if (vv_table_is_argument(scan->table, number)) sqlite3_result_int64(result, scan->argument);
   } else if (column->type == VV_SQL_INTEGER) {
     sqlite3_result_int64(result, key);
   } else if (column->type == VV_SQL_TEXT) {

@@ -101,12 +101,17 @@ static void append_formatted(vv_buffer *out, char *text) {
   sqlite3_free(text);
 }
 
-// The name of the result's column in the source of one side, or NULL.
-static const char *source_name(const vv_span_join *join, unsigned side, int column) {
-  if (column == PARTITION && partition_of(join)) return join->sides[side].partition;
-  size_t other = (size_t)column - first_other_result(join);
-  bool is_own = other < join->columns.count && join->columns.items[other].side == side;
-  return is_own ? join->columns.items[other].name : NULL;
+// The name of the result's column in the source of one side. NULL also if the two might compare
+// with a literal of this type differently, by their affinities.
+static const char *source_name(const vv_span_join *join, unsigned side, int column, int type) {
+  if (column == PARTITION && partition_of(join)) {
+    return type == SQLITE_INTEGER ? join->sides[side].partition : NULL;
+  }
+  size_t index = (size_t)column - first_other_result(join);
+  if (index >= join->columns.count) return NULL;
+  const vv_span_column *other = &join->columns.items[index];
+  bool is_alike = other->has_type && (other->type == VV_SQL_TEXT) == (type == SQLITE_TEXT);
+  return other->side == side && is_alike ? other->name : NULL;
 }
 
 // Leaving out a row of a padded side would add a gap.
@@ -122,7 +127,7 @@ void vv_span_join_conditions(const vv_span_join *join, sqlite3_index_info *reque
     bool is_unequal = constraint->op == SQLITE_INDEX_CONSTRAINT_NE;
     if (type == SQLITE_TEXT && is_unequal) continue;
     for (unsigned side = 0; side < 2; side++) {
-      const char *name = source_name(join, side, constraint->iColumn);
+      const char *name = source_name(join, side, constraint->iColumn, type);
       if (!name || is_padded(join, side)) continue;
       append_formatted(&conditions[side], sqlite3_mprintf(" AND \"%w\" %s ", name, op));
       append_formatted(&conditions[side],

@@ -286,6 +286,7 @@ static bool build(void *context, vv_error *error) {
   }
   if (status != SQLITE_DONE) return vv_fail(error, "%s", vv_rows_failure(&self->rows, status));
   vv_table_set_rows(self->table, self->count);
+  self->table->has_auto_id = self->how.keepings;
   vv_table_finish(self->table);
   return true;
 }

@@ -16,5 +16,8 @@ WHERE $ts IS NOT NULL;
 CREATE PERFETTO FUNCTION extract_metadata(name STRING) RETURNS ANY AS
 SELECT coalesce(int_value, str_value) FROM metadata WHERE name = $name LIMIT 1;
 
+CREATE PERFETTO FUNCTION perfetto_tables() RETURNS TABLE(name STRING) AS
+SELECT value FROM json_each(_table_names());
+
 -- The expander does the work of this one.
 CREATE PERFETTO MACRO _each() RETURNS Expr AS NULL;

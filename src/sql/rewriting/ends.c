@@ -1,5 +1,6 @@
 #include "sql/lexer.h"
 #include "sql/rewriting/affinity.h"
+#include "sql/rewriting/edit.h"
 #include "sql/rewriting/rewrites.h"
 
 // Each takes preparing the statement once more.
@@ -8,7 +9,7 @@ enum { MOST_TRIED_TABLES = 8 };
 // What may stand before and after a sum that is a whole side of an inequality.
 static const char BEFORE_LEFT_SIDE[] = "ON WHERE AND OR", AFTER_LEFT_SIDE[] = "< > BETWEEN";
 static const char BEFORE_RIGHT_SIDE[] = "< > BETWEEN AND";
-static const char TIGHTER_THAN_PLUS[] = "* / % | - ( . COLLATE", EQUALITIES[] = "= ! IS IN NOT";
+static const char TIGHTER_THAN_PLUS[] = "* / % | - ( . COLLATE", EQUALITIES[] = "= ! IS IN NOT ,";
 
 typedef struct {
   vv_text table;  // absent if no sum is left
@@ -26,6 +27,7 @@ static bool take_sum(vv_text *rest, vv_text table) {
 // Removes the text up to the end of the next sum that is a side of an inequality.
 static sum take_to_sum(vv_text *rest) {
   for (vv_text token; (token = vv_sql_take_token(rest)).size;) {
+    if (vv_text_is(token, "<") && vv_sql_take(rest, ">")) continue;
     if (vv_sql_is_among(token, "< >")) vv_sql_take(rest, "=");
     vv_text after = *rest;
     while (vv_sql_take(&after, "(")) continue;
@@ -38,7 +40,7 @@ static sum take_to_sum(vv_text *rest) {
         vv_sql_is_among(token, BEFORE_LEFT_SIDE) && vv_sql_is_among(next, AFTER_LEFT_SIDE);
     bool is_right = vv_sql_is_among(token, BEFORE_RIGHT_SIDE) &&
                     !vv_sql_is_among(next, TIGHTER_THAN_PLUS) && !vv_sql_is_among(next, EQUALITIES);
-    if (!is_left && !is_right) continue;
+    if ((!is_left && !is_right) || vv_sql_take(&beyond, "<>")) continue;
     *rest = after;
     return (sum){table, vv_text_between(table.data, after.data)};
   }
@@ -73,10 +75,10 @@ static sqlite3_stmt *name_ends_of(vv_sql *sql, sqlite3_stmt *statement, vv_text 
   vv_text written = vv_text_of(sqlite3_sql(statement));
   if (!names_one_table(written, table) || vv_sql_orders_as_text(statement)) return statement;
   char *text = with_ends_named(written, table);
-  uint64_t earlier_plans = sql->catalog.plans_with_inexact_ends;
+  uint64_t earlier_plans = sql->catalog.planned.inexact_ends;
   sqlite3_stmt *rewritten = vv_sql_prepare_alike(statement, text);
   sqlite3_free(text);
-  bool is_fit = rewritten && sql->catalog.plans_with_inexact_ends == earlier_plans;
+  bool is_fit = rewritten && sql->catalog.planned.inexact_ends == earlier_plans;
   sqlite3_finalize(is_fit ? statement : rewritten);
   return is_fit ? rewritten : statement;
 }

@@ -1,6 +1,7 @@
 // Finds the SELECTs of a statement that are worth working out first, and puts in their tables.
 #include "sql/lexer.h"
 #include "sql/rewriting/affinity.h"
+#include "sql/rewriting/edit.h"
 #include "sql/rewriting/rewrites.h"
 #include "sql/rewriting/select.h"
 #include "sql/rewriting/stored_select.h"
@@ -64,7 +65,8 @@ static bool is_safe(sqlite3 *db, vv_text text) {
   vv_text with = vv_sql_take_until(&(vv_text){text.data, text.size}, "SELECT VALUES");
   return !vv_sql_mentions(text, "(WITH") && !vv_sql_quotes_a_name(text) &&
          !(vv_sql_mentions(text, "LIMIT") && vv_sql_mentions(with, "UNION")) &&
-         !vv_sql_may_use(db, text, "collate") && !vv_sql_mentions(text, "random");
+         !vv_sql_may_use(db, text, "collate") && !vv_sql_mentions(text, "random") &&
+         !vv_sql_mentions(text, "randomblob");
 }
 
 static bool precompute_all(void *context, __attribute__((unused)) vv_error *error) {

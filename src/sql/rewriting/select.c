@@ -44,6 +44,12 @@ bool vv_select_split(vv_text statement, vv_select *select) {
   return select->source.size;
 }
 
+vv_text vv_select_results(vv_text statement) {
+  vv_sql_take_until(&statement, "SELECT");
+  take_keyword(&statement, &(vv_select){0});
+  return vv_sql_take_until(&statement, "FROM WHERE GROUP ORDER LIMIT UNION EXCEPT INTERSECT");
+}
+
 vv_result_column vv_sql_split_alias(vv_text item, const char *name) {
   vv_text last = {0}, previous = {0};
   for (vv_text rest = item; rest.size;) {

@@ -17,6 +17,9 @@ typedef struct {
 // False for any other statement, and for a SELECT that is compound or has no FROM.
 bool vv_select_split(vv_text statement, vv_select *select);
 
+// The list after the first SELECT of any statement, which names its columns; or an empty one.
+vv_text vv_select_results(vv_text statement);
+
 typedef struct {
   vv_text expression, alias;
 } vv_result_column;
