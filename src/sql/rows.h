@@ -28,7 +28,7 @@ const char *vv_rows_failure(const vv_rows *rows, int status);
 VV_INLINE uint32_t vv_rows_take(vv_rows *rows, uint32_t *list, uint32_t most) {
   vv_scan *scan = &rows->direct->scan;
   list[0] = scan->row;
-  if (scan->test_count || scan->zone_test_count || scan->backwards) return 1;
+  if (scan->test_count || scan->zone_test_count) return 1;
   vv_span rest = scan->rest;
   uint32_t more = (uint32_t)VV_MIN(VV_MIN(most - 1, vv_span_count(rest)), rows->rows_left);
   for (uint32_t i = 0; i < more; i++) list[1 + i] = vv_span_at(rest, rest.begin + i);
