@@ -23,17 +23,8 @@ static bool run_query(const vv_classic_flags *flags, vv_sql *sql, vv_text text, 
 }
 
 static bool export_tables(const vv_classic_flags *flags, vv_sql *sql) {
-  vv_error error;
-  char **tables = vv_sql_tables(sql, &error), **kept = tables;
-  if (!tables) return !vv_cli_fail("%s", error.message);
-  for (char **table = tables; *table; table++) {
-    bool is_ftrace = !strcmp(*table, "ftrace_event") || !strcmp(*table, "raw");
-    if (!is_ftrace || !flags->omits_ftrace) *kept++ = *table;
-  }
-  *kept = NULL;
-  bool is_written = vv_cli_export(sql, flags->database, (const char *const *)tables);
-  free(tables);
-  return is_written;
+  return flags->omits_ftrace ? vv_cli_export_without_ftrace(sql, flags->database)
+                             : vv_cli_export(sql, flags->database, NULL);
 }
 
 // The text is absent if there is no SQL to run.

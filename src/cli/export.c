@@ -16,12 +16,14 @@ static const char USAGE[] =
     "\n"
     "  -o, --output FILE       the database to write\n"
     "  -t, --table NAME        export only this table or view; may be repeated\n"
+    "      --no-ftrace-raw     export all but ftrace_event and its arguments\n"
     "  -f, --query-file FILE   run FILE first, and export what it includes and creates "
     "too\n" VV_SQL_OPTIONS_HELP VV_DESCRIPTORS_HELP;
 
 typedef struct {
   const char *trace, *output, *query_file, *descriptors;
   VV_VEC(const char *) tables;
+  bool omits_ftrace;
   vv_sql_options sql;
 } request;
 
@@ -50,6 +52,25 @@ bool vv_cli_export(vv_sql *sql, const char *path, const char *const *tables) {
   return is_written || !vv_cli_fail("%s", error.message);
 }
 
+bool vv_cli_export_without_ftrace(vv_sql *sql, const char *path) {
+  vv_error error;
+  char **tables = vv_sql_tables(sql, &error), **kept = tables;
+  if (!tables) return !vv_cli_fail("%s", error.message);
+  for (char **table = tables; *table; table++) {
+    if (strcmp(*table, "ftrace_event") != 0 && strcmp(*table, "raw") != 0) *kept++ = *table;
+  }
+  *kept = NULL;
+  bool is_written = vv_cli_export(sql, path, (const char *const *)tables);
+  free(tables);
+  return is_written;
+}
+
+static bool export_as_asked(const request *asked, vv_sql *sql) {
+  return asked->omits_ftrace && !asked->tables.count
+             ? vv_cli_export_without_ftrace(sql, asked->output)
+             : vv_cli_export(sql, asked->output, asked->tables.items);
+}
+
 static vv_exit_code run(const request *asked) {
   vv_text statements = asked->query_file ? vv_read_sql_file(asked->query_file) : (vv_text){0};
   if (asked->query_file && !statements.data) return VV_EXIT_USAGE;
@@ -62,7 +83,7 @@ static vv_exit_code run(const request *asked) {
   bool succeeded = sql &&
                    (!statements.data || vv_print_results(sql, statements, asked->query_file,
                                                          vv_default_row_format())) &&
-                   vv_cli_export(sql, asked->output, asked->tables.items);
+                   export_as_asked(asked, sql);
   vv_sql_close(sql);
   vv_trace_close(trace);
   free((void *)statements.data);
@@ -82,6 +103,7 @@ static vv_exit_code read_and_run(request *asked, int argc, char **argv) {
       {"table", required_argument, NULL, 't'},
       {"query-file", required_argument, NULL, 'f'},
       {"descriptors", required_argument, NULL, 'D'},
+      {"no-ftrace-raw", no_argument, NULL, 'N'},
       {"help", no_argument, NULL, 'h'},
       VV_SQL_OPTIONS,
       {0},
@@ -95,6 +117,8 @@ static vv_exit_code read_and_run(request *asked, int argc, char **argv) {
       asked->query_file = optarg;
     } else if (option == 'D') {
       asked->descriptors = optarg;
+    } else if (option == 'N') {
+      asked->omits_ftrace = true;
     } else if (option == 'h') {
       fputs(USAGE, stdout);
       return VV_EXIT_OK;

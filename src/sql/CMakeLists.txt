@@ -1,9 +1,9 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 
 target_sources(vivace-trace PRIVATE
-  column_copy.c
-  arrow.c builtins.c connection.c errors.c export.c function.c lexer.c missing.c modules.c names.c
-  package.c query.c relay.c result.c rows.c script.c source.c suggestion.c
+  column_copy.c export/btree.c export/draft.c export/export.c export/page_file.c export/tables.c
+  arrow.c builtins.c connection.c errors.c function.c lexer.c missing.c modules.c names.c
+  package.c query.c result.c rows.c script.c source.c suggestion.c
   dialect/create_function.c dialect/create_index.c dialect/create_macro.c
   dialect/create_span_join.c dialect/create_table.c dialect/macro.c dialect/parts.c
   engine/distinct.c engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c

@@ -2,12 +2,13 @@ import resource
 import signal
 import sqlite3
 import subprocess
-import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 from harness import SANITIZED, query, vivace
 from traces import switch
+from tracing_service import eventually
 
 NUMBERS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
 
@@ -67,9 +68,43 @@ def test_large_tables_and_second_names(tmp_path, out):
     assert select(out, "SELECT * FROM slices") == [(1,)]
     with_fields = "SELECT count(*) FROM raw JOIN args USING (arg_set_id) WHERE key = 'next_pid'"
     assert select(out, with_fields) == [(len(events),)]
-    vivace("--no-ftrace-raw", "-e", out, tmp_path / "sched")
-    assert not {"raw", "ftrace_event"} & set(names(out))
-    assert select(out, "SELECT * FROM args WHERE key = 'next_pid'") == []
+    for form in ["-e", out], ["export", "sqlite", "-o", out]:
+        out.unlink()
+        vivace(*form, "--no-ftrace-raw", tmp_path / "sched")
+        assert not {"raw", "ftrace_event"} & set(names(out))
+        assert select(out, "SELECT * FROM args WHERE key = 'next_pid'") == []
+
+
+def test_values_of_every_size_are_stored_exactly(trace, out):
+    """Around each width of an integer, and each size at which a row spills into more pages."""
+    integers = [sign * 2**bits + by for bits in range(63) for sign in (1, -1) for by in (-1, 0)]
+    sizes = [size + by for size in (57, 8186, 32728, 36850, 65492, 200000) for by in range(-9, 9)]
+    sql = f"""CREATE TABLE t(number INTEGER, text TEXT); CREATE VIEW mixed AS
+            SELECT * FROM t UNION ALL SELECT '05', 2.5 UNION ALL SELECT -9223372036854775808, x'00';
+        INSERT INTO t(number) VALUES {", ".join(f"({each})" for each in integers)};
+        INSERT INTO t(text) VALUES {", ".join(f"(printf('%.{size}c.', 'a'))" for size in sizes)};
+        CREATE VIEW wide AS SELECT {", ".join(map(str, range(300)))}"""
+    vivace("-Q", sql, "-e", out, trace)
+    assert select(out, "PRAGMA integrity_check") == [("ok",)]
+    rows = [(each, None) for each in integers] + [(None, "a" * size + ".") for size in sizes]
+    assert select(out, "SELECT * FROM t") == rows
+    assert select(out, "SELECT * FROM mixed") == [*rows, ("05", 2.5), (-(2**63), b"\0")]
+    assert select(out, "SELECT type FROM pragma_table_info('t')") == [("INTEGER",), ("TEXT",)]
+    assert select(out, "SELECT * FROM wide") == [tuple(range(300))]
+
+
+@pytest.mark.parametrize(
+    ("count", "size"),
+    [(2500, 17000), pytest.param(11000, 100000, marks=pytest.mark.heavy)],
+    ids=["two levels of parents", "past the page that holds SQLite's locks"],
+)
+def test_large_database(trace, out, count, size):
+    view = f"CREATE VIEW v AS {NUMBERS} SELECT i, zeroblob({size}) b FROM n LIMIT {count}"
+    vivace("-Q", view, "-e", out, trace, timeout=900)
+    assert select(out, "PRAGMA integrity_check") == [("ok",)]
+    found = f"SELECT count(*) FROM v JOIN v w ON w.rowid = v.i WHERE w.b = zeroblob({size})"
+    assert select(out, found) == [(count,)]
+    out.unlink()
 
 
 def test_view_that_fails_part_way(trace, out):
@@ -92,9 +127,9 @@ def test_name_that_looks_like_a_uri(trace):
 
 
 def test_nothing_is_lost_on_failure(trace, out, tmp_path):
-    def small_disk():
+    def small_disk(size):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     vivace("export", trace, "-o", out)
     (tmp_path / "link").symlink_to(trace)
@@ -110,7 +145,10 @@ def test_nothing_is_lost_on_failure(trace, out, tmp_path):
         (["-o", out, "-t", "slice", "-t", "absent"], "no such table: absent"),
     ):
         assert cause in vivace("export", trace, *arguments, status=2).stderr
-    assert "I/O error" in vivace("-e", out, trace, status=2, preexec_fn=small_disk).stderr
+    view = f"CREATE VIEW endless AS {NUMBERS} SELECT i FROM n"
+    for size, cause in (4096, "I/O error"), (100000, "File too large"):
+        options = dict(status=2, preexec_fn=partial(small_disk, size))
+        assert cause in vivace("-Q", view, "-e", out, trace, **options).stderr
     assert files(tmp_path) == before
 
 
@@ -121,9 +159,9 @@ def test_interruption_leaves_no_file(trace, out, tmp_path, ending):
         [SANITIZED / "vivace", "-Q", view, "-e", out, trace],
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as export:
-        while not any(draft.stat().st_size for draft in tmp_path.glob("*.partial")):
-            assert export.poll() is None
-            time.sleep(0.01)
+        eventually(
+            lambda: any(each.stat().st_size > 1 << 20 for each in tmp_path.glob("*.partial"))
+        )
         export.send_signal(ending)
     assert export.returncode == -ending
     assert list(tmp_path.iterdir()) == [trace]
