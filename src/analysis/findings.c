@@ -5,7 +5,7 @@
 
 #include "analysis/waits.h"
 
-enum { MOST_FINDINGS = 6 };
+enum { MOST_FINDINGS = 6, HANG_SHARE = 4 };
 
 void vv_propose(vv_finder *self, vv_tier level, int64_t weight, vv_finding finding) {
   vv_say(self->out, ".");
@@ -111,8 +111,8 @@ static void explain_binder(vv_finder *self) {
   }
 }
 
-// A main thread that was still waiting at the end may be deadlocked.
-static void explain_stuck(vv_finder *self) {
+// A main thread that was still waiting at the end may be deadlocked. Returns whether one was.
+static bool explain_stuck(vv_finder *self) {
   vv_trace *trace = self->analyzer->trace;
   const vv_contentions *contentions = vv_trace_contentions(trace);
   VV_EACH (wait, &contentions->others) {
@@ -132,6 +132,30 @@ static void explain_stuck(vv_finder *self) {
     if (wait->short_blocking_method)
       vv_say(self->out, " in {name}", vv_name(self->analyzer, wait->short_blocking_method));
     vv_propose(self, VV_TIER_OTHER, open, (vv_finding){"unfinished", NULL, where, open});
+    return true;
+  }
+  return false;
+}
+
+// Any trace may end inside a slice, so only one that shows nothing for a good part of it counts.
+static void explain_hang(vv_finder *self) {
+  vv_analyzer *analyzer = self->analyzer;
+  vv_trace *trace = analyzer->trace;
+  int64_t least = VV_MAX(self->result->threshold_ns, self->result->dur_ns / HANG_SHARE + 1);
+  const vv_open_slices *open_slices = vv_trace_open_slices(trace);
+  VV_EACH (open, open_slices) {
+    uint32_t utid = vv_slice_utid(trace, open->slice);
+    int64_t time = analyzer->last_activity - trace->slices.ts[open->slice];
+    bool is_silent = open->limit == INT64_MAX && open->open_child == VV_NONE && !open->finished_ns;
+    if (!is_silent || time < least || !vv_is_main_thread(trace, utid) ||
+        !vv_is_selected(analyzer, vv_thread_upid(trace, utid))) {
+      continue;
+    }
+    const vv_actor where = vv_thread_actor(trace, utid);
+    vv_say_whose_thread(self, &where);
+    vv_say(self->out, " was still in {slice} when the trace ended, at least {time} later",
+           vv_method_name(analyzer, open->slice), time);
+    vv_propose(self, VV_TIER_OTHER, time, (vv_finding){"unfinished", NULL, where, time});
     return;
   }
 }
@@ -215,7 +239,7 @@ static void find(void *scratch) {
   explain_jank(self);
   explain_contention(self);
   explain_binder(self);
-  explain_stuck(self);
+  if (!explain_stuck(self)) explain_hang(self);
   explain_background_thread(self);
   explain_async_slice(self);
   vv_vec_sort(&self->candidates, compare_candidates);

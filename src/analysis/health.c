@@ -44,7 +44,7 @@ static void check_unfinished(vv_health *self) {
     uint32_t utid = vv_slice_utid(trace, open->slice);
     if (utid == VV_NONE || !vv_is_selected(analyzer, vv_thread_upid(trace, utid))) continue;
     if (culprit == VV_NONE && open->limit != INT64_MAX) culprit = open->slice;
-    if (uncertain == VV_NONE && open->has_finished_child) uncertain = open->slice;
+    if (uncertain == VV_NONE && open->finished_ns) uncertain = open->slice;
   }
   vv_say(&analyzer->text, "{count} slice{s} never ended; no method's time includes {text}.", count,
          count == 1 ? "it" : "them");

@@ -37,6 +37,12 @@ typedef struct {
 
 const vv_markers *vv_trace_markers(vv_trace *trace);
 
+// Whether such a slice is time that its caller spent waiting.
+VV_INLINE bool vv_is_wait(vv_mark mark) {
+  return mark == VV_MARK_MONITOR_CONTENTION || mark == VV_MARK_LOCK_CONTENTION ||
+         mark == VV_MARK_BINDER_CALL || (mark >= VV_MARK_WAIT && mark <= VV_MARK_PARK);
+}
+
 VV_INLINE vv_mark vv_slice_mark(const vv_trace *trace, const vv_markers *markers, uint32_t slice) {
   return markers->by_name[trace->slices.name[slice]];
 }

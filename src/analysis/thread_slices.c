@@ -1,6 +1,6 @@
 #include "analysis/thread_slices.h"
 
-#include "analysis/markers.h"
+#include "analysis/analyzer.h"
 
 static void find_open_slices(vv_trace *trace, void *derived) {
   vv_open_slices *list = derived;
@@ -13,12 +13,13 @@ static void find_open_slices(vv_trace *trace, void *derived) {
                                      ? (vv_open_slice *)VV_FIND_BY_SLICE(list, parent)
                                      : NULL;
     if (finished) {
-      if (open_parent && slices->dur[slice]) open_parent->has_finished_child = true;
+      if (open_parent) vv_add_time(&open_parent->finished_ns, slices->dur[slice]);
       continue;
     }
     int64_t limit = open_parent ? open_parent->limit : INT64_MAX;
     if (parent != VV_NONE && !open_parent) limit = slices->ts[parent] + slices->dur[parent];
-    vv_vec_push(list, (vv_open_slice){.slice = slice, .limit = limit});
+    if (open_parent) open_parent->open_child = slice;
+    vv_vec_push(list, (vv_open_slice){.slice = slice, .open_child = VV_NONE, .limit = limit});
   }
 }
 

@@ -9,8 +9,9 @@ typedef struct {
 
 typedef struct {
   uint32_t slice;
-  bool has_finished_child;
-  int64_t limit;  // when the nearest finished slice around it ended, or INT64_MAX
+  uint32_t open_child;  // the last unfinished one, or VV_NONE
+  int64_t finished_ns;  // of its finished children
+  int64_t limit;        // when the nearest finished slice around it ended, or INT64_MAX
 } vv_open_slice;
 
 // The unfinished slices, in order.

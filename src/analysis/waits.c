@@ -138,7 +138,7 @@ static vv_unfinished_slice unfinished_from(vv_analyzer *self, uint32_t slice) {
   row.open_ns = trace->end_ts - row.ts;
   vv_cpu_cursor cursor = {.utid = vv_slice_utid(trace, slice)};
   if (cursor.utid == VV_NONE) return row;
-  row.pairing_uncertain = open->has_finished_child;
+  row.pairing_uncertain = open->finished_ns > 0;
   vv_cpu_time time =
       vv_cpu_time_between(vv_trace_cpu_index(trace), &cursor, row.ts, self->last_activity);
   if (time.unseen < self->last_activity - row.ts) row.cpu_ns = time.running;

@@ -72,10 +72,10 @@ static void compare_group(vv_comparer *self, const start_group *group) {
   vv_tabulate(self);
   vv_measure_slowness(self);
   vv_judge(self);
+  vv_sort_methods(self);
   vv_trace_paths(self);
   vv_find_moved_time(self);
   vv_find_spread_regression(self);
-  vv_sort_methods(self);
   vv_check_budgets(self);
   vv_trace_paths(self);  // again, for those that have only now become findings
   vv_explain(self);
@@ -132,6 +132,7 @@ void vv_comparison_free(vv_comparison *comparison) {
   if (!self) return;
   VV_EACH (summary, &self->summaries) {
     vv_run_methods_free(&summary->methods);
+    vv_run_methods_free(&summary->open_calls);
     vv_call_tree_free(&summary->tree);
   }
   vv_vec_free(&self->summaries);

@@ -26,6 +26,7 @@ typedef struct {
   vv_side side;
   bool was_named;  // as opposed to found in a folder
   vv_run_methods methods;
+  vv_run_methods open_calls;  // on threads, as if they had ended with the trace
   bool wants_tree;
   vv_call_tree tree;
   vv_string app;       // the package that started, or else the process with the most time in slices
@@ -41,6 +42,8 @@ typedef struct {
   int64_t *waits;
   vv_mark longest_wait;
   bool counts_resumes;
+  bool stopped_ending;  // it is left open in at least half of the test runs, and in no base run
+  const char *example;  // if it stands for all the names that vary: the longest of them
   double chances[VV_MEASURE_COUNT];  // of such a change between equal builds, not yet corrected
   bool is_accepted;                  // its increase is within a budget
   bool waits_for_others;
@@ -82,10 +85,11 @@ void vv_screen_runs(vv_comparer *self);
 void vv_tabulate(vv_comparer *self);
 void vv_measure_slowness(vv_comparer *self);
 void vv_judge(vv_comparer *self);
+// Also makes the result's list of methods.
+void vv_sort_methods(vv_comparer *self);
 void vv_trace_paths(vv_comparer *self);
 void vv_find_moved_time(vv_comparer *self);
 void vv_find_spread_regression(vv_comparer *self);
-void vv_sort_methods(vv_comparer *self);
 void vv_check_budgets(vv_comparer *self);
 void vv_explain(vv_comparer *self);
 void vv_rank(vv_comparer *self);
@@ -110,6 +114,11 @@ VV_INLINE const char *vv_keep_text(vv_comparer *self) {
 
 #define VV_NEW(self, pointer, count) \
   ((pointer) = vv_arena_alloc(&(self)->arena, ((count) + 1) * sizeof *(pointer)))
+
+// `reason` is one of the words of vv_run.left_out. The first takes the sentence in `text` as why.
+void vv_leave_out(vv_comparer *self, vv_summary *summary, const char *reason);
+void vv_leave_out_for(vv_comparer *self, vv_summary *summary, const char *reason,
+                      const vv_error *cause);
 
 // A subject with nothing known yet.
 vv_subject vv_new_subject(vv_comparer *self, vv_difference *difference, const char *kind,

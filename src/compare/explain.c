@@ -86,6 +86,8 @@ static void explain(vv_comparer *self, vv_subject *subject) {
   const char *cause = NULL;
   if (method->trend == VV_MOVED) {
     vv_say(&self->text, "new, with time that moved from its caller or a vanished method");
+  } else if (subject->stopped_ending) {
+    vv_say(&self->text, "it never ends, so its time is only that until the trace did");
   } else if (method->is_vanished) {
     vv_say(&self->text, "no longer called");
   } else if (method->is_new) {
@@ -97,6 +99,7 @@ static void explain(vv_comparer *self, vv_subject *subject) {
   } else {
     return;
   }
+  if (subject->example) vv_say(&self->text, "; one of them is {slice}", subject->example);
   method->text = vv_keep_text(self);
   method->cause = cause ? vv_keep_string(self, cause) : NULL;
 }

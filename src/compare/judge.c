@@ -61,6 +61,11 @@ static reading read_samples(vv_comparer *self, const int64_t *samples, vv_measur
   return found;
 }
 
+static vv_gap_estimate gap_of(const vv_contrast *sides, const family *peers, bool upward) {
+  return upward ? vv_gap_of(&sides->base, &sides->test, peers->prior)
+                : vv_gap_of(&sides->test, &sides->base, peers->prior);
+}
+
 // The chance of a change this large in this direction between equal builds.
 static double chance_of(const vv_comparer *self, const vv_contrast *sides, const family *peers,
                         bool upward) {
@@ -72,7 +77,21 @@ static double chance_of(const vv_comparer *self, const vv_contrast *sides, const
     return apart && along >= peers->threshold * least ? 0 : 1;
   }
   vv_uncertainty noise = vv_uncertainty_of(sides, peers->prior);
-  return vv_t_tail(along / noise.error, noise.freedom);
+  double chance = vv_t_tail(along / noise.error, noise.freedom);
+  vv_gap_estimate gap = gap_of(sides, peers, upward);
+  return gap.size > 0 ? fmin(chance, vv_t_tail(gap.size / gap.noise.error, gap.noise.freedom))
+                      : chance;
+}
+
+static double margin_of(vv_uncertainty noise) { return noise.error * vv_t_margin(noise.freedom); }
+
+// Its nearer end is no nearer to zero than a proven gap between the sides.
+static void set_interval(vv_change *change, const vv_contrast *sides, const family *peers) {
+  double delta = delta_of(sides), margin = margin_of(vv_uncertainty_of(sides, peers->prior));
+  vv_gap_estimate gap = gap_of(sides, peers, delta > 0);
+  double proven = gap.size - margin_of(gap.noise);
+  change->low = rounded(proven > 0 && delta > 0 ? fmax(delta - margin, proven) : delta - margin);
+  change->high = rounded(proven > 0 && delta < 0 ? fmin(delta + margin, -proven) : delta + margin);
 }
 
 static void estimate(vv_comparer *self, vv_subject *subject, vv_measure measure,
@@ -94,10 +113,7 @@ static void estimate(vv_comparer *self, vv_subject *subject, vv_measure measure,
   change->test = rounded(read->shown.test.mean);
   change->delta = change->test - change->base;
   if (self->result.by_thresholds) return;
-  vv_uncertainty noise = vv_uncertainty_of(&read->shown, peers->prior);
-  double margin = noise.error * vv_t_margin(noise.freedom);
-  change->low = rounded(delta - margin);
-  change->high = rounded(delta + margin);
+  set_interval(change, &read->shown, peers);
   if (share) change->p_value = fmin(chance / share * (double)self->start_type_count, 1);
 }
 
@@ -148,7 +164,9 @@ static vv_trend trend_by(const vv_comparer *self, const vv_subject *subject, vv_
   }
   double chance = self->result.by_thresholds ? subject->chances[measure] : change->p_value;
   if (chance <= VV_FALSE_ALARM_RATE) return change->delta > 0 ? VV_SLOWER : VV_FASTER;
-  return chance <= SUSPECT_RATE && change->delta > 0 ? VV_MAYBE_SLOWER : VV_UNCHANGED;
+  bool has_doubled = change->base && change->delta >= change->base;
+  return (chance <= SUSPECT_RATE && change->delta > 0) || has_doubled ? VV_MAYBE_SLOWER
+                                                                      : VV_UNCHANGED;
 }
 
 // On a busy machine, CPU time can prove what the wait for a CPU hides in self time.
@@ -208,7 +226,12 @@ void vv_judge(vv_comparer *self) {
   for (vv_measure measure = 0; measure < VV_MEASURE_COUNT; measure++) {
     estimate_methods(self, measure, readings, scratch);
   }
-  VV_EACH (subject, &self->methods) decide(self, subject);
+  VV_EACH (subject, &self->methods) {
+    decide(self, subject);
+    // The trace may have ended too soon to show how long it took.
+    vv_trend *trend = &subject->difference->trend;
+    if (subject->stopped_ending && *trend != VV_SLOWER) *trend = VV_MAYBE_SLOWER;
+  }
   judge_whole(self, &self->startup, self->slowness[VV_MEASURE_WALL], STARTUP_SHARE);
   judge_whole(self, &self->shift, NULL, SHIFT_SHARE);
 }

@@ -24,6 +24,7 @@ void vv_sort_methods(vv_comparer *self) {
     self->methods.items[i].difference = &sorted[i];
   }
   self->result.methods.items = sorted;
+  self->result.methods.count = self->result.methods.total = self->methods.count;
 }
 
 // A caller that is listed for its wall time ranks by its own part of that, so after the culprit.

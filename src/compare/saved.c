@@ -201,8 +201,7 @@ static void load(loader *self, vv_summary *summary, vv_text bytes) {
     is_sound = take_field(self, summary, &field);
   }
   if (is_sound && !reader.malformed && (summary->methods.count || summary->run.start_type)) return;
-  summary->run.left_out = vv_keep_string(self->comparer, "damaged");
-  summary->run.text = vv_keep_string(self->comparer, "its saved summary is damaged.");
+  vv_leave_out_for(self->comparer, summary, "damaged", &(vv_error){"its saved summary is damaged"});
 }
 
 static bool compare(void *context, __attribute__((unused)) vv_error *error) {

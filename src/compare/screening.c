@@ -1,13 +1,22 @@
 // Leaves out the runs that would mislead: those that are too damaged, and those of another app.
 #include "analysis/wording.h"
+#include "base/unicode.h"
 #include "compare/comparer.h"
 
 // A run with losses must still have this share of the usual count of slices.
 static const double LEAST_INTACT_SHARE = 0.95;
 
-static void leave_out(vv_comparer *self, vv_summary *summary, const char *reason) {
+void vv_leave_out(vv_comparer *self, vv_summary *summary, const char *reason) {
   summary->run.left_out = vv_keep_string(self, reason);
   summary->run.text = vv_keep_text(self);
+}
+
+void vv_leave_out_for(vv_comparer *self, vv_summary *summary, const char *reason,
+                      const vv_error *cause) {
+  vv_text message = vv_text_of(cause->message);
+  vv_append_printable(&self->text, message);
+  if (!vv_text_ends(message, "?")) vv_say(&self->text, ".");
+  vv_leave_out(self, summary, reason);
 }
 
 // The median count of slices in the runs that lost nothing; 0 if there are none.
@@ -41,7 +50,7 @@ static void screen_damage(vv_comparer *self) {
       continue;
     }
     vv_say(&self->text, "{text}", summary->run.text);
-    leave_out(self, summary, "damaged");
+    vv_leave_out(self, summary, "damaged");
   }
 }
 
@@ -86,11 +95,11 @@ static void screen_app(vv_comparer *self, vv_summary *summary) {
   if (!self->options.processes[summary->side] && is_package(wanted) && is_package(found) &&
       !extends(vv_text_of(found), wanted) && !extends(vv_text_of(wanted), found)) {
     vv_say(&self->text, "it shows {name}, not {name}.", found, wanted);
-    leave_out(self, summary, "wrong_app");
+    vv_leave_out(self, summary, "wrong_app");
     return;
   }
-  summary->methods.renamed_process = summary->app;
-  summary->methods.new_name = self->app;
+  summary->methods.renamed_process = summary->open_calls.renamed_process = summary->app;
+  summary->methods.new_name = summary->open_calls.new_name = self->app;
 }
 
 // By name: whether at least half of the base runs have it. Returns how many names do.
@@ -135,7 +144,7 @@ static void screen_methods(vv_comparer *self) {
     }
     vv_say(&self->text, "it shares {count} of its {count} method{s} with the usual base run.",
            (int64_t)shared, (int64_t)summary->methods.count);
-    leave_out(self, summary, "wrong_app");
+    vv_leave_out(self, summary, "wrong_app");
   }
 }
 

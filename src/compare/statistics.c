@@ -144,3 +144,11 @@ vv_uncertainty vv_uncertainty_of(const vv_contrast *contrast, vv_noise_prior pri
       (prior.freedom * prior.relative_variance + freedom * own) / (prior.freedom + freedom);
   return (vv_uncertainty){sqrt((base + test) * fmax(shared / own, 1)), freedom + prior.freedom};
 }
+
+vv_gap_estimate vv_gap_of(const vv_moments *faster, const vv_moments *slower,
+                          vv_noise_prior prior) {
+  vv_contrast alike = {*faster, *faster};
+  alike.test.count = slower->count;
+  return (vv_gap_estimate){slower->least - faster->mean,
+                           {vv_uncertainty_of(&alike, prior).error, (double)faster->count - 1}};
+}

@@ -47,3 +47,13 @@ typedef struct {
 
 // Each side needs at least two values.
 vv_uncertainty vv_uncertainty_of(const vv_contrast *contrast, vv_noise_prior prior);
+
+// How far even the best run of the slower side is above the faster side's mean.
+typedef struct {
+  double size;
+  vv_uncertainty noise;
+} vv_gap_estimate;
+
+// Equal builds have the same noise, so this takes it from the faster side alone. A slowdown that
+// differs widely from run to run then cannot hide behind its own spread.
+vv_gap_estimate vv_gap_of(const vv_moments *faster, const vv_moments *slower, vv_noise_prior prior);

@@ -1,15 +1,11 @@
-// Reduces each trace to a vv_summary, a few at a time, and lets go of it.
+// Reduces a trace to a vv_summary.
 #include "analysis/analyzer.h"
 #include "analysis/method_names.h"
 #include "analysis/self_time.h"
 #include "analysis/wording.h"
-#include "base/parallel.h"
-#include "base/unicode.h"
 #include "compare/comparer.h"
-#include "import/open.h"
 
-// Loading one trace already uses every core; a few at once fill its serial stretches.
-enum { MOST_OPEN_TRACES = 4, PATHS_OF_A_RUN = 4000 };
+enum { PATHS_OF_A_RUN = 4000 };
 
 // What a method in a process gains in self time from its wait slices, or loses for being one.
 typedef struct {
@@ -20,19 +16,15 @@ typedef struct {
 typedef struct {
   vv_comparer *comparer;
   vv_summary *summary;
-  vv_trace *trace, *opened;
+  vv_trace *trace;
   vv_analyzer *analyzer;
   vv_string *names;  // by slice name: its method
   vv_keyset keys;    // a pid and a method's pooled name
   VV_VEC(wait_transfer) transfers;
   VV_VEC(double) process_times;  // by the comparer's string
+  vv_keyset open_methods;        // a thread and a method's pooled name
   bool has_lock;
 } reader;
-
-static bool is_wait(vv_mark mark) {
-  return mark == VV_MARK_MONITOR_CONTENTION || mark == VV_MARK_LOCK_CONTENTION ||
-         mark == VV_MARK_BINDER_CALL || (mark >= VV_MARK_WAIT && mark <= VV_MARK_PARK);
-}
 
 // Unlike in one analysis, a number goes even if this trace has no other name like it.
 static void name_methods(reader *self) {
@@ -67,8 +59,8 @@ static void charge_waits_to_callers(reader *self) {
     vv_mark mark = vv_slice_mark(trace, analyzer->markers, *slice);
     uint32_t caller = trace->slices.parent[*slice], upid = vv_slice_upid(trace, *slice);
     int64_t time = self_times[*slice];
-    if (!is_wait(mark) || time <= 0 || caller == VV_NONE) continue;
-    if (is_wait(vv_slice_mark(trace, analyzer->markers, caller)))
+    if (!vv_is_wait(mark) || time <= 0 || caller == VV_NONE) continue;
+    if (vv_is_wait(vv_slice_mark(trace, analyzer->markers, caller)))
       caller = trace->slices.parent[caller];
     if (caller == VV_NONE || trace->slices.dur[caller] == VV_UNFINISHED ||
         vv_slice_utid(trace, caller) == VV_NONE) {
@@ -132,6 +124,41 @@ static void keep_methods(reader *self) {
   if (!most) vv_run_methods_free(&summary->methods);
 }
 
+static bool is_open_wait(const reader *self, uint32_t slice) {
+  return slice != VV_NONE && vv_is_wait(vv_slice_mark(self->trace, self->analyzer->markers, slice));
+}
+
+static void keep_open_call(reader *self, const vv_open_slice *open) {
+  vv_trace *trace = self->trace;
+  const int64_t *starts = trace->slices.ts, end = self->analyzer->last_activity;
+  uint32_t utid = vv_slice_utid(trace, open->slice), child = open->open_child;
+  const char *name = vv_method_name(self->analyzer, open->slice);
+  int64_t until = child == VV_NONE || is_open_wait(self, child) ? end : starts[child];
+  size_t earlier = self->open_methods.keys.count;
+  bool is_outermost =
+      vv_keyset_add(&self->open_methods, (vv_key){utid, (uintptr_t)name, 0}) == earlier;
+  const vv_method_sample sample = {
+      .process = keep_name(self, vv_thread_actor(trace, utid).process),
+      .name = keep_name(self, name),
+      .values = {[VV_MEASURE_SELF] = VV_MAX(until - starts[open->slice] - open->finished_ns, 0),
+                 [VV_MEASURE_SELF_CPU] = VV_NOT_KNOWN,
+                 [VV_MEASURE_WALL] = is_outermost ? end - starts[open->slice] : 0,
+                 [VV_MEASURE_CPU] = VV_NOT_KNOWN,
+                 [VV_MEASURE_CALLS] = 1},
+      .on_main_thread = vv_is_main_thread(trace, utid)};
+  vv_run_methods_add(&self->summary->open_calls, &sample);
+}
+
+static void keep_open_calls(reader *self) {
+  vv_trace *trace = self->trace;
+  const vv_open_slices *open_slices = vv_trace_open_slices(trace);
+  VV_EACH (open, open_slices) {
+    uint32_t utid = vv_slice_utid(trace, open->slice);
+    if (utid == VV_NONE || open->limit != INT64_MAX || is_open_wait(self, open->slice)) continue;
+    if (vv_is_selected(self->analyzer, vv_thread_upid(trace, utid))) keep_open_call(self, open);
+  }
+}
+
 // The longest launch says which app started and how; several of that kind are averaged.
 static void keep_startup(reader *self) {
   const vv_analysis *analysis = &self->analyzer->result;
@@ -187,20 +214,6 @@ static void keep_health(reader *self) {
   }
 }
 
-static void lock(reader *self) {
-  pthread_mutex_lock(&self->comparer->lock);
-  self->has_lock = true;
-}
-
-static void leave_out(reader *self, const char *reason, const char *why) {
-  vv_comparer *comparer = self->comparer;
-  if (!self->has_lock) lock(self);
-  vv_append_printable(&comparer->text, vv_text_of(why));
-  if (!vv_text_ends(vv_text_of(why), "?")) vv_say(&comparer->text, ".");
-  self->summary->run.text = vv_keep_text(comparer);
-  self->summary->run.left_out = vv_keep_string(comparer, reason);
-}
-
 static bool analyze(reader *self, vv_error *error) {
   vv_analyzer *analyzer = self->analyzer = vv_alloc(1, sizeof *analyzer);
   analyzer->trace = self->trace;
@@ -209,6 +222,7 @@ static bool analyze(reader *self, vv_error *error) {
   analyzer->markers = vv_trace_markers(self->trace);
   if (!vv_select_processes(analyzer, error)) return false;
   name_methods(self);
+  vv_survey_trace(analyzer);
   vv_analyze_startups(analyzer);
   analyzer->options.top = VV_MOST_METHODS;
   vv_analyze_methods(analyzer);
@@ -225,77 +239,32 @@ static void summarize(void *scratch) {
   reader *self = scratch;
   vv_summary *summary = self->summary;
   vv_error error;
-  if (!analyze(self, &error)) return leave_out(self, "wrong_app", error.message);
-  lock(self);
+  bool has_process = analyze(self, &error);
+  pthread_mutex_lock(&self->comparer->lock);
+  self->has_lock = true;
+  if (!has_process) return vv_leave_out_for(self->comparer, summary, "wrong_app", &error);
   keep_methods(self);
   keep_startup(self);
   keep_health(self);
+  keep_open_calls(self);
   summary->run.process = vv_compared_name(self->comparer, summary->app);
   if (!summary->methods.count && summary->startup_ns == VV_NOT_KNOWN) {
-    leave_out(self, "empty", "it has no finished slice that takes time, and no startup");
+    vv_say(&self->comparer->text, "it has no finished slice that takes time, and no startup.");
+    vv_leave_out(self->comparer, summary, "empty");
   }
-}
-
-static const char *reason_for(vv_file_outcome outcome) {
-  if (outcome == VV_FILE_EMPTY) return "empty";
-  return outcome == VV_FILE_TRUNCATED || outcome == VV_FILE_DAMAGED ? "damaged" : "unreadable";
-}
-
-static void read_trace(void *scratch) {
-  reader *self = scratch;
-  vv_error error;
-  vv_file_outcome outcome;
-  self->trace = self->opened =
-      vv_trace_open_with_outcome(self->summary->run.path, &outcome, &error);
-  if (self->trace) {
-    summarize(self);
-  } else {
-    if (!strcmp(error.message, VV_OUT_OF_MEMORY)) vv_out_of_memory();
-    leave_out(self, reason_for(outcome), error.message);
-  }
-  const vv_compare_options *options = &self->comparer->options;
-  size_t done = ++self->comparer->summarized;
-  if (options->progress) options->progress(done, self->comparer->summaries.count, options->context);
 }
 
 static void release(void *scratch) {
   reader *self = scratch;
   if (self->has_lock) pthread_mutex_unlock(&self->comparer->lock);
   vv_analysis_free((vv_analysis *)self->analyzer);
-  vv_trace_close(self->opened);
   vv_pages_free(self->names);
   vv_keyset_free(&self->keys);
+  vv_keyset_free(&self->open_methods);
   vv_vec_free(&self->transfers);
   vv_vec_free(&self->process_times);
 }
 
 void vv_summarize_trace(vv_comparer *self, vv_summary *summary, vv_trace *trace) {
   vv_with_scratch(&(reader){self, summary, .trace = trace}, summarize, release);
-}
-
-static bool work(void *context, __attribute__((unused)) unsigned worker,
-                 __attribute__((unused)) vv_error *error) {
-  vv_comparer *self = context;
-  for (size_t next;
-       (next = __atomic_fetch_add(&self->claimed, 1, __ATOMIC_RELAXED)) < self->summaries.count;) {
-    reader job = {.comparer = self, .summary = &self->summaries.items[next]};
-    vv_with_scratch(&job, read_trace, release);
-  }
-  return true;
-}
-
-// One bad file among good ones is only left out, but naming nothing else is a mistake.
-static bool check_side(const vv_comparer *self, vv_side side, vv_error *error) {
-  const vv_summary *named = NULL;
-  VV_EACH (summary, &self->summaries) {
-    if (summary->side != side) continue;
-    if (!summary->run.left_out || strcmp(summary->run.left_out, "unreadable") != 0) return true;
-    if (summary->was_named && !named) named = summary;
-  }
-  return !named || vv_fail(error, "%s: %s", named->run.path, named->run.text);
-}
-
-bool vv_summarize_traces(vv_comparer *self, vv_error *error) {
-  return vv_parallel(VV_MIN(vv_worker_count(), MOST_OPEN_TRACES), work, self, error) &&
-         check_side(self, VV_BASE, error) && check_side(self, VV_TEST, error);
 }

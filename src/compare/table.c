@@ -8,17 +8,25 @@
 static const int64_t MIN_EFFECTS_NS[] = {1000000, 5000000};
 static const double MIN_EFFECT_SHARES[] = {0.05, 0.2}, SHARES_OF_RUN[] = {0.01, 0.05};
 
+// In how many runs of each side something occurs.
 typedef struct {
   uint32_t runs[VV_SIDE_COUNT], last_run_plus_one;
+} occurrence;
+
+typedef struct {
+  occurrence finished, open;
   uint32_t subject;  // or VV_NONE
-  int64_t longest_wait;
+  int64_t longest_wait, longest_example;
 } presence;
 
 typedef struct {
   vv_comparer *comparer;
   vv_map numbers;  // by process and name
   VV_VEC(presence) methods;
+  vv_string varying;  // the name that stands for all those which few runs have
 } builder;
+
+typedef void sample_visitor(builder *self, const vv_method_sample *sample, uint32_t run);
 
 vv_subject vv_new_subject(vv_comparer *self, vv_difference *difference, const char *kind,
                           const char *name) {
@@ -57,20 +65,26 @@ static presence *presence_of(builder *self, const vv_method_sample *sample) {
   return &self->methods.items[*number];
 }
 
-// A name that few runs have cannot be compared, and there may be millions of such names.
-static bool is_regular(const vv_comparer *comparer, const presence *method) {
-  return 2 * method->runs[VV_BASE] >= comparer->result.used[VV_BASE] ||
-         2 * method->runs[VV_TEST] >= comparer->result.used[VV_TEST];
+static void note_run(const builder *self, occurrence *seen, uint32_t run) {
+  seen->runs[self->comparer->used.items[run]->side] += seen->last_run_plus_one != run + 1;
+  seen->last_run_plus_one = run + 1;
+}
+
+static bool is_usual_on(const builder *self, const occurrence *seen, vv_side side) {
+  return 2 * seen->runs[side] >= self->comparer->result.used[side];
+}
+
+static bool is_regular(const builder *self, const occurrence *seen) {
+  return is_usual_on(self, seen, VV_BASE) || is_usual_on(self, seen, VV_TEST);
 }
 
 static void add_method(vv_comparer *self, presence *method, const vv_method_sample *sample) {
   method->subject = (uint32_t)self->methods.count;
-  vv_difference *difference = &self->result.methods.items[method->subject];
+  vv_difference *difference = vv_arena_alloc(&self->arena, sizeof *difference);
   vv_subject subject =
       vv_new_subject(self, difference, "method", vv_compared_name(self, sample->name));
   difference->process = vv_compared_name(self, sample->process);
-  difference->is_new = !method->runs[VV_BASE];
-  difference->is_vanished = !method->runs[VV_TEST];
+  difference->is_new = difference->is_vanished = true;
   for (vv_measure measure = 0; measure < VV_MEASURE_COUNT; measure++) {
     if (sample->values[measure] != VV_NOT_KNOWN)
       vv_add_samples(self, &difference->changes[measure]);
@@ -78,8 +92,8 @@ static void add_method(vv_comparer *self, presence *method, const vv_method_samp
   vv_vec_push(&self->methods, subject);
 }
 
-static void add_sample(vv_comparer *self, presence *method, const vv_method_sample *sample,
-                       size_t run) {
+static vv_subject *add_sample(vv_comparer *self, presence *method, const vv_method_sample *sample,
+                              size_t run) {
   if (method->subject == VV_NONE) add_method(self, method, sample);
   vv_subject *subject = &self->methods.items[method->subject];
   for (vv_measure measure = 0; measure < VV_MEASURE_COUNT; measure++) {
@@ -96,30 +110,71 @@ static void add_sample(vv_comparer *self, presence *method, const vv_method_samp
   method->longest_wait = VV_MAX(method->longest_wait, sample->waits);
   subject->difference->on_main_thread |= sample->on_main_thread;
   subject->counts_resumes |= sample->counts_resumes;
+  subject->difference->is_new &= self->used.items[run]->side == VV_TEST;
+  subject->difference->is_vanished &= self->used.items[run]->side == VV_BASE;
+  return subject;
+}
+
+static void count_finished(builder *self, const vv_method_sample *sample, uint32_t run) {
+  note_run(self, &presence_of(self, sample)->finished, run);
+}
+
+static void count_open(builder *self, const vv_method_sample *sample, uint32_t run) {
+  note_run(self, &presence_of(self, sample)->open, run);
+}
+
+// A name that few runs have, such as one with an id in it, cannot be compared alone. Such calls may
+// be inside each other, so together they have only their self time.
+static void add_to_varying(builder *self, vv_method_sample sample, uint32_t run) {
+  const char *name = vv_compared_name(self->comparer, sample.name);
+  int64_t own = sample.values[VV_MEASURE_WALL] = sample.values[VV_MEASURE_SELF];
+  sample.values[VV_MEASURE_CPU] = sample.values[VV_MEASURE_SELF_CPU];
+  sample.name = self->varying;
+  presence *all = presence_of(self, &sample);
+  vv_subject *subject = add_sample(self->comparer, all, &sample, run);
+  if (own >= all->longest_example) subject->example = name;
+  all->longest_example = VV_MAX(all->longest_example, own);
+}
+
+static void add_finished(builder *self, const vv_method_sample *sample, uint32_t run) {
+  presence *method = presence_of(self, sample);
+  if (is_regular(self, &method->finished)) {
+    add_sample(self->comparer, method, sample, run);
+  } else {
+    add_to_varying(self, *sample, run);
+  }
+}
+
+// What is left open on both sides is a loop, and so is a background call that no run finishes.
+// After a loss, a call may only lack its end.
+static void add_open(builder *self, const vv_method_sample *sample, uint32_t run) {
+  presence *method = presence_of(self, sample);
+  const occurrence *open = &method->open;
+  bool can_hang =
+      is_regular(self, &method->finished) || (sample->on_main_thread && is_regular(self, open));
+  bool is_loop = !can_hang || (open->runs[VV_BASE] && open->runs[VV_TEST]);
+  if (is_loop || self->comparer->used.items[run]->has_loss) return;
+  add_sample(self->comparer, method, sample, run)->stopped_ending =
+      is_usual_on(self, open, VV_TEST);
+}
+
+static void visit_samples(builder *self, sample_visitor *finished, sample_visitor *open) {
+  for (uint32_t run = 0; run < self->comparer->used.count; run++) {
+    const vv_summary *summary = self->comparer->used.items[run];
+    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
+      finished(self, &at.method, run);
+    }
+    for (vv_method_cursor at = {.methods = &summary->open_calls}; vv_next_method(&at);) {
+      open(self, &at.method, run);
+    }
+  }
 }
 
 static void tabulate_methods(void *scratch) {
   builder *self = scratch;
-  vv_comparer *comparer = self->comparer;
-  for (uint32_t run = 0; run < comparer->used.count; run++) {
-    const vv_summary *summary = comparer->used.items[run];
-    for (vv_method_cursor at = {.methods = &summary->methods}; vv_next_method(&at);) {
-      presence *method = presence_of(self, &at.method);
-      method->runs[summary->side] += method->last_run_plus_one != run + 1;
-      method->last_run_plus_one = run + 1;
-    }
-  }
-  size_t count = 0;
-  VV_EACH (method, &self->methods) count += is_regular(comparer, method);
-  VV_NEW(comparer, comparer->result.methods.items, count);
-  comparer->result.methods.count = comparer->result.methods.total = count;
-  for (size_t run = 0; run < comparer->used.count; run++) {
-    for (vv_method_cursor at = {.methods = &comparer->used.items[run]->methods};
-         vv_next_method(&at);) {
-      presence *method = presence_of(self, &at.method);
-      if (is_regular(comparer, method)) add_sample(comparer, method, &at.method, run);
-    }
-  }
+  self->varying = vv_strings_intern(&self->comparer->strings, vv_text_of("(names that vary)"));
+  visit_samples(self, count_finished, count_open);
+  visit_samples(self, add_finished, add_open);
 }
 
 static void release(void *scratch) {

@@ -191,3 +191,17 @@ def test_the_top_of_many_methods_is_that_of_all():
     events = [dict(ph="X", name=f"m{n}", ts=n * 10**4, dur=n * 7919 % 6007) for n in range(6007)]
     top, everything = (result(chrome(*events), "--threshold=0", f"--top={n}") for n in (5, 0))
     assert top["methods"] == everything["methods"][:5] and top["totals"] == everything["totals"]
+
+
+def test_a_main_thread_that_hangs_to_the_end_is_the_first_finding():
+    events = [
+        ("B", "main", 0),
+        ("B", "quick", 1),
+        ("E", "quick", 16),
+        ("B", "hang", 20),
+        ("i", "z", 9000),
+    ]
+    trace = chrome(*(dict(ph=ph, name=name, ts=ms * 1000, pid=1, tid=1) for ph, name, ms in events))
+    first = result(trace)["findings"][0]
+    assert (first["kind"], first["dur_ns"]) == ("unfinished", 8980 * MS)
+    assert "was still in 'hang'" in first["text"]

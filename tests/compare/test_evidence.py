@@ -144,12 +144,12 @@ def test_a_file_named_twice_is_one_run(tmp_path):
     assert "1 base and 1 test run" in vivace("compare", "--base", *base, "--test", *test).stdout
 
 
-def test_names_that_differ_in_every_run_are_left_out_of_the_table(tmp_path):
+def test_names_that_differ_in_every_run_are_one_row(tmp_path):
     rng = random.Random(1)
     for side in "base", "test":
         runs = [app(*((f"x{rng.random()}", 0.01) for _ in range(50))) for _ in range(5)]
         write(tmp_path / side, map(trace_of, runs))
-    assert len(result(tmp_path, "no_regression")["methods"]) == 12
+    assert len(result(tmp_path, "no_regression")["methods"]) == 13
 
 
 def test_times_near_the_limit_do_not_overflow(tmp_path):

@@ -185,6 +185,67 @@ def test_one_against_one_goes_by_thresholds_and_says_so(tmp_path):
     assert "weak" in found["headline"] and "weak" in found["notes"][0]
 
 
+@pytest.mark.parametrize("times", [[30, 60, 100, 300, 900, 2000, 40, 35], range(40, 200, 20)])
+def test_a_slowdown_that_varies_widely_does_not_hide_in_its_own_spread(tmp_path, times):
+    write_runs(tmp_path / "base", app(), count=8)
+    rng = random.Random(1)
+    write(tmp_path / "test", [trace_of(app(parse=time), rng) for time in times])
+    (found,) = result(tmp_path, "regression", "--budget", "parse=+10%")["regressions"]
+    assert found["name"] == "parse" and found["over_budget"] and found["low_ns"] > 5 * MS
+
+
+def test_an_unproven_doubling_is_a_suspect(tmp_path):
+    write_runs(tmp_path / "base", app(), count=8)
+    write_runs(tmp_path / "test", app(), count=5)
+    write_runs(tmp_path / "test", app(parse=200), count=3)
+    assert names(result(tmp_path, "no_regression")["suspects"]) == ["parse"]
+
+
+def test_names_that_vary_are_compared_together(tmp_path):
+    rng = random.Random(1)
+    for side, time in ("base", 20), ("test", 120):
+        write(tmp_path / side, [trace_of(app((f"{side}_{n}", time)), rng) for n in range(8)])
+    (found,) = result(tmp_path, "regression")["regressions"]
+    assert found["name"] == "(names that vary)" and "one of them is 'test_" in found["text"]
+    assert found["delta_ns"] == pytest.approx(100 * MS, rel=0.05)
+
+
+def left_open(calls, opened, ms, tid=1):
+    """Runs in which calls begin after all the others, and the trace ends that much later."""
+    rng = random.Random(ms)
+    more = [dict(ph="B", name=name, pid=1, tid=tid, ts=10**6) for name in opened]
+    more.append(dict(ph="i", name="end", pid=1, tid=3, ts=10**6 + ms * 1000))
+    traces = [json.loads(trace_of(calls, rng))["traceEvents"] for _ in range(8)]
+    return [json.dumps(events + more) for events in traces]
+
+
+@pytest.mark.parametrize(
+    "opened, culprit",
+    [(["save"], "save"), (["save", "Main Thread Wait"], "save"), (["save", "flush"], "flush")],
+)
+def test_a_call_that_no_longer_ends_is_a_regression(tmp_path, opened, culprit):
+    write_runs(tmp_path / "base", app() + [("save", 20)])
+    write(tmp_path / "test", left_open(app(), opened, 9000))
+    found = result(tmp_path, "regression", "--budget", "save=25ms")
+    worst = found["regressions"][0]
+    assert (worst["name"], worst["test_ns"]) == (culprit, pytest.approx(9000 * MS, rel=0.02))
+    assert "never ends" in worst["text"] and found["budgets"][0]["exceeded"]
+    assert found["improvements"] == []
+
+
+def test_mending_a_hang_is_an_improvement(tmp_path):
+    write(tmp_path / "base", left_open(app(), ["save"], 9000))
+    write_runs(tmp_path / "test", app() + [("save", 20)])
+    assert names(result(tmp_path, "no_regression")["improvements"]) == ["save"]
+
+
+@pytest.mark.parametrize("in_base, tid", [(["loop"], 1), ([], 2)])
+def test_a_loop_is_no_hang(tmp_path, in_base, tid):
+    write(tmp_path / "base", left_open(app(), in_base, 1000, tid))
+    write(tmp_path / "test", left_open(app(), ["loop"], 9000, tid))
+    assert "loop" not in names(result(tmp_path, "no_regression")["methods"])
+
+
 def simulated_culprits(folder, count, slower, **noise):
     spec = importlib.util.spec_from_file_location("sim", ROOT / "bench/compare/simulation.py")
     simulation = importlib.util.module_from_spec(spec)
