@@ -219,7 +219,7 @@ bool vv_consumer_flush(vv_consumer *consumer, vv_error *error) {
 // Perfetto's service waits out the flush of a producer that has just gone, and calls it failed.
 // Another call first lets it notice.
 static bool flush_before_stop(vv_consumer *consumer, vv_error *error) {
-  return vv_consumer_bytes_written(consumer, &(uint64_t){0}, error) &&
+  return ask(consumer, VV_CALL_QUERY_CAPABILITIES, &(vv_proto_writer){0}, NULL, NULL, error) &&
          request_flush(consumer, &(bool){false}, error);
 }
 

@@ -94,6 +94,13 @@ void vv_producer_memory_leave_buffer(vv_producer_memory *memory, uint16_t buffer
   }
 }
 
+void vv_producer_memory_finish_chunks(vv_producer_memory *memory, uint16_t buffer_id) {
+  for (size_t id = 0; id < memory->writer_room; id++) {
+    known_writer *writer = memory->writers[id];
+    if (writer && writer->buffer_id == buffer_id) vv_chunk_finish(&writer->remote.out);
+  }
+}
+
 void vv_producer_memory_free(vv_producer_memory *memory) {
   for (size_t id = 0; id < memory->writer_room; id++) vv_producer_memory_remove_writer(memory, id);
   free(memory->writers);

@@ -24,6 +24,9 @@ void vv_producer_memory_add_writer(vv_producer_memory *memory, uint64_t id, uint
 void vv_producer_memory_remove_writer(vv_producer_memory *memory, uint64_t id);
 void vv_producer_memory_leave_buffer(vv_producer_memory *memory, uint16_t buffer_id);
 
+// Completes the chunks that its writers have open in that buffer.
+void vv_producer_memory_finish_chunks(vv_producer_memory *memory, uint16_t buffer_id);
+
 // Does what a CommitDataRequest says. False if the producer holds up too much memory.
 bool vv_producer_memory_commit(vv_producer_memory *memory, vv_text request);
 

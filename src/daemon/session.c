@@ -256,6 +256,18 @@ static void follow_flush(vv_hosted_session *session) {
   if (session->file >= 0) session->recording->events |= VV_RECORDING_WANTS_READ;
 }
 
+// Draining frees no open chunk, so more of them than a buffer has spare slots would clog it.
+static void request_drain(vv_hosted_session *session) {
+  if (session->jobs & VV_JOB_DRAIN) return;
+  for (const vv_instance *each = session->recording->instances; each; each = each->next) {
+    vv_producer_port *port = vv_producer_port_of(each->source->producer);
+    if (port && each->buffer->header->writers > each->buffer->spare_slots) {
+      vv_producer_memory_finish_chunks(&port->memory, each->buffer_id);
+    }
+  }
+  vv_session_add_job(session, VV_JOB_DRAIN);
+}
+
 static uint64_t tick_recording(vv_hosted_session *session) {
   vv_recording *recording = session->recording;
   if (session->file_is_closed || session->is_abandoned) vv_recording_stop(recording);
@@ -265,7 +277,7 @@ static uint64_t tick_recording(vv_hosted_session *session) {
   if (recording->events & VV_RECORDING_WANTS_SNAPSHOT) report_snapshot(session);
   bool writes = session->file >= 0 && vv_recording_has_trace(recording);
   if (recording->events & VV_RECORDING_WANTS_READ && writes && !session->file_is_closed) {
-    vv_session_add_job(session, VV_JOB_DRAIN);
+    request_drain(session);
   }
   recording->events = 0;
   if (recording->state == VV_RECORDING_STOPPED && !session->is_finishing) {

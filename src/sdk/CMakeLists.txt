@@ -1,7 +1,7 @@
 add_library(vivace-sdk OBJECT
   atrace.c background.c categories.c clock.c copies.c events.c in_process.c init.c local_producer.c names.c
   outlet.c process.c registration.c sequence_state.c session_thread.c sources.c stream.c thread.c)
-target_sources(vivace-sdk PRIVATE channel.c system_backend.c system_commands.c)
+target_sources(vivace-sdk PRIVATE channel.c chunk_pool.c link.c system_backend.c system_commands.c)
 target_sources(vivace-sdk PRIVATE detectors.c field_client.c)
 
 # Apps pay for every byte, and little of this runs often.

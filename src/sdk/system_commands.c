@@ -31,7 +31,8 @@ void vv_startup_begin(vv_system_producer *producer, const char *categories) {
   put_startup_config(&config, categories);
   vv_link *link = producer->link = vv_link_create();
   producer->startup_fd = vv_shared_memory_create(producer->memory_size);
-  if (link && !config.failed && vv_link_map(link, producer->startup_fd, VV_SMALLEST_PAGE)) {
+  if (link && !config.failed &&
+      vv_chunk_pool_map(&link->pool, producer->startup_fd, VV_SMALLEST_PAGE)) {
     producer->startup = vv_channel_create(link, NULL);
   }
   if (producer->startup) {
@@ -47,7 +48,7 @@ void vv_startup_discard(vv_system_producer *producer) {
   if (channel && !producer->is_connected) vv_producer_hang_up(producer);
   if (!producer->startup) return;
   producer->startup = NULL;
-  vv_channel_bind(channel, (vv_text){0}, 0);
+  vv_channel_bind(channel, (vv_text){0}, (vv_service_terms){0});
   vv_channel_stop(channel);
 }
 
@@ -152,14 +153,13 @@ void vv_producer_greet(vv_system_producer *producer, vv_client *client) {
   }
 }
 
-static uint32_t chunks_per_epoch_for(vv_text command) {
-  vv_proto_reader reader = vv_proto_read(command);
-  for (vv_proto_field field; vv_proto_next(&reader, &field);) {
-    if (field.number != VV_COMMAND_RING_KB) continue;
-    return field.value ? (uint32_t)(field.value / (VV_SMALLEST_PAGE >> 10) / EPOCHS_IN_A_RING) + 1
-                       : 0;
-  }
-  return CHUNKS_PER_EPOCH_IF_UNTOLD;
+// Only our service tells the size of a ring, which is 0 for another kind of buffer.
+static vv_service_terms terms_of(vv_text command) {
+  vv_proto_field ring_kb = vv_proto_find(command, VV_COMMAND_RING_KB);
+  if (!ring_kb.number) return (vv_service_terms){.chunks_per_epoch = CHUNKS_PER_EPOCH_IF_UNTOLD};
+  uint32_t chunks = (uint32_t)(ring_kb.value / (VV_SMALLEST_PAGE >> 10));
+  return (vv_service_terms){.is_vivace = true,
+                            .chunks_per_epoch = ring_kb.value ? chunks / EPOCHS_IN_A_RING + 1 : 0};
 }
 
 // The first session gets the startup trace, unless that holds what its config would keep out.
@@ -172,7 +172,7 @@ static vv_channel *adopt_startup(vv_system_producer *producer, vv_text config) {
 }
 
 static void start_source(vv_system_producer *producer, uint64_t id, vv_text config,
-                         uint32_t chunks_per_epoch) {
+                         vv_service_terms terms) {
   vv_proto_field fields[VV_SOURCE_CONFIG_NAME + 1];
   vv_proto_unpack(config, fields, VV_LENGTH(fields));
   vv_text name = fields[VV_SOURCE_CONFIG_NAME].bytes;
@@ -182,7 +182,7 @@ static void start_source(vv_system_producer *producer, uint64_t id, vv_text conf
   if (!id || (!is_events && !source)) return;
   vv_channel *channel = is_events ? adopt_startup(producer, config) : NULL;
   if (!channel && !(channel = vv_channel_create(producer->link, source))) return;
-  vv_channel_bind(channel, config, chunks_per_epoch);
+  vv_channel_bind(channel, config, terms);
   if (!channel->outlet) channel->outlet = vv_outlet_open(source, config, &channel->chunks, NULL);
   channel->instance_id = id;
   if (channel->outlet) return;
@@ -213,9 +213,9 @@ static void commit_all(vv_link *link, unsigned flags) {
 // Returns false if the link is of no more use.
 static bool set_up_memory(vv_link *link, uint64_t page_size_kb) {
   int fd = vv_inbox_take_fd(&link->client.inbox);
-  if (fd < 0) return link->memory.start;
+  if (fd < 0) return link->pool.memory.start;
   // Memory from the service, after we have offered ours, means that it was turned down.
-  bool mapped = !link->memory.start && vv_link_map(link, fd, page_size_kb << 10);
+  bool mapped = !link->pool.memory.start && vv_chunk_pool_map(&link->pool, fd, page_size_kb << 10);
   close(fd);
   return mapped;
 }
@@ -229,8 +229,7 @@ static bool obey_command(vv_system_producer *producer, const vv_proto_field *com
     case VV_COMMAND_SET_UP_MEMORY:
       return set_up_memory(link, fields[VV_COMMAND_PAGE_SIZE_KB].value);
     case VV_COMMAND_START:
-      start_source(producer, id, fields[VV_COMMAND_CONFIG].bytes,
-                   chunks_per_epoch_for(command->bytes));
+      start_source(producer, id, fields[VV_COMMAND_CONFIG].bytes, terms_of(command->bytes));
       vv_link_call_with(link, VV_CALL_SOURCE_STARTED, VV_NOTIFY_INSTANCE_ID, id);
       break;
     case VV_COMMAND_STOP:

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "base/system.h"
 #include "wire/fields/packet.h"
 
 enum {
@@ -10,6 +11,7 @@ enum {
   LARGEST_PAYLOAD = 9 * (VV_CHUNK_COUNT_MASK - 2),  // see vv_chunk_publish
   FIRST_PAUSE_US = 200,
   LONGEST_PAUSE_US = 2000,
+  PAUSE_PER_WAITER_US = 100,
 };
 
 // The bytes of a packet that are still to be written.
@@ -61,14 +63,34 @@ void vv_chunk_finish(vv_chunk_writer *writer) {
   release_chunk(writer);
 }
 
+// A crowd asks no more often than a few do, or it would keep the reader off the CPU. That makes for
+// few tries, so time counts against one of a crowd only while none of them is served.
+static vv_chunk_header *wait_in_turn(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
+  vv_chunk_source *source = writer->source;
+  vv_chunk_header *chunk = NULL;
+  for (uint64_t waited_us = 0; !chunk && waited_us / 1000 < writer->stall_ms;) {
+    uint32_t served = atomic_load(&source->waiters_served);
+    uint64_t pause_us = (uint64_t)atomic_load(&source->waiters) * PAUSE_PER_WAITER_US;
+    bool is_crowd = pause_us > LONGEST_PAUSE_US;
+    if (!is_crowd) pause_us = VV_MIN(waited_us + FIRST_PAUSE_US, LONGEST_PAUSE_US);
+    const struct timespec pause = vv_timespec_of(pause_us * 1000);
+    nanosleep(&pause, NULL);
+    if (!is_crowd || atomic_load(&source->waiters_served) == served) waited_us += pause_us;
+    chunk = source->acquire(writer, packets, size);
+  }
+  return chunk;
+}
+
 // A writer that is already dropping does not wait again, so a dead reader costs one stall.
 static vv_chunk_header *await_chunk(vv_chunk_writer *writer, uint16_t packets, size_t *size) {
-  for (uint64_t waited_us = 0, pause_us;; waited_us += pause_us) {
-    vv_chunk_header *chunk = writer->source->acquire(writer, packets, size);
-    if (chunk || writer->lost || waited_us / 1000 >= writer->stall_ms) return chunk;
-    pause_us = VV_MIN(waited_us + FIRST_PAUSE_US, LONGEST_PAUSE_US);
-    nanosleep(&(struct timespec){.tv_nsec = (long)pause_us * 1000}, NULL);
-  }
+  vv_chunk_source *source = writer->source;
+  vv_chunk_header *chunk = source->acquire(writer, packets, size);
+  if (chunk || writer->lost || !writer->stall_ms) return chunk;
+  atomic_fetch_add(&source->waiters, 1);
+  chunk = wait_in_turn(writer, packets, size);
+  atomic_fetch_sub(&source->waiters, 1);
+  if (chunk) atomic_fetch_add(&source->waiters_served, 1);
+  return chunk;
 }
 
 static void adopt(vv_chunk_writer *writer, vv_chunk_header *chunk, uint16_t packets, size_t size) {

@@ -56,6 +56,7 @@ struct vv_chunk_source {
   _Atomic uint32_t epoch;
   // Whether the open chunk of a thread that exits stays open for the next thread to continue.
   bool keeps_idle_chunks;
+  _Atomic uint32_t waiters, waiters_served;  // for a chunk
 
   bool (*attach)(vv_chunk_writer *writer);  // false if it is out of ids
   void (*detach)(vv_chunk_writer *writer);  // optional

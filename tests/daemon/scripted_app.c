@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <vivace.h>
 
-enum { MOST_THREADS = 2000, CUSTOM_FIELD = 1000 };
+enum { MOST_THREADS = 16000, STACK_SIZE = 256 << 10, CUSTOM_FIELD = 1000 };
 
 VV_CATEGORY(app, "app", "The test's events");
 VV_CATEGORY(secret, "secret", "What some sessions leave out");
@@ -32,7 +32,12 @@ static void run_threads(long count, long slices) {
   static pthread_t threads[MOST_THREADS];
   slices_per_thread = slices;
   pthread_barrier_init(&all_have_written, NULL, (unsigned)count);
-  for (long i = 0; i < count; i++) pthread_create(&threads[i], NULL, burst, NULL);
+  pthread_attr_t small;
+  pthread_attr_init(&small);
+  pthread_attr_setstacksize(&small, STACK_SIZE);
+  for (long i = 0; i < count; i++) {
+    if (pthread_create(&threads[i], &small, burst, NULL)) abort();
+  }
   for (long i = 0; i < count; i++) pthread_join(threads[i], NULL);
   pthread_barrier_destroy(&all_have_written);
 }

@@ -1,11 +1,13 @@
 """The SDK as a producer, for our service and for Perfetto's."""
 
+import resource
 import signal
 
 import pytest
+from harness import RELEASE, ROOT, require
 from tracing_service import EVENTS, config_with, eventually, freeze
 
-from sdk import assert_sound, column, rows, stat
+from sdk import assert_sound, column, compile_c, rows, stat
 
 SENT, UNDECLARED = "3", "0"
 LOSS = "traced_buf_trace_writer_packet_loss"
@@ -61,14 +63,44 @@ def test_eight_threads_that_burst_lose_nothing(either):
 
 def test_many_threads_at_once(either):
     session = either.record()
-    either.app().do("threads", 1200, 2)
-    assert work(session.stop_and_read()) == 2400
+    either.app().do("threads", 2100, 2)
+    assert work(session.stop_and_read()) == 2 * (2100 if either.kind == "vivace" else 2047)
 
 
-def test_our_service_has_room_for_more_threads(ours):
-    session = ours.record(config_with(size_kb=65536))
-    ours.app().do("threads", 2000, 2)
-    assert work(session.stop_and_read()) == 4000
+def test_ten_thousand_threads_at_once(ours, tmp_path):
+    """The app is built without ASan, which would run out of mappings."""
+    most_threads, _ = resource.getrlimit(resource.RLIMIT_NPROC)
+    require(not 0 < most_threads < 15_000, "needs 'ulimit -u' of 15,000")
+    sources = f"-I{ROOT}/include", ROOT / "tests/daemon/scripted_app.c", RELEASE / "libvivace.a"
+    session = ours.record(config_with(size_kb=262144))
+    ours.app(program=compile_c(tmp_path / "app", *sources)).do("threads", 10_000, 160)
+    trace = session.stop_and_read()
+    assert (work(trace), stat(trace, LOSS)) == (1_600_000, 0)
+
+
+def test_pages_pass_between_large_and_small_chunks_while_they_are_scraped(either):
+    session = either.record(config_with(more="flush_period_ms: 5"))
+    app = either.app("shared_memory_kb=256")
+    for _ in range(3):
+        app.do("threads", 300, 300)
+        app.do("text", 100_000)
+    trace = session.stop_and_read()
+    assert (work(trace), stat(trace, LOSS)) == (270_000, 0)
+
+
+def test_threads_that_find_no_room_are_counted(ours):
+    session = ours.record()
+    ours.app("shared_memory_kb=64").do("threads", 100, 1)
+    trace = session.stop_and_read()
+    assert (work(trace), stat(trace, LOSS)) == (92, 16)
+
+
+def test_threads_that_start_while_the_service_is_stopped_lose_nothing(ours):
+    session, app = ours.record(), ours.app()
+    freeze(ours.service)
+    app.do("threads", 1000, 2)
+    ours.service.send_signal(signal.SIGCONT)
+    assert work(session.stop_and_read()) == 2000
 
 
 @pytest.mark.parametrize(("memory_kb", "page_kb"), [(64, 4), (256, 8), (512, 16), (512, 32)])

@@ -101,6 +101,18 @@ def test_holding_back_still_works_after_thousands_of_writers(ours):
     assert count(session.trace) == 602_700
 
 
+def test_idle_threads_do_not_clog_a_buffer_that_is_drained(ours):
+    more = f"{INTO_FILE} file_write_period_ms: 600000"
+    session = ours.record(config_with(more=more, size_kb=1024), into_file=True)
+    apps = [ours.app() for _ in range(3)]
+    for app in apps:
+        app.do("threads", 900, 200)
+    for app in apps:
+        app.finish()
+    session.do("stop")
+    assert count(session.trace) == 2700 * 200
+
+
 def test_the_size_cap_ends_the_session(ours):
     more = f"{INTO_FILE} max_file_size_bytes: 300000 file_write_period_ms: 100"
     session = ours.record(config_with(more=more), into_file=True)

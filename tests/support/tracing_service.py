@@ -201,9 +201,9 @@ class Bench(ExitStack):
         producers = self.listing()["producers"]
         return [source["name"] for each in producers for source in each["data_sources"]]
 
-    def app(self, *options, **env):
+    def app(self, *options, program=SANITIZED / "scripted-app", **env):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-        app = App(self.start(SANITIZED / "scripted-app", *options, env=env, **pipes))
+        app = App(self.start(program, *options, env=env, **pipes))
         app.do("state")
         return app
 
