@@ -1,7 +1,7 @@
 // A loaded trace with its SQL connection.
 #include "module.h"
+#include "sql/export/export.h"
 #include "sql/lexer.h"
-#include "vivace/export.h"
 
 void vv_py_connection_stop(vv_py_connection *self) {
   self->should_stop = true;
@@ -114,6 +114,7 @@ typedef struct {
   vv_sql *sql;
   const char *path;
   vv_py_strings tables;
+  unsigned mode;
   char **names;
 } exporting;
 
@@ -139,14 +140,15 @@ static PyObject *tables(PyObject *object, __attribute__((unused)) PyObject *noth
 
 static bool write_database(void *context, vv_error *error) {
   const exporting *call = context;
-  return vv_sql_export(call->sql, call->path, call->tables.items, error);
+  return vv_sql_export_with_mode(call->sql, call->path, call->tables.items, call->mode, error);
 }
 
 static PyObject *export_sqlite(PyObject *object, PyObject *arguments) {
   vv_py_connection *self = (vv_py_connection *)object;
   exporting call = {.sql = self->sql};
-  bool written = PyArg_ParseTuple(arguments, "yO&", &call.path, vv_py_to_strings, &call.tables) &&
-                 vv_py_connection_run(self, write_database, &call);
+  bool written =
+      PyArg_ParseTuple(arguments, "yO&I", &call.path, vv_py_to_strings, &call.tables, &call.mode) &&
+      vv_py_connection_run(self, write_database, &call);
   PyMem_Free((void *)call.tables.items);
   return written ? Py_NewRef(Py_None) : NULL;
 }

@@ -2,8 +2,10 @@
 
 import os
 import socket
+import stat
 from collections.abc import Iterable
 from functools import partial
+from typing import Any
 
 from vivace import _native, _threads
 from vivace._options import Path
@@ -19,6 +21,17 @@ def load(trace: TraceContent) -> _native.Connection:
     if isinstance(trace, str | os.PathLike):
         return _threads.interruptibly(partial(_load_file, trace))
     return _load_chunks(pieces_of(trace))
+
+
+def mode_for_copies(trace: Any) -> int:
+    """What is exported from a file stays closed to those who cannot read that."""
+    try:
+        status = os.stat(trace if isinstance(trace, str | os.PathLike) else trace.fileno())
+    except (AttributeError, OSError):
+        return 0o666
+    group = 0o060 if status.st_mode & stat.S_IRGRP else 0
+    others = 0o006 if status.st_mode & stat.S_IROTH else 0
+    return 0o600 | group | others
 
 
 def _load_file(path: Path) -> _native.Connection:

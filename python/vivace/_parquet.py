@@ -11,7 +11,7 @@ from vivace.common.query_result_iterator import QueryResultIterator
 
 
 def write_tables(
-    query: Callable[[str], QueryResultIterator], names: Iterable[str], folder: Path
+    query: Callable[[str], QueryResultIterator], names: Iterable[str], folder: Path, mode: int
 ) -> None:
     """Writes FOLDER/NAME.parquet for each. They replace earlier files only once all are whole."""
     with needs("pyarrow"):
@@ -22,7 +22,8 @@ def write_tables(
         for name in sorted(names, key=lambda name: name.lower() == "args"):
             escaped = name.replace('"', '""')
             table = query(f'SELECT * FROM "{escaped}"').as_arrow_table()
-            with open(os.path.join(staging, quote(name, safe="") + ".parquet"), "wb") as file:
+            path = os.path.join(staging, quote(name, safe="") + ".parquet")
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
                 parquet.write_table(table, file)
         for written in os.listdir(staging):
             os.replace(os.path.join(staging, written), os.path.join(folder, written))

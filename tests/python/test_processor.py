@@ -216,6 +216,15 @@ def test_a_failed_export_leaves_no_file(tp, tmp_path, format):
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
 
+@pytest.mark.parametrize("format", ["sqlite", "parquet"])
+def test_an_export_is_as_private_as_its_trace(startup, tmp_path, format):
+    (tmp_path / "trace").touch(0o600)
+    (tmp_path / "trace").write_bytes(startup)
+    TraceProcessor(tmp_path / "trace").export(tmp_path / "out", format, "slice")
+    modes = [path.stat().st_mode & 0o777 for path in tmp_path.rglob("*") if path.is_file()]
+    assert modes == [0o600, 0o600]
+
+
 def test_parquet_has_the_arguments_of_kernel_events(tmp_path):
     with TraceProcessor(trace=switch(10, 1, 2)) as kernel:
         kernel.export(tmp_path, "parquet")

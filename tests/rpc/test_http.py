@@ -2,11 +2,12 @@
 
 import http.client
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from harness import vivace
+from harness import RELEASE, SANITIZED
 from traces import message
 
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)"
@@ -62,7 +63,9 @@ def test_listens_only_on_loopback(serve):
     port = int(serve().split(":")[1])
     # A server that listened on every address would hold this one too.
     socket.create_server(("127.0.0.2", port)).close()
-    assert "Address already in use" in vivace("-D", "--http-port", port, status=2).stderr
+    for program in SANITIZED / "vivace", RELEASE / "vivace-tp":
+        second = subprocess.run([program, "-D", "--http-port", str(port)], capture_output=True)
+        assert second.returncode == 2 and b"Address already in use" in second.stderr
 
 
 def test_bad_requests(serve, trace):

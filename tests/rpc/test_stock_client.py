@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
-from harness import SANITIZED, query
+from harness import RELEASE, SANITIZED, query
 from perfetto.batch_trace_processor.api import BatchTraceProcessor, BatchTraceProcessorConfig
 from perfetto.trace_processor import TraceProcessor, TraceProcessorConfig, TraceProcessorException
 from perfetto.trace_processor.api import SqlPackage
@@ -62,8 +62,9 @@ def test_client_starts_the_server(trace, options):
         assert frame.groupby("name").dur.sum().to_dict() == {"draw": 22, "décode": 11}
 
 
-def test_client_starts_the_early_listener(trace):
-    early = TraceProcessorConfig(bin_path=str(SANITIZED / "vivace-tp"))
+@pytest.mark.parametrize("build", [SANITIZED, RELEASE], ids=["from main", "before libc"])
+def test_client_starts_the_early_listener(trace, build):
+    early = TraceProcessorConfig(bin_path=str(build / "vivace-tp"))
     with TraceProcessor(trace=str(trace), config=early) as processor:
         assert rows(processor, SLICES) == EXPECTED
         environment = Path(f"/proc/{processor.http.subprocess.pid}/environ").read_bytes()

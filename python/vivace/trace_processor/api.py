@@ -83,6 +83,7 @@ class TraceProcessor:
         self.resolver_registry = self.config.resolver_registry or ResolverRegistry()
         found = _only_trace(file_path if trace is None else trace, self.resolver_registry)
         self.metadata = dict(metadata or found.metadata)
+        self._export_mode = _loading.mode_for_copies(found.trace)
         self._connection = _loading.load(found.trace)
         packages = tuple(map(os.fsencode, self.config.add_sql_packages or ()))
         self._connection.configure(packages, self.config.enable_sql_file_access)
@@ -151,12 +152,11 @@ class TraceProcessor:
         if not names:
             raise TraceProcessorException("there is no table to export")
         if export_format == "sqlite":
+            path, encoded = os.fsencode(output_path), tuple(map(str.encode, names))
             with self._turn:
-                self._connection.export_sqlite(
-                    os.fsencode(output_path), tuple(map(str.encode, names))
-                )
+                self._connection.export_sqlite(path, encoded, self._export_mode)
         elif export_format == "parquet":
-            _parquet.write_tables(self.query, names, output_path)
+            _parquet.write_tables(self.query, names, output_path, self._export_mode)
         else:
             raise TraceProcessorException(f"the format {export_format!r} is not sqlite or parquet")
 

@@ -41,7 +41,7 @@ static bool may_replace(const vv_draft *draft, const struct stat *old, vv_error 
          vv_fail(error, "%s exists and is not a database; export to another file", draft->path);
 }
 
-bool vv_draft_open(vv_draft *draft, const char *path, vv_error *error) {
+bool vv_draft_open(vv_draft *draft, const char *path, mode_t mode, vv_error *error) {
   draft->path = path;
   if (!find_target(draft, error)) return false;
   if (has_journal(draft->target)) {
@@ -51,7 +51,7 @@ bool vv_draft_open(vv_draft *draft, const char *path, vv_error *error) {
   bool replaces = !stat(path, &old);
   if (replaces && !may_replace(draft, &old, error)) return false;
   snprintf(draft->name, sizeof draft->name, "%s.%d.partial", draft->target, (int)gettid());
-  mode_t mode = replaces ? old.st_mode & 0777 : 0666;  // no less private than what it replaces
+  if (replaces) mode &= old.st_mode;  // no less private than what it replaces
   draft->fd = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   draft->exists = draft->fd >= 0;
   return draft->exists || vv_draft_fail(draft, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/types.h>
 
 #include "base/error.h"
 
@@ -14,7 +15,7 @@ typedef struct {
 } vv_draft;
 
 // Refuses a path that holds another kind of file, or a database that is in use.
-bool vv_draft_open(vv_draft *draft, const char *path, vv_error *error);
+bool vv_draft_open(vv_draft *draft, const char *path, mode_t mode, vv_error *error);
 bool vv_draft_publish(vv_draft *draft, vv_error *error);
 // Deletes it, unless it was published.
 void vv_draft_close(vv_draft *draft);

@@ -1,5 +1,7 @@
 // The rows go straight into pages at the end of the file. SQLite then creates the tables, and the
 // empty root page that it gives each is replaced by the one that leads to the rows.
+#include "sql/export/export.h"
+
 #include <errno.h>
 
 #include "sql/connection.h"
@@ -17,6 +19,7 @@ typedef struct {
   vv_sql *sql;
   const char *path;
   const char *const *tables;
+  mode_t mode;
   vv_draft draft;
   vv_page_file file;
   vv_btree tree;
@@ -179,7 +182,7 @@ static bool write_schema(export *self, vv_error *error) {
 
 static bool export_all(void *context, vv_error *error) {
   export *self = context;
-  if (!vv_draft_open(&self->draft, self->path, error)) return false;
+  if (!vv_draft_open(&self->draft, self->path, self->mode, error)) return false;
   self->file.fd = self->draft.fd;
   self->tree.file = &self->file;
   sqlite3_str_appendall(self->schema, "BEGIN;");
@@ -188,13 +191,15 @@ static bool export_all(void *context, vv_error *error) {
   return write_schema(self, error) && vv_draft_publish(&self->draft, error);
 }
 
-bool vv_sql_export(vv_sql *sql, const char *path, const char *const *tables, vv_error *error) {
+bool vv_sql_export_with_mode(vv_sql *sql, const char *path, const char *const *tables, mode_t mode,
+                             vv_error *error) {
   sql->catalog.is_interrupted = false;
   char **all = tables ? NULL : vv_sql_tables(sql, error);
   if (!tables && !all) return false;
   export self = {.sql = sql,
                  .path = path,
                  .tables = tables ?: (const char *const *)all,
+                 .mode = mode,
                  .schema = sqlite3_str_new(NULL)};
   bool is_whole = vv_guard(export_all, &self, error);
   sqlite3_finalize(self.rows.statement);
@@ -209,4 +214,8 @@ bool vv_sql_export(vv_sql *sql, const char *path, const char *const *tables, vv_
   free(self.file.pending);
   free(all);
   return is_whole;
+}
+
+bool vv_sql_export(vv_sql *sql, const char *path, const char *const *tables, vv_error *error) {
+  return vv_sql_export_with_mode(sql, path, tables, 0666, error);
 }
