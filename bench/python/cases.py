@@ -8,6 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 SLICES = "SELECT id, ts, dur, name, track_id FROM slice"
@@ -45,6 +46,17 @@ def ask_each_copy() -> None:
         raise SystemExit("a trace gave the wrong rows")
 
 
+def ask_on_spark() -> list[float]:
+    """On two local workers, once a first call has warmed them up."""
+    session = importlib.import_module("pyspark.sql").SparkSession
+    settings = {"spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+    with session.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
+        query = importlib.import_module("vivace.spark").query
+        copies = sorted(Path(trace).iterdir())
+        query(spark, copies[:8], BY_NAME).collect()
+        return [seconds(lambda: query(spark, trace, BY_NAME).collect())]
+
+
 def work_on(tp: Any) -> Callable[[], object]:
     if case in FRAMES:
         options = {"typed": True} if (case, client) == ("typed", "vivace") else {}
@@ -75,6 +87,8 @@ def main() -> list[float]:
         return [seconds(lambda: importlib.import_module(f"{client}.trace_processor"))]
     if case == "copies":
         return [seconds(ask_each_copy)]
+    if case == "spark":
+        return ask_on_spark()
     if case in ("open", "stream"):
         return repeated(ask_a_stream if case == "stream" else lambda: ask_once(trace))
     with open_trace(trace) as tp:

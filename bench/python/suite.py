@@ -9,6 +9,7 @@ from pathlib import Path
 from load.suite import MB, REAL_TRACE, generate
 from measure import BUILD, SCRATCH, Options, print_header, print_row, run_once, verdict
 
+PYTHON = BUILD / "venv/bin/python"
 CASES = Path(__file__).parent / "cases.py"
 PANDAS_TARGET = 10
 COPIES, COPIES_TARGET_S, GROWTH_TARGET = 1000, 20, 1.25
@@ -31,8 +32,7 @@ CALLS = {
 
 def measure(client: str, engine: str | Path, case: str, *arguments: object) -> tuple[float, int]:
     """The case's seconds, and the peak memory of its process."""
-    python = BUILD / "venv/bin/python"
-    done = run_once([python, "-B", CASES, client, engine, case, *map(str, arguments)])
+    done = run_once([PYTHON, "-B", CASES, client, engine, case, *map(str, arguments)])
     return statistics.median(json.loads(done.output)), done.peak_bytes
 
 
@@ -56,30 +56,40 @@ def time_calls(options: Options) -> bool:
     return all_met
 
 
-def time_copies(count: int) -> tuple[float, int]:
+def time_copies(case: str, count: int) -> tuple[float, int]:
     folder = SCRATCH / "copies"
     folder.mkdir(exist_ok=True)
     source = REAL_TRACE if REAL_TRACE.exists() else generate("small")[0]
     try:
         for number in range(count):
             shutil.copyfile(source, folder / f"{number}.pftrace")
-        return measure("vivace", "", "copies", folder, 1)
+        return measure("vivace", "", case, folder, 1)
     finally:
         shutil.rmtree(folder)
 
 
 def time_many_traces() -> bool:
     print_header("Copies of a 2 MB trace", "One query", "Peak memory", "Target")
-    few_seconds, few_bytes = time_copies(COPIES // 10)
+    few_seconds, few_bytes = time_copies("copies", COPIES // 10)
     print_row(COPIES // 10, f"{few_seconds:.1f} s", f"{few_bytes // MB} MB", "")
-    seconds, peak_bytes = time_copies(COPIES)
+    seconds, peak_bytes = time_copies("copies", COPIES)
     met = seconds <= COPIES_TARGET_S and peak_bytes <= few_bytes * GROWTH_TARGET
     target = f"{COPIES_TARGET_S} s, {GROWTH_TARGET}× that memory: {verdict(met)}"
     print_row(f"{COPIES:,}", f"{seconds:.1f} s", f"{peak_bytes // MB} MB", target)
     return met
 
 
+def time_spark() -> None:
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(PYTHON)}
+    print_header("Copies of a 2 MB trace", "One query on Spark")
+    print_row(f"{COPIES:,}", f"{time_copies('spark', COPIES)[0]:.1f} s")
+
+
 def run(options: Options) -> bool:
     os.environ["PYTHONPATH"] = str(BUILD / "python")
     met = not any(options.only in case for case in CALLS) or time_calls(options)
-    return (options.only not in "copies" or time_many_traces()) and met
+    if options.only in "copies":
+        met &= time_many_traces()
+    if options.only in "spark":
+        time_spark()
+    return met
