@@ -18,6 +18,8 @@
 
 // How often SQLite looks whether it is interrupted, in steps of its machine.
 enum { STEPS_BETWEEN_CHECKS = 1000 };
+// SQLite adds up about so many in the time that a rewrite takes.
+enum { LEAST_ROWS_TO_FOLD = 10000 };
 
 extern const vv_embedded_file VV_SQL_PRELUDE[];
 
@@ -50,6 +52,12 @@ bool vv_sql_withdraw(vv_sql *sql, vv_text name) {
 
 char *vv_sql_keep(vv_sql *sql, vv_text text) {
   return memcpy(vv_arena_alloc(&sql->memory, text.size + 1), text.data, text.size);
+}
+
+void vv_sql_append_formatted(vv_buffer *out, char *text) {
+  if (!text) vv_out_of_memory();
+  vv_buffer_append(out, vv_text_of(text));
+  sqlite3_free(text);
 }
 
 sqlite3_stmt *vv_sql_prepare_search(sqlite3 *db, const char *select, vv_text wanted) {
@@ -138,7 +146,7 @@ static bool set_up(void *context, vv_error *error) {
     }
   }
   vv_sql_add_builtins(sql);
-  if (!vv_sql_add_interval_operations(sql->db, sql->catalog.trace)) vv_out_of_memory();
+  if (!vv_sql_add_interval_operations(sql)) vv_out_of_memory();
   vv_created_set_up(sql);
   vv_modules_set_up(sql);
   if (!vv_partials_register(sql->db)) vv_out_of_memory();
@@ -152,6 +160,7 @@ vv_sql *vv_sql_open(vv_trace *trace, vv_error *error) {
     return NULL;
   }
   sql->catalog = (vv_catalog){.trace = trace, .kinds = TABLE_KINDS};
+  sql->least_rows_to_fold = LEAST_ROWS_TO_FOLD;
   if (vv_guard(set_up, sql, error)) return sql;
   vv_sql_close(sql);
   return NULL;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/buffer.h"
 #include "sql/engine/table.h"
 #include "vivace/query.h"
 
@@ -17,7 +18,8 @@ struct vv_sql {
   vv_strings macro_names;
   VV_VEC(const struct vv_macro *) macros;  // by the number of the name
   unsigned call_depth, join_depth, include_depth;
-  unsigned open_results;  // of all queries
+  unsigned open_results;       // of all queries
+  int64_t least_rows_to_fold;  // with fewer, an aggregate of all is not worth rewriting
   bool allows_files;
   bool is_checking;  // the statement that is being prepared will not run
 };
@@ -31,6 +33,9 @@ bool vv_sql_withdraw(vv_sql *sql, vv_text name);
 
 // A copy with a NUL after it, which lasts as long as the connection.
 char *vv_sql_keep(vv_sql *sql, vv_text text);
+
+// Takes over text from sqlite3_mprintf.
+void vv_sql_append_formatted(vv_buffer *out, char *text);
 
 // Whether the database has a table or view of this name. Ours, which any can hide, do not count.
 bool vv_sql_has_table(vv_sql *sql, vv_text name);

@@ -2,10 +2,8 @@
 // of one of our tables, it only starts the scan, and the rest is read from the columns directly.
 #pragma once
 
-#include "sql/engine/virtual_table.h"
-#include "vivace/query.h"
-
-enum { VV_MAX_DIRECT_COLUMNS = 64 };
+#include "sql/program.h"
+#include "sql/value.h"
 
 // Set the first two members, and leave the rest zero.
 typedef struct {
@@ -41,35 +39,6 @@ VV_INLINE uint32_t vv_rows_take(vv_rows *rows, uint32_t *list, uint32_t most) {
 // Those of the query's current result.
 vv_rows *vv_query_rows(vv_query *query);
 
-// Text and bytes last until the value changes.
-VV_INLINE vv_value vv_value_of(sqlite3_value *value) {
-  int type = sqlite3_value_type(value);
-  if (type == SQLITE_INTEGER) {
-    return (vv_value){.type = VV_VALUE_INTEGER, .integer = sqlite3_value_int64(value)};
-  }
-  if (type == SQLITE_FLOAT) {
-    return (vv_value){.type = VV_VALUE_REAL, .real = sqlite3_value_double(value)};
-  }
-  if (type == SQLITE_NULL) return (vv_value){.type = VV_VALUE_NULL};
-  // Asking for text would copy it to add a NUL.
-  const char *data = sqlite3_value_blob(value);
-  return (vv_value){.type = type == SQLITE_TEXT ? VV_VALUE_TEXT : VV_VALUE_BYTES,
-                    .data = data ? data : "",
-                    .size = data ? sqlite3_value_bytes(value) : 0};
-}
-
-// The column must not be opaque.
-VV_INLINE vv_value vv_column_value(const vv_column *column, uint32_t row) {
-  int64_t key;
-  if (!vv_column_read(column, row, &key)) return (vv_value){.type = VV_VALUE_NULL};
-  if (column->type == VV_SQL_INTEGER) return (vv_value){.type = VV_VALUE_INTEGER, .integer = key};
-  if (column->type == VV_SQL_REAL) {
-    return (vv_value){.type = VV_VALUE_REAL, .real = vv_key_to_real(key)};
-  }
-  vv_text text = vv_trace_text(column->trace, (vv_string)key);
-  return (vv_value){.type = VV_VALUE_TEXT, .data = text.data, .size = text.size};
-}
-
 VV_INLINE vv_value vv_rows_value(const vv_rows *rows, size_t column) {
   if (rows->direct && column < rows->column_count) {
     return vv_column_value(rows->columns[column], rows->direct->scan.row);
@@ -77,14 +46,3 @@ VV_INLINE vv_value vv_rows_value(const vv_rows *rows, size_t column) {
   // Reading this value directly is safe because the connection has no mutex and one thread.
   return vv_value_of(sqlite3_column_value(rows->statement, (int)column));
 }
-
-// Lists the statement's program, with these columns. NULL if that fails.
-sqlite3_stmt *vv_sql_explain(sqlite3_stmt *statement);
-enum {
-  VV_EXPLAIN_OPCODE = 1,
-  VV_EXPLAIN_P1,
-  VV_EXPLAIN_P2,
-  VV_EXPLAIN_P3,
-  VV_EXPLAIN_P4,
-  VV_EXPLAIN_P5
-};

@@ -121,6 +121,7 @@ bool vv_script_next(vv_script *script, sqlite3_stmt **result, vv_error *error) {
   while (!*result && vv_sql_peek_token(script->unread).size) {
     if (vv_sql_take(&script->unread, ";")) continue;
     vv_created_sweep(script->sql);
+    script->sql->catalog.most_planned_rows = 0;
     if (!read_statement(script, error) || !run_statement(script, result, error)) return false;
   }
   return true;

@@ -137,6 +137,7 @@ static vv_sql *connect_to(vv_trace *trace, bool with_copies) {
   vv_sql *sql = vv_sql_open(trace, &error);
   // SQLite's shortcuts have slips of their own where affinities differ.
   if (with_copies) sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, sql->db, ~0u);
+  sql->least_rows_to_fold = 0;
   vv_buffer text = {0};
   vv_buffer_printf(
       &text,
@@ -246,6 +247,42 @@ static bool make_join(vv_buffer *text, uint64_t *seed, const table *subject) {
   return false;
 }
 
+// Integers can overflow a sum, and the last digits of a sum of reals go by its order. So these are
+// added up only from columns without extremes, or in the order of one table.
+static void add_fold(vv_buffer *text, uint64_t *seed, const table *subject) {
+  static const char *const OF_ANY[] = {"count", "min", "max"}, *const SUMS[] = {"sum", "avg",
+                                                                                "total"};
+  static const char *const ADDENDS[] = {"a.id", "a.id", "2", "o.rowid"};
+  if (random_below(seed, 2)) {
+    vv_buffer_printf(text, "%s(a.%s)", PICK(seed, OF_ANY), PICK(seed, subject->columns));
+  } else {
+    vv_buffer_printf(text, "%s(%s)", PICK(seed, SUMS), PICK(seed, ADDENDS));
+  }
+}
+
+static bool make_folded_join(vv_buffer *text, uint64_t *seed, const table *subject) {
+  static const char *const JOINS[] = {"CROSS JOIN", "CROSS JOIN", "LEFT JOIN"};
+  static const char *const ENDINGS[] = {"", "", "HAVING count(*) > 9", "GROUP BY o.i",
+                                        "GROUP BY o.i, a.id"};
+  vv_buffer_printf(text, "SELECT count(*), ");
+  add_fold(text, seed, subject);
+  vv_buffer_printf(text, ", ");
+  add_fold(text, seed, subject);
+  vv_buffer_printf(text, " FROM other o %s %s a ON a.id > o.rowid", PICK(seed, JOINS),
+                   subject->name);
+  add_where(text, seed, subject);
+  vv_buffer_printf(text, " %s", PICK(seed, ENDINGS));
+  return false;
+}
+
+static bool make_folded_scan(vv_buffer *text, uint64_t *seed, const table *subject) {
+  const char *addend = PICK(seed, subject->columns), *other = PICK(seed, subject->columns);
+  vv_buffer_printf(text, "SELECT total(a.%s), count(a.%s), min(a.%s), max(a.%s) FROM %s a", addend,
+                   addend, other, other, subject->name);
+  vv_buffer_printf(text, " WHERE a.%s != %s", PICK(seed, subject->columns), PICK(seed, LITERALS));
+  return false;
+}
+
 static bool make_plain_scan(vv_buffer *text, uint64_t *seed, const table *subject) {
   vv_buffer_printf(text, "SELECT a.%s, a.%s FROM %s a", PICK(seed, subject->columns),
                    PICK(seed, subject->columns), subject->name);
@@ -288,6 +325,14 @@ static bool make_overlap_join(vv_buffer *text, uint64_t *seed, const table *subj
   return false;
 }
 
+// Most rewrites stay away while any table has a collation. A copy has none.
+static void drop_collation(vv_sql *sql) {
+  hash_answer(sql,
+              "CREATE TABLE copy AS SELECT * FROM other; DROP TABLE other;"
+              "CREATE TABLE other AS SELECT * FROM copy",
+              false);
+}
+
 static void compare_with_plain_tables(query_maker *make, uint32_t rows, unsigned queries) {
   uint64_t seed = rows;
   vv_trace *trace = random_trace(&seed, rows);
@@ -295,6 +340,7 @@ static void compare_with_plain_tables(query_maker *make, uint32_t rows, unsigned
   vv_buffer text = {0};
   unsigned with_rows = 0, wrong = 0;
   for (unsigned i = 0; i < queries; i++) {
+    if (i == queries / 2) drop_collation(native), drop_collation(plain);
     text.count = 0;
     bool ordered = make(&text, &seed, &PICK(&seed, TABLES));
     uint64_t expected = hash_plain_answer(plain, vv_buffer_string(&text), ordered);
@@ -317,6 +363,22 @@ TEST(filters_and_orders_match_plain_tables) {
 TEST(groups_and_extremes_match_plain_tables) {
   compare_with_plain_tables(make_aggregate, 0, 200);
   compare_with_plain_tables(make_aggregate, 300, 4000);
+}
+
+TEST(aggregates_that_are_read_in_runs_match_plain_tables) {
+  compare_with_plain_tables(make_folded_scan, 0, 50);
+  compare_with_plain_tables(make_folded_scan, 1500, 400);
+  compare_with_plain_tables(make_folded_join, 70, 600);
+
+  uint64_t seed = 1;
+  vv_trace *trace = random_trace(&seed, 9);
+  vv_sql *sql = connect_to(trace, false);
+  drop_collation(sql);
+  const char *text = "SELECT count(*), sum(a.dur) FROM slice s, ancestor_slice(s.id) a";
+  assert_true(runs_statement_with(sql, text, "_partials"));
+  assert_false(runs_statement_with(sql, "SELECT max(ts) FROM slice", "_partials"));
+  vv_sql_close(sql);
+  vv_trace_close(trace);
 }
 
 TEST(joins_match_plain_tables) {

@@ -441,3 +441,34 @@ def test_an_operand_may_depend_on_the_outer_row():
     sql = f"""INCLUDE PERFETTO MODULE intervals.intersect; {INTERVALS}
         SELECT (SELECT sum(dur) FROM _interval_intersect_single!(a.ts, a.dur, b)) FROM a"""
     assert query(PROCESSES, sql) == [(2,), (2,), (7,), (19,)]
+
+
+@pytest.mark.parametrize(
+    "condition, count",
+    [("id_0 = 1 OR id_1 = 1", 2), (" AND ".join(f"ts != {-n}" for n in range(20)), 4)],
+)
+def test_an_intersection_keeps_its_operands_under_any_conditions(ask, condition, count):
+    sql = f"{INTERVALS} SELECT count(*) FROM _interval_intersect!((a, b), (k)) WHERE {condition}"
+    assert ask(b"", "intervals.intersect", sql) == [(count,)]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "_interval_intersect!((t, (SELECT * FROM t WHERE dur > 3)), (track_id))",
+        "_interval_intersect!((t, (SELECT * FROM t WHERE id < 99)), (name, value))",
+        "counter_leading_intervals!(t)",
+        "counter_leading_intervals!((SELECT id, ts, name AS track_id, dur AS value FROM t))",
+        "intervals_overlap_count_by_group!(t, value, name, track_id)",
+        "intervals_overlap_count!((SELECT b.ts, a.dur FROM t a JOIN t b USING (ts)), ts, dur)",
+    ],
+)
+def test_operands_are_read_alike_from_columns_and_through_a_view(call):
+    setup = """INCLUDE PERFETTO MODULE intervals.overlap; INCLUDE PERFETTO MODULE counters.*;
+        CREATE PERFETTO TABLE t AS WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 2500)
+        SELECT i AS id, i * 37 % 1999 AS ts, i % 7 AS dur, nullif(i % 5, 2) AS track_id,
+          i % 3 || '' AS name, nullif(i % 4, 3) / 2.0 AS value FROM n;"""
+    direct = query(PROCESSES, f"{setup} SELECT * FROM {call}")
+    viewed = query(PROCESSES, f"{setup} CREATE VIEW v AS SELECT * FROM {call}; SELECT * FROM v")
+    assert len(direct) > 5
+    assert direct == viewed

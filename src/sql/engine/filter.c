@@ -228,6 +228,34 @@ void vv_filter_set(vv_filter *filter, vv_table *table, unsigned column, unsigned
   }
 }
 
+// With the kind as a constant, the loop has nothing to decide.
+VV_INLINE uint32_t keep_in_interval(const vv_filter *filter, vv_cell_kind kind, vv_span rows,
+                                    uint32_t *kept) {
+  const vv_column column = {.kind = kind, .cells = filter->column->cells};
+  int64_t lowest = filter->lowest, highest = filter->highest, key = 0;
+  uint32_t count = 0;
+  for (; rows.begin < rows.end; rows.begin++) {
+    bool is_present = vv_column_read(&column, kept[count] = vv_span_at(rows, rows.begin), &key);
+    count += is_present & (key >= lowest) & (key <= highest);
+  }
+  return count;
+}
+
+uint32_t vv_filter_keep(vv_filter *filter, vv_span rows, uint32_t *kept) {
+  vv_cell_kind kind = filter->column->kind;
+  if (vv_filter_is_interval(filter) && !filter->column->hop_count) {
+    if (kind == VV_CELL_INT64) return keep_in_interval(filter, VV_CELL_INT64, rows, kept);
+    if (kind == VV_CELL_ID) return keep_in_interval(filter, VV_CELL_ID, rows, kept);
+    if (kind == VV_CELL_HANDLE) return keep_in_interval(filter, VV_CELL_HANDLE, rows, kept);
+  }
+  uint32_t count = 0;
+  for (; rows.begin < rows.end; rows.begin++) {
+    uint32_t row = kept[count] = vv_span_at(rows, rows.begin);
+    count += vv_filter_accepts(filter, row);
+  }
+  return count;
+}
+
 void vv_filter_free(vv_filter *filter) {
   vv_vec_free(&filter->keys);
   vv_vec_free(&filter->pattern);

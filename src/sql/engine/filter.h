@@ -59,6 +59,9 @@ VV_INLINE bool vv_filter_accepts(vv_filter *filter, uint32_t row) {
   return verdict ? verdict == VV_YES : vv_filter_matches_pattern(filter, (vv_string)key);
 }
 
+// Writes the rows that it accepts to `kept`, which may be where they lie, and returns their count.
+uint32_t vv_filter_keep(vv_filter *filter, vv_span rows, uint32_t *kept);
+
 // Whether it accepts just the keys from `lowest` to `highest`.
 VV_INLINE bool vv_filter_is_interval(const vv_filter *filter) {
   return filter->kind == VV_FILTER_RANGE && !filter->outside && !filter->accepts_null;

@@ -27,11 +27,11 @@ vv_span vv_span_between(vv_span rows, const vv_column *column, int64_t lowest, i
   return rows;
 }
 
-static void measure(const vv_table *table, const vv_column *column, vv_column_index *index) {
+VV_INLINE void measure(vv_span rows, const vv_column *column, vv_column_index *index) {
   int64_t lowest = INT64_MAX, highest = INT64_MIN, key;
   uint32_t count = 0;
-  for (uint32_t at = 0; at < table->rows.end; at++) {
-    if (!vv_column_read(column, vv_span_at(table->rows, at), &key)) continue;
+  for (uint32_t at = 0; at < rows.end; at++) {
+    if (!vv_column_read(column, vv_span_at(rows, at), &key)) continue;
     lowest = VV_MIN(lowest, key);
     highest = VV_MAX(highest, key);
     count++;
@@ -41,22 +41,25 @@ static void measure(const vv_table *table, const vv_column *column, vv_column_in
   index->count = count;
 }
 
-static void build_by_counting(const vv_table *table, const vv_column *column,
-                              vv_column_index *index) {
-  size_t key_count = index->highest - index->lowest + 1;
-  index->rows = vv_pages_resize(index->rows, index->count, sizeof *index->rows);
-  index->starts = vv_pages_alloc(key_count + 2, sizeof *index->starts);
+// False if the keys lie too far apart for it.
+VV_INLINE bool build_by_counting(vv_span rows, const vv_column *column, vv_column_index *index) {
+  measure(rows, column, index);
+  uint64_t span = (uint64_t)index->highest - (uint64_t)index->lowest;
+  if (!index->count || span >= 4 * (uint64_t)index->count + 4096) return false;
+  uint32_t *sorted = index->rows = vv_pages_resize(index->rows, index->count, sizeof *sorted);
+  index->starts = vv_pages_alloc(span + 3, sizeof *index->starts);
   // Filling moves each start on to the next one's place, so they are counted one place ahead.
   uint32_t *next = index->starts + 1;
   int64_t key, lowest = index->lowest;
-  for (uint32_t at = 0; at < table->rows.end; at++) {
-    if (vv_column_read(column, vv_span_at(table->rows, at), &key)) next[key - lowest + 1]++;
+  for (uint32_t at = 0; at < rows.end; at++) {
+    if (vv_column_read(column, vv_span_at(rows, at), &key)) next[key - lowest + 1]++;
   }
-  for (size_t i = 1; i < key_count; i++) next[i] += next[i - 1];
-  for (uint32_t at = 0; at < table->rows.end; at++) {
-    uint32_t row = vv_span_at(table->rows, at);
-    if (vv_column_read(column, row, &key)) index->rows[next[key - lowest]++] = row;
+  for (size_t i = 1; i <= span; i++) next[i] += next[i - 1];
+  for (uint32_t at = 0; at < rows.end; at++) {
+    uint32_t row = vv_span_at(rows, at);
+    if (vv_column_read(column, row, &key)) sorted[next[key - lowest]++] = row;
   }
+  return true;
 }
 
 static void build_by_sorting(const vv_table *table, const vv_column *column, vv_column_index *index,
@@ -74,15 +77,14 @@ static void build_by_sorting(const vv_table *table, const vv_column *column, vv_
   vv_row_list_free(list);
 }
 
-void vv_index_build(vv_table *table, unsigned column, vv_row_list *scratch) {
-  vv_column_index *index = &table->studies[column].index;
-  measure(table, &table->columns[column], index);
-  uint64_t span = (uint64_t)index->highest - (uint64_t)index->lowest;
-  if (index->count && span < 4 * (uint64_t)index->count + 4096) {
-    build_by_counting(table, &table->columns[column], index);
-  } else {
-    build_by_sorting(table, &table->columns[column], index, scratch);
-  }
+// Most joins are on ids, so the loops are compiled once more for those alone.
+void vv_index_build(vv_table *table, unsigned number, vv_row_list *scratch) {
+  vv_column_index *index = &table->studies[number].index;
+  const vv_column *column = &table->columns[number], ids = VV_INTEGERS(ID, column->cells);
+  bool is_built = column->kind == VV_CELL_ID && !column->hop_count
+                      ? build_by_counting(table->rows, &ids, index)
+                      : build_by_counting(table->rows, column, index);
+  if (!is_built) build_by_sorting(table, column, index, scratch);
   index->ready = true;
 }
 

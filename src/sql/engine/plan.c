@@ -241,6 +241,7 @@ bool vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scr
   } else {
     plan_scan(&p);
   }
+  vv_note_planned_rows(table->catalog, request->estimatedRows);
   *plan = p.plan;
   return true;
 }
@@ -265,6 +266,7 @@ const char *vv_constraint_text(unsigned op) {
 char *vv_plan_describe(const vv_plan *plan) {
   const vv_table *table = plan->table;
   sqlite3_str *text = sqlite3_str_new(NULL);
+  sqlite3_str_appendall(text, plan->by_row_number ? "row" : VV_SCAN_WORD);
   for (unsigned i = 0; i < plan->term_count; i++) {
     sqlite3_str_appendf(text, "%s %s %s", i ? "," : " where",
                         table->columns[plan->terms[i].column].name,

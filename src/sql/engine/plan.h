@@ -33,7 +33,9 @@ VV_INLINE uint64_t vv_column_bit(unsigned column) {
 bool vv_plan_choose(vv_table *table, sqlite3_index_info *request, vv_filter *scratch,
                     vv_plan *plan);
 
-// For EXPLAIN QUERY PLAN; release it with sqlite3_free.
+// For EXPLAIN QUERY PLAN; release it with sqlite3_free. Unless the plan finds one row by its
+// number, it begins with this word.
+#define VV_SCAN_WORD "scan"
 char *vv_plan_describe(const vv_plan *plan);
 
 // The operator of a constraint in SQL; NULL for one that no filter supports.

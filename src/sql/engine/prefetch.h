@@ -40,6 +40,15 @@ static inline void vv_prefetch_values(vv_prefetcher *self, const vv_table *table
   self->is_on |= self->far_count || self->text_count;
 }
 
+// The cells of rows that are about to be read a column at a time.
+static inline void vv_prefetch_all(const vv_prefetcher *self, vv_span rows) {
+  for (unsigned i = 0; i < self->cell_count; i++) {
+    for (uint32_t at = rows.begin; at < rows.end; at++) {
+      __builtin_prefetch(vv_cell(self->cells[i], vv_span_at(rows, at)));
+    }
+  }
+}
+
 // Each step on the way to a value is fetched a few rows before the next one needs it.
 VV_INLINE void vv_prefetch(const vv_prefetcher *self, vv_span rest) {
   enum { STEP = VV_PREFETCH_DISTANCE / 4 };

@@ -140,16 +140,45 @@ static bool add_test(vv_scan *scan, vv_filter *filter) {
   return !is_interval || filter->lowest <= filter->highest;
 }
 
+// Writes the rows that pass to `kept`, which may be where they lie, and returns their count.
+static uint32_t keep_accepted(vv_scan *scan, vv_span rows, uint32_t *kept) {
+  for (unsigned i = 0; i < scan->test_count; i++) {
+    rows = (vv_span){kept, 0, vv_filter_keep(scan->tests[i], rows, kept)};
+  }
+  if (scan->test_count) return rows.end;
+  for (uint32_t at = rows.begin; at < rows.end; at++) *kept++ = vv_span_at(rows, at);
+  return vv_span_count(rows);
+}
+
+// Moves the candidates that pass from `rest` to `rows`, until there are `size`. Returns their
+// count.
+static uint32_t take_accepted(vv_scan *scan, uint32_t *rows, uint32_t size) {
+  uint32_t count = 0;
+  for (vv_span *rest = &scan->rest; count < size && vv_scan_has_candidate(scan, rest);) {
+    uint32_t most = scan->zone_test_count ? VV_ZONE_SIZE - rest->begin % VV_ZONE_SIZE : UINT32_MAX;
+    vv_span part = *rest;
+    part.end = rest->begin += VV_MIN(VV_MIN(most, size - count), vv_span_count(part));
+    count += keep_accepted(scan, part, rows + count);
+  }
+  return count;
+}
+
+vv_span vv_scan_take(vv_scan *scan, uint32_t *room, uint32_t size) {
+  if (scan->test_count) return (vv_span){room, 0, take_accepted(scan, room, size)};
+  vv_span taken = scan->rest;
+  if (scan->prefetcher.cell_count) {
+    taken.end = taken.begin + VV_MIN(size, vv_span_count(taken));
+    vv_prefetch_all(&scan->prefetcher, taken);
+  }
+  scan->rest.begin = taken.end;
+  return taken;
+}
+
 static void sort_rest(vv_scan *scan, const vv_plan *plan) {
   vv_row_list *list = &scan->list;
   // The candidates may be this same list, which is then large enough and is filtered in place.
   vv_row_list_reserve(list, vv_span_count(scan->rest));
-  uint32_t count = 0;
-  for (vv_span rest = scan->rest; vv_scan_has_candidate(scan, &rest); rest.begin++) {
-    uint32_t row = list->rows[count] = vv_span_at(rest, rest.begin);
-    count += vv_scan_accepts(scan, row);
-  }
-  list->count = count;
+  uint32_t count = list->count = take_accepted(scan, list->rows, list->capacity);
   for (unsigned i = plan->key_count; count > 1 && i-- > 0;) {
     unsigned column = plan->keys[i].column;
     bool is_text = scan->table->columns[column].type == VV_SQL_TEXT;

@@ -33,6 +33,9 @@ typedef struct {
 bool vv_scan_start(vv_scan *scan, const vv_plan *plan, sqlite3_value **values, vv_error *error);
 // For a scan that has come to its end, but has deferred rows. Going backwards it allocates nothing.
 void vv_scan_resume(vv_scan *scan);
+// Removes some of the rows after the current one, and returns them; they may be put in `room`.
+// Empty if only deferred ones are left.
+vv_span vv_scan_take(vv_scan *scan, uint32_t *room, uint32_t size);
 // Releases the memory of sorts, which may be large.
 void vv_scan_stop(vv_scan *scan);
 void vv_scan_free(vv_scan *scan);

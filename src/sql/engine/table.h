@@ -122,7 +122,12 @@ typedef struct vv_catalog {
     uint64_t inexact_ends;     // may read a VV_END_COLUMN that has overflowed
     uint64_t inexact_lookups;  // leave it to SQLite to check an equality
   } planned;
+  int64_t most_planned_rows;  // that any plan of the current statement expects
 } vv_catalog;
+
+static inline void vv_note_planned_rows(vv_catalog *catalog, int64_t rows) {
+  catalog->most_planned_rows = VV_MAX(catalog->most_planned_rows, rows);
+}
 
 // NULL if there is no such table.
 const vv_table_kind *vv_catalog_kind(const vv_catalog *catalog, vv_text name);

@@ -118,9 +118,7 @@ static int close_cursor(sqlite3_vtab_cursor *base) {
   free_cursor(self->idle);
   self->idle = (vv_cursor *)base;
   vv_scan *scan = &self->idle->scan;
-  if (scan->table && scan->table->catalog->latest_cursor == self->idle) {
-    scan->table->catalog->latest_cursor = NULL;
-  }
+  if (scan->table) vv_cursor_forget(self->idle, scan->table->catalog);
   scan->table = NULL;
   vv_scan_stop(scan);
   return SQLITE_OK;
@@ -163,9 +161,11 @@ int vv_cursor_next(sqlite3_vtab_cursor *base) {
   return SQLITE_OK;
 }
 
-static int at_end(sqlite3_vtab_cursor *base) { return ((vv_cursor *)base)->scan.row == VV_NONE; }
+int vv_cursor_is_at_end(sqlite3_vtab_cursor *base) {
+  return ((vv_cursor *)base)->scan.row == VV_NONE;
+}
 
-static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number) {
+int vv_cursor_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int number) {
   const vv_scan *scan = &((vv_cursor *)base)->scan;
   const vv_column *column = &scan->table->columns[number];
   int64_t key;
@@ -183,7 +183,7 @@ static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *result, int n
   return SQLITE_OK;
 }
 
-static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
+int vv_cursor_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid) {
   *rowid = ((vv_cursor *)base)->scan.row + INT64_C(1);
   return SQLITE_OK;
 }
@@ -196,10 +196,7 @@ const sqlite3_module VV_TABLE_MODULE = {
     .xOpen = open_cursor,
     .xClose = close_cursor,
     .xFilter = filter,
-    .xNext = vv_cursor_next,
-    .xEof = at_end,
-    .xColumn = read_column,
-    .xRowid = read_rowid,
+    VV_CURSOR_METHODS,
 };
 
 void vv_virtual_table_register(sqlite3 *db, vv_catalog *catalog, const vv_table_kind *kind) {

@@ -1,7 +1,7 @@
 // _count_distinct(x): count(DISTINCT x), by hashing.
 #include "sql/connection.h"
 #include "sql/functions/functions.h"
-#include "sql/rows.h"
+#include "sql/value.h"
 
 typedef struct {
   vv_map integers, reals;

@@ -32,7 +32,7 @@ static bool lead_counter(vv_operation *self, vv_string partition,
   reserve(&self->scratch[0], samples.count * sizeof(vv_counter_interval) / sizeof(int64_t));
   vv_counter_interval *intervals = (vv_counter_interval *)self->scratch[0].items;
   vv_counters counters = {.ts = input->ts, .value = input->values};
-  size_t count = vv_counter_intervals(intervals, samples, &counters, self->trace->end_ts);
+  size_t count = vv_counter_intervals(intervals, samples, &counters, self->catalog->trace->end_ts);
   self->width = VV_RESULT_C0 + 4;
   for (size_t i = 0; i < count; i++) {
     uint32_t sample = intervals[i].sample, next = intervals[i].next;
@@ -124,7 +124,7 @@ static void sweep(vv_operation *self, size_t operand) {
   size_t width = self->width, at[2] = {0, 0};
   const vv_cell_list *lists = self->scratch;
   self->scratch[2].count = 0;
-  while (at[0] < lists[0].count && at[1] < lists[1].count) {
+  while (at[0] < lists[0].count && at[1] < lists[1].count && !self->catalog->is_interrupted) {
     bool side = lists[1].items[at[1] + VV_RESULT_TS] < lists[0].items[at[0] + VV_RESULT_TS];
     const int64_t *next = lists[side].items + at[side];
     int64_t reach = next[VV_RESULT_TS] + VV_MAX(next[VV_RESULT_DUR], 1);

@@ -1,8 +1,9 @@
 // Operations on gathered rows, each within a partition. The macros of the `intervals` and
 // `counters` modules call them as table functions, whose columns are ts, dur, c0... and p0...
+// They give the operands as in `WHERE o0 IS (SELECT _intervals(...) FROM ...)`.
 #pragma once
 
-#include "sql/intervals/gathered.h"
+#include "sql/intervals/gathering.h"
 
 enum { VV_MAX_OPERANDS = 15 };
 
@@ -16,7 +17,7 @@ typedef struct {
 } vv_cell_list;
 
 typedef struct {
-  const vv_trace *trace;
+  const vv_catalog *catalog;
   const vv_gathered *operands[VV_MAX_OPERANDS];  // the partitions of the result are the first's
   size_t operand_count;
   size_t width;  // cells in a row
@@ -35,4 +36,4 @@ typedef struct {
 extern const vv_operation_kind VV_OPERATIONS[];
 
 // Adds the aggregates and the table functions.
-bool vv_sql_add_interval_operations(sqlite3 *db, vv_trace *trace);
+bool vv_sql_add_interval_operations(vv_sql *sql);

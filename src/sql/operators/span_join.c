@@ -94,13 +94,6 @@ sqlite3_str *vv_span_join_schema(sqlite3 *db, const vv_span_join *join) {
   return text;
 }
 
-// Takes over text from sqlite3_mprintf.
-static void append_formatted(vv_buffer *out, char *text) {
-  if (!text) vv_out_of_memory();
-  vv_buffer_append(out, vv_text_of(text));
-  sqlite3_free(text);
-}
-
 // The name of the result's column in the source of one side. NULL also if the two might compare
 // with a literal of this type differently, by their affinities.
 static const char *source_name(const vv_span_join *join, unsigned side, int column, int type) {
@@ -129,12 +122,12 @@ void vv_span_join_conditions(const vv_span_join *join, sqlite3_index_info *reque
     for (unsigned side = 0; side < 2; side++) {
       const char *name = source_name(join, side, constraint->iColumn, type);
       if (!name || is_padded(join, side)) continue;
-      append_formatted(&conditions[side], sqlite3_mprintf(" AND \"%w\" %s ", name, op));
-      append_formatted(&conditions[side],
-                       type == SQLITE_INTEGER
-                           ? sqlite3_mprintf("%lld", sqlite3_value_int64(value))
-                           : sqlite3_mprintf("%Q COLLATE \"%w\"", sqlite3_value_text(value),
-                                             sqlite3_vtab_collation(request, term)));
+      vv_sql_append_formatted(&conditions[side], sqlite3_mprintf(" AND \"%w\" %s ", name, op));
+      vv_sql_append_formatted(&conditions[side],
+                              type == SQLITE_INTEGER
+                                  ? sqlite3_mprintf("%lld", sqlite3_value_int64(value))
+                                  : sqlite3_mprintf("%Q COLLATE \"%w\"", sqlite3_value_text(value),
+                                                    sqlite3_vtab_collation(request, term)));
     }
   }
 }
@@ -154,11 +147,11 @@ typedef struct {
 static bool load_side(joiner *self, unsigned index, const char *times, vv_error *error) {
   const vv_span_side *side = &self->join->sides[index];
   self->select.count = 0;
-  append_formatted(&self->select, sqlite3_mprintf(times, side->has_dur ? "dur" : "ts"));
-  append_formatted(&self->select, sqlite3_mprintf(",_side.\"%w\"", side->partition ?: "ts"));
+  vv_sql_append_formatted(&self->select, sqlite3_mprintf(times, side->has_dur ? "dur" : "ts"));
+  vv_sql_append_formatted(&self->select, sqlite3_mprintf(",_side.\"%w\"", side->partition ?: "ts"));
   VV_EACH (column, &self->join->columns) {
     if (column->side != index) continue;
-    append_formatted(&self->select, sqlite3_mprintf(",_side.\"%w\"", column->name));
+    vv_sql_append_formatted(&self->select, sqlite3_mprintf(",_side.\"%w\"", column->name));
   }
   vv_buffer_printf(&self->select, " FROM %s AS _side WHERE 1%s", side->source,
                    self->conditions[index]);

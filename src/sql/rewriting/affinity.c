@@ -1,7 +1,7 @@
 #include "sql/rewriting/affinity.h"
 
 #include "sql/lexer.h"
-#include "sql/rows.h"
+#include "sql/program.h"
 
 // The bits of a comparison's P5, and the letter in a list of affinities.
 enum { AFFINITY_MASK = 0x47, TEXT_AFFINITY = 'B' };

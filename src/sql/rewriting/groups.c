@@ -2,17 +2,13 @@
 
 #include "base/buffer.h"
 #include "sql/lexer.h"
+#include "sql/program.h"
+#include "sql/rewriting/expression.h"
 #include "sql/rewriting/partials.h"
 #include "sql/rewriting/select.h"
 
-// Words in an expression that name nothing.
-static const char SYNTAX[] =
-    "AND OR NOT NULL ISNULL NOTNULL LIKE GLOB ESCAPE WHEN THEN ELSE END OFFSET";
-// Partials have no affinity, so these could compare one of their columns otherwise.
-static const char COMPARISONS[] = "= < > IS IN BETWEEN CASE";
-static const char UNSUPPORTED[] = "SELECT VALUES OVER FILTER";
-
 typedef struct {
+  vv_sql *sql;
   sqlite3 *db;
   sqlite3_stmt *original, *rewritten;
   vv_select select;
@@ -21,7 +17,8 @@ typedef struct {
   vv_text inputs[VV_MAX_PARTIAL_COLUMNS];  // the expressions that they fold
   unsigned key_count;
   bool has_extreme, has_loose_column;  // together, they pick the row that has the extreme
-  bool has_comparison, has_column;     // in the current expression
+  vv_expression_writer writer;
+  bool has_column;  // in the current expression
   vv_buffer outer, scratch;
 } rewriter;
 
@@ -117,7 +114,8 @@ static bool is_key(const rewriter *self, vv_text expression) {
 }
 
 static bool read_keys(rewriter *self) {
-  for (vv_text rest = self->select.groups, key; (key = vv_sql_take_item(&rest)).size;) {
+  for (vv_text rest = self->select.groups, key;
+       rest.size && (key = vv_sql_take_item(&rest)).size;) {
     int64_t position;
     if (vv_text_to_int(key, &position) && (uint64_t)position - 1 < self->results.count) {
       key = self->results.items[position - 1].expression;
@@ -145,7 +143,10 @@ static bool write_aggregate(rewriter *self, vv_text name, vv_text argument) {
   if (vv_sql_is_among(vv_sql_peek_token(argument), "DISTINCT ALL")) return false;
   if (vv_sql_is_among(name, "count")) {
     bool counts_rows = !argument.size || vv_text_is(argument, "*");
-    return write_merge(self, "sum", VV_FOLD_COUNT, counts_rows ? vv_text_of("1") : argument);
+    bool fits =
+        write_merge(self, "ifnull(sum", VV_FOLD_COUNT, counts_rows ? vv_text_of("1") : argument);
+    append(&self->outer, ",0)");
+    return fits;
   }
   if (vv_sql_is_among(name, "sum")) return write_merge(self, "sum", VV_FOLD_SUM, argument);
   if (vv_sql_is_among(name, "total")) return write_merge(self, "total", VV_FOLD_TOTAL, argument);
@@ -158,10 +159,9 @@ static bool write_aggregate(rewriter *self, vv_text name, vv_text argument) {
   return fits;
 }
 
-static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases);
-
 // A call of a scalar function leaves its arguments in `rest`.
-static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
+static bool write_call(void *context, vv_text name, vv_text *rest) {
+  rewriter *self = context;
   vv_text after = *rest, list = vv_sql_inside(vv_sql_take_unit(&after));
   if (!vv_sql_is_aggregate(self->db, name, list)) {
     vv_buffer_append(&self->outer, name);
@@ -171,54 +171,38 @@ static bool write_call(rewriter *self, vv_text name, vv_text *rest) {
   return write_aggregate(self, name, vv_sql_take_item(&list));
 }
 
-static bool write_column(rewriter *self, vv_text name, vv_text *rest, bool sees_aliases) {
-  name = vv_sql_take_qualified(name, rest);
-  vv_text meant = sees_aliases ? resolve_alias(self, name) : name;
-  if (meant.data != name.data) {
-    append(&self->outer, "(");
-    bool written = write_tokens(self, meant, false);
-    append(&self->outer, ")");
-    return written;
-  }
+static bool write_column(void *context, vv_text name) {
+  rewriter *self = context;
   self->has_column = true;
   self->has_loose_column |= !is_key(self, name);
   return write_input(self, is_key(self, name) ? VV_FOLD_KEY : VV_FOLD_FIRST, name);
 }
 
-static bool write_tokens(rewriter *self, vv_text rest, bool sees_aliases) {
-  bool names_type = false;
-  for (vv_text token, before = rest; (token = vv_sql_take_token(&rest)).size; before = rest) {
-    vv_buffer_append(&self->outer, vv_text_between(before.data, token.data));
-    if (vv_sql_is_among(token, UNSUPPORTED) || strchr("\"`[", *token.data)) return false;
-    if (vv_sql_is_among(token, SYNTAX) && with_alias(self, token))
-      return false;  // END can be a name
-    bool compares = vv_sql_is_among(token, COMPARISONS);
-    self->has_comparison |= compares;
-    names_type = vv_sql_is_among(token, "AS") || (names_type && vv_sql_is_word(token));
-    if (!vv_sql_is_word(token) || vv_is_digit(*token.data) || compares || names_type ||
-        vv_sql_is_among(token, SYNTAX)) {
-      vv_buffer_append(&self->outer, token);
-    } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
-      if (!write_call(self, token, &rest)) return false;
-    } else if (!write_column(self, token, &rest, sees_aliases)) {
-      return false;
-    }
-  }
-  return true;
+static bool write_column_or_alias(void *context, vv_text name) {
+  rewriter *self = context;
+  vv_text meant = resolve_alias(self, name);
+  if (meant.data == name.data) return write_column(self, name);
+  append(&self->outer, "(");
+  self->writer.write_column = write_column;
+  bool is_written = vv_write_expression(&self->writer, meant);
+  self->writer.write_column = write_column_or_alias;
+  append(&self->outer, ")");
+  return is_written;
 }
 
-static bool write_expression(rewriter *self, vv_text expression, bool sees_aliases) {
+// Partials have no affinity, so a comparison could treat one of their columns otherwise.
+static bool write_expression(rewriter *self, vv_text expression) {
   bool is_position = vv_is_digit(*expression.data);
   if (!is_position && is_key(self, expression)) return write_input(self, VV_FOLD_KEY, expression);
-  self->has_column = self->has_comparison = false;
-  return write_tokens(self, expression, sees_aliases) &&
-         !(self->has_column && self->has_comparison);
+  self->has_column = self->writer.has_comparison = false;
+  return vv_write_expression(&self->writer, expression) &&
+         !(self->has_column && self->writer.has_comparison);
 }
 
 static bool write_results(rewriter *self) {
   append(&self->outer, self->select.is_distinct ? "SELECT DISTINCT " : "SELECT ");
   for (size_t i = 0; i < self->results.count; i++) {
-    if (!write_expression(self, self->results.items[i].expression, false)) return false;
+    if (!write_expression(self, self->results.items[i].expression)) return false;
     vv_sql_append_alias(&self->outer, sqlite3_column_name(self->original, (int)i) ?: "");
     if (i + 1 < self->results.count) append(&self->outer, ",");
   }
@@ -232,58 +216,89 @@ static bool write_order_term(rewriter *self, vv_text term) {
   const vv_result_column *result = with_alias(self, expression);
   if (result) {
     vv_buffer_printf(&self->outer, "%td", result - self->results.items + 1);
-  } else if (!write_expression(self, expression, true)) {
+  } else if (!write_expression(self, expression)) {
     return false;
   }
   vv_buffer_append(&self->outer, term);
   return true;
 }
 
+// The outer statement lacks the WITH clause, so its limit can read no table.
+static bool write_limit(rewriter *self, vv_text limit) {
+  if (limit.data) vv_buffer_printf(&self->outer, " LIMIT %.*s", VV_TEXT_ARGS(limit));
+  return !limit.data || (!vv_sql_mentions(limit, "SELECT") && !vv_sql_mentions(limit, "IN"));
+}
+
 static bool write_outer(rewriter *self) {
   const vv_select *select = &self->select;
+  self->writer = (vv_expression_writer){&self->outer, self, write_call, write_column, false};
   if (!write_results(self)) return false;
+  append(&self->outer, " FROM " VV_PARTIALS_TABLE);
   for (unsigned key = 0; key < self->key_count; key++) {
-    append(&self->outer, key ? "," : " FROM " VV_PARTIALS_TABLE " GROUP BY ");
+    append(&self->outer, key ? "," : " GROUP BY ");
     write_input(self, VV_FOLD_KEY, self->inputs[key]);
   }
+  self->writer.write_column = write_column_or_alias;
   if (select->having.data) {
     append(&self->outer, " HAVING ");
-    if (!write_expression(self, select->having, true)) return false;
+    if (!write_expression(self, select->having)) return false;
   }
   const char *separator = " ORDER BY ";
   for (vv_text rest = select->order; rest.size; separator = ",") {
     append(&self->outer, separator);
     if (!write_order_term(self, vv_sql_take_item(&rest))) return false;
   }
-  if (select->limit.data) {
-    append(&self->outer, " LIMIT ");
-    if (!write_expression(self, select->limit, false)) return false;
+  return write_limit(self, select->limit) && !(self->has_extreme && self->has_loose_column);
+}
+
+static bool may_gain(rewriter *self) {
+  if (self->select.groups.size) return sorts_to_group(self);
+  return self->sql->catalog.most_planned_rows >= self->sql->least_rows_to_fold &&
+         vv_sql_folds_rows(self->db, self->select.columns);
+}
+
+static bool folds_text(const vv_partials *partials) {
+  for (unsigned i = 0; i < partials->count; i++) {
+    const char *type = sqlite3_column_decltype(partials->source, (int)i);
+    if (partials->folds[i] != VV_FOLD_COUNT && type && !sqlite3_stricmp(type, "TEXT")) return true;
   }
-  return !(self->has_extreme && self->has_loose_column);
+  return false;
+}
+
+// Without groups, all the gain is in reading runs of numbers. For one extreme, SQLite may need only
+// one row.
+static bool gains(const rewriter *self) {
+  const vv_partials *partials = &self->partials;
+  bool is_one_extreme = partials->count == 1 && self->has_extreme;
+  vv_plain_loop loop;
+  return self->key_count ||
+         (!is_one_extreme && !folds_text(partials) && vv_find_plain_loop(partials->source, &loop));
 }
 
 static bool rewrite(void *context, __attribute__((unused)) vv_error *error) {
   rewriter *self = context;
-  if (!sorts_to_group(self) ||
-      vv_sql_may_use(self->db, vv_text_of(sqlite3_sql(self->original)), "collate") ||
-      !read_results(self) || quotes_an_alias(self) || !read_keys(self) || !write_outer(self)) {
+  if (!may_gain(self) || !read_results(self) || quotes_an_alias(self) || !read_keys(self) ||
+      !write_outer(self) ||
+      vv_sql_may_use(self->db, vv_text_of(sqlite3_sql(self->original)), "collate")) {
     return false;
   }
-  sqlite3_prepare_v2(self->db, vv_buffer_string(&self->outer), -1, &self->rewritten, NULL);
-  if (!self->rewritten) return false;
   self->partials.source = prepare_over_source(self, self->inputs, self->partials.count);
-  return self->partials.source && vv_partials_bind(self->rewritten, &self->partials);
+  if (!self->partials.source || !gains(self)) return false;
+  sqlite3_prepare_v2(self->db, vv_buffer_string(&self->outer), -1, &self->rewritten, NULL);
+  return self->rewritten && vv_partials_bind(self->rewritten, &self->partials);
 }
 
-sqlite3_stmt *vv_group_by_hashing(sqlite3_stmt *statement) {
-  rewriter self = {.db = sqlite3_db_handle(statement), .original = statement};
+sqlite3_stmt *vv_sql_fold_aggregates(vv_sql *sql, sqlite3_stmt *statement) {
+  rewriter self = {
+      .sql = sql, .db = sql->db, .original = statement, .partials.catalog = &sql->catalog};
   if (!vv_select_split(vv_text_of(sqlite3_sql(statement)), &self.select) ||
-      !self.select.groups.size || self.select.windows.data) {
+      self.select.windows.data) {
     return statement;
   }
   vv_error error;
   bool is_rewritten = vv_guard(rewrite, &self, &error);
   sqlite3_finalize(is_rewritten ? statement : self.rewritten);
+  sqlite3_finalize(self.partials.source);
   vv_vec_free(&self.results);
   vv_vec_free(&self.outer);
   vv_vec_free(&self.scratch);

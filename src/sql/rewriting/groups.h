@@ -6,10 +6,12 @@
 // becomes, over partials of `SELECT tid, state, dur, dur FROM thread_state JOIN thread ...`,
 //
 //   SELECT c0 AS tid, total(c2) / sum(c3) AS "avg(dur)" FROM _partials(...) GROUP BY c0, c1
+//
+// Without GROUP BY there is one group, which gains if its rows can be read from the columns.
 #pragma once
 
-#include <sqlite3.h>
+#include "sql/connection.h"
 
 // Takes a prepared statement and returns it, or a faster one with the same result. Anything that
 // is not plainly safe to rewrite stays as it is.
-sqlite3_stmt *vv_group_by_hashing(sqlite3_stmt *statement);
+sqlite3_stmt *vv_sql_fold_aggregates(vv_sql *sql, sqlite3_stmt *statement);

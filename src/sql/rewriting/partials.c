@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "model/string_pool.h"
 #include "sql/engine/declare.h"
+#include "sql/runs.h"
 
 static const char POINTER_TYPE[] = "vv_partials";
 
@@ -26,7 +27,9 @@ typedef struct {
 typedef struct {
   sqlite3_vtab_cursor base;
   const vv_partials *plan;
+  vv_runs source;
   vv_strings keys;  // numbers the groups, from 1
+  vv_string empty_key;
   vv_arena bytes;
   VV_VEC(cell) cells;
   vv_buffer key;
@@ -107,6 +110,11 @@ VV_INLINE bool is_less(cell a, cell b) {
                                   : a.type == SQLITE_FLOAT && a.real < b.real;
 }
 
+// For min and max.
+VV_INLINE bool is_better(cell value, cell best, vv_fold fold) {
+  return !best.type || (fold == VV_FOLD_MIN ? is_less(value, best) : is_less(best, value));
+}
+
 static void keep(cursor *self, cell *kept, cell value) {
   if (has_bytes(value.type)) {
     value.bytes = memcpy(vv_arena_alloc(&self->bytes, value.size + 1), value.bytes, value.size);
@@ -121,10 +129,8 @@ VV_INLINE bool fold_row(cursor *self, cell *group, const cell *row, bool is_firs
     if (!row[i].type) continue;
     if (fold == VV_FOLD_KEY || fold == VV_FOLD_FIRST) {
       if (is_first) keep(self, &group[i], row[i]);
-    } else if (fold == VV_FOLD_MIN) {
-      if (!group[i].type || is_less(row[i], group[i])) keep(self, &group[i], row[i]);
-    } else if (fold == VV_FOLD_MAX) {
-      if (!group[i].type || is_less(group[i], row[i])) keep(self, &group[i], row[i]);
+    } else if (fold == VV_FOLD_MIN || fold == VV_FOLD_MAX) {
+      if (is_better(row[i], group[i], fold)) keep(self, &group[i], row[i]);
     } else if (!add(&group[i], row[i], fold)) {
       return false;
     }
@@ -132,8 +138,84 @@ VV_INLINE bool fold_row(cursor *self, cell *group, const cell *row, bool is_firs
   return true;
 }
 
+// Whether the rows of the run all belong to the group of SQLite's row, and hold numbers to fold.
+static bool can_fold_run(const cursor *self) {
+  for (unsigned i = 0; i < self->plan->count; i++) {
+    const vv_column *column = self->source.columns[i];
+    vv_fold fold = self->plan->folds[i];
+    if (!column || fold == VV_FOLD_FIRST || fold == VV_FOLD_COUNT) continue;
+    if (fold == VV_FOLD_KEY || column->type == VV_SQL_TEXT) return false;
+  }
+  return true;
+}
+
+VV_INLINE cell read_number(const vv_column *column, uint32_t row) {
+  int64_t key;
+  if (!vv_column_read(column, row, &key)) return (cell){0};
+  return column->type == VV_SQL_REAL ? (cell){.type = SQLITE_FLOAT, .real = vv_key_to_real(key)}
+                                     : (cell){.type = SQLITE_INTEGER, .integer = key};
+}
+
+// These take the column by value, which lets the compiler keep it in registers.
+
+static int64_t count_present(vv_column column, vv_span rows) {
+  int64_t count = 0, key;
+  for (; rows.begin < rows.end; rows.begin++) {
+    count += vv_column_read(&column, vv_span_at(rows, rows.begin), &key);
+  }
+  return count;
+}
+
+static bool add_column(cell *kept, vv_column column, vv_span rows, vv_fold fold) {
+  cell sum = *kept;
+  for (; rows.begin < rows.end; rows.begin++) {
+    cell value = read_number(&column, vv_span_at(rows, rows.begin));
+    if (value.type && !add(&sum, value, fold)) return false;
+  }
+  *kept = sum;
+  return true;
+}
+
+static cell find_extreme(cell best, vv_column column, vv_span rows, vv_fold fold) {
+  for (; rows.begin < rows.end; rows.begin++) {
+    cell value = read_number(&column, vv_span_at(rows, rows.begin));
+    if (value.type && is_better(value, best, fold)) best = value;
+  }
+  return best;
+}
+
+// Without a column, each row has the value `same`.
+static bool fold_column(cell *kept, vv_fold fold, const vv_column *column, cell same,
+                        vv_span rows) {
+  if (fold == VV_FOLD_COUNT) {
+    kept->integer += column ? count_present(*column, rows) : same.integer * vv_span_count(rows);
+  } else if (fold == VV_FOLD_MIN || fold == VV_FOLD_MAX) {
+    if (column) *kept = find_extreme(*kept, *column, rows, fold);
+  } else if (fold == VV_FOLD_SUM || fold == VV_FOLD_TOTAL) {
+    if (column) return add_column(kept, *column, rows, fold);
+    for (; same.type && rows.begin < rows.end; rows.begin++) {
+      if (!add(kept, same, fold)) return false;
+    }
+  }
+  return true;
+}
+
+// `row` is the one that SQLite gave.
+static bool fold_run(cursor *self, cell *group, const cell *row) {
+  if (!self->source.scan || !can_fold_run(self)) return true;
+  for (vv_span rows; vv_span_count(rows = vv_runs_take(&self->source));) {
+    self->rows_folded += vv_span_count(rows);
+    for (unsigned i = 0; i < self->plan->count; i++) {
+      if (!fold_column(&group[i], self->plan->folds[i], self->source.columns[i], row[i], rows)) {
+        return false;
+      }
+    }
+  }
+  return true;
+}
+
 static bool step_source(cursor *self, vv_error *error) {
-  self->status = sqlite3_step(self->plan->source);
+  self->status = vv_runs_step(&self->source);
   self->is_drained = self->status != SQLITE_ROW;
   if (self->status == SQLITE_ROW || self->status == SQLITE_DONE) return true;
   return vv_fail(error, "%s", sqlite3_errmsg(sqlite3_db_handle(self->plan->source)));
@@ -141,25 +223,34 @@ static bool step_source(cursor *self, vv_error *error) {
 
 static void empty(cursor *self) {
   vv_strings_free(&self->keys);
+  self->empty_key = 0;
   vv_arena_free(&self->bytes);
   self->cells.count = self->next_cell = self->memory = self->rows_folded = 0;
+}
+
+// Without GROUP BY the key is mostly empty, and then needs no hashing.
+VV_INLINE vv_string number_of_key(cursor *self) {
+  if (self->key.count) return vv_strings_intern(&self->keys, vv_buffer_text(&self->key));
+  if (!self->empty_key) self->empty_key = vv_strings_intern(&self->keys, vv_text_of(""));
+  return self->empty_key;
 }
 
 static bool fill(cursor *self, vv_error *error) {
   size_t width = self->plan->count;
   cell row[VV_MAX_PARTIAL_COLUMNS];
   for (; self->memory < MEMORY_LIMIT; self->rows_folded++) {
-    if (self->rows_folded == TRIAL_ROWS && self->keys.count > TOO_MANY_KEYS) break;
+    if (self->rows_folded <= TRIAL_ROWS && self->keys.count > TOO_MANY_KEYS) break;
     if (!step_source(self, error)) return false;
     if (self->is_drained) break;
     read_row(self, row);
-    size_t first = (vv_strings_intern(&self->keys, vv_buffer_text(&self->key)) - 1) * width;
+    size_t first = (number_of_key(self) - 1) * width;
     bool is_first = first == self->cells.count;
     if (is_first) {
       (void)vv_vec_ensure(&self->cells, first + width - 1);
       self->memory += GROUP_OVERHEAD + self->key.count + width * sizeof(cell);
     }
-    if (!fold_row(self, &self->cells.items[first], row, is_first)) {
+    cell *group = &self->cells.items[first];
+    if (!fold_row(self, group, row, is_first) || !fold_run(self, group, row)) {
       return vv_fail(error, "integer overflow");
     }
   }
@@ -196,7 +287,9 @@ static int filter(sqlite3_vtab_cursor *base, __attribute__((unused)) int plan,
   cursor *self = (cursor *)base;
   self->plan = count ? sqlite3_value_pointer(values[0], POINTER_TYPE) : NULL;
   self->has_ended = true;
-  return self->plan ? next(base) : SQLITE_OK;
+  if (!self->plan) return SQLITE_OK;
+  self->source = (vv_runs){.catalog = self->plan->catalog, .statement = self->plan->source};
+  return next(base);
 }
 
 static int at_end(sqlite3_vtab_cursor *base) { return ((cursor *)base)->has_ended; }
@@ -293,13 +386,10 @@ static void free_partials(void *partials) {
   free(partials);
 }
 
-bool vv_partials_bind(sqlite3_stmt *statement, const vv_partials *partials) {
-  vv_partials *copy = malloc(sizeof *copy);
-  if (!copy) {
-    sqlite3_finalize(partials->source);
-    return false;
-  }
+bool vv_partials_bind(sqlite3_stmt *statement, vv_partials *partials) {
+  vv_partials *copy = vv_alloc(1, sizeof *copy);
   *copy = *partials;
+  partials->source = NULL;
   int slot = sqlite3_bind_parameter_index(statement, ":_partials");
   return sqlite3_bind_pointer(statement, slot, copy, POINTER_TYPE, free_partials) == SQLITE_OK;
 }

@@ -3,8 +3,7 @@
 // an outer GROUP BY to merge.
 #pragma once
 
-#include <sqlite3.h>
-#include <stdbool.h>
+#include "sql/connection.h"
 
 enum { VV_MAX_PARTIAL_COLUMNS = 40 };
 
@@ -19,6 +18,7 @@ typedef enum {
 } vv_fold;
 
 typedef struct {
+  vv_catalog *catalog;
   sqlite3_stmt *source;
   unsigned count;
   vv_fold folds[VV_MAX_PARTIAL_COLUMNS];  // of each column of the source, into c0, c1...
@@ -29,5 +29,5 @@ typedef struct {
 
 bool vv_partials_register(sqlite3 *db);
 
-// Gives the statement a copy of `partials`, and ownership of the source even on failure.
-bool vv_partials_bind(sqlite3_stmt *statement, const vv_partials *partials);
+// Gives the statement a copy of `partials`. It takes over the source, and sets that to NULL.
+bool vv_partials_bind(sqlite3_stmt *statement, vv_partials *partials);

@@ -2,6 +2,7 @@
 #include "sql/lexer.h"
 #include "sql/rewriting/affinity.h"
 #include "sql/rewriting/edit.h"
+#include "sql/rewriting/operands.h"
 #include "sql/rewriting/rewrites.h"
 #include "sql/rewriting/select.h"
 #include "sql/rewriting/stored_select.h"
@@ -20,7 +21,8 @@ typedef struct {
 
 static bool may_gain(vv_text text) {
   return vv_sql_mentions(text, ") OVER") || vv_sql_mentions(text, "SELECT DISTINCT") ||
-         vv_sql_mentions(text, "GROUP BY");
+         vv_sql_mentions(text, "GROUP BY") || vv_sql_mentions(text, "SELECT _intervals(") ||
+         vv_sql_mentions(text, "SELECT _samples(");
 }
 
 static bool is_candidate(vv_text text) {
@@ -76,7 +78,10 @@ static bool precompute_all(void *context, __attribute__((unused)) vv_error *erro
   for (unsigned tried = 0; tried < MOST_SELECTS && (select = next_select(self)).data; tried++) {
     self->done = vv_text_end(select) - self->text.items;
     self->around.is_outermost = self->done == self->text.count;
-    if (vv_store_select(&self->around, select, &self->replacement)) replace_select(self, select);
+    bool is_replaced = vv_gathers_operand(select)
+                           ? vv_gather_in_runs(&self->around, select, &self->replacement)
+                           : vv_store_select(&self->around, select, &self->replacement);
+    if (is_replaced) replace_select(self, select);
   }
   return self->has_changed && vv_buffer_string(&self->text);
 }

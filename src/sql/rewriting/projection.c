@@ -1,12 +1,7 @@
 #include "sql/rewriting/projection.h"
 
 #include "sql/lexer.h"
-
-// Words in an expression that name nothing.
-static const char SYNTAX[] =
-    "AND OR NOT NULL ISNULL NOTNULL LIKE GLOB REGEXP ESCAPE CASE WHEN THEN ELSE END IS IN BETWEEN "
-    "TRUE FALSE";
-static const char UNSUPPORTED[] = "SELECT VALUES FILTER OVER DISTINCT";
+#include "sql/rewriting/expression.h"
 
 enum { MOST_CALLS = 200 };
 
@@ -156,7 +151,8 @@ static bool write_window_call(vv_projection *self, vv_text name, vv_text argumen
 }
 
 // A call of a scalar function leaves its arguments in `rest`.
-static bool write_call(vv_projection *self, vv_text name, vv_text *rest) {
+static bool write_call(void *context, vv_text name, vv_text *rest) {
+  vv_projection *self = context;
   vv_text after = *rest, arguments = vv_sql_inside(vv_sql_take_unit(&after));
   if (vv_sql_take(&after, "OVER")) {
     vv_text window = vv_sql_take_unit(&after);
@@ -167,29 +163,16 @@ static bool write_call(vv_projection *self, vv_text name, vv_text *rest) {
   return !vv_sql_is_aggregate(self->db, name, arguments);
 }
 
-static bool write_column(vv_projection *self, vv_text name, vv_text *rest) {
-  name = vv_sql_take_qualified(name, rest);
+static bool write_column(void *context, vv_text name) {
+  vv_projection *self = context;
   unsigned column = vv_projection_input(self, (vv_projected){name, 1, true});
   vv_buffer_printf(&self->outer, " _p.c%u ", column);
   return self->inputs.count <= VV_MAX_COLUMNS;
 }
 
-bool vv_projection_write(vv_projection *self, vv_text rest) {
-  bool names_type = false;
-  for (vv_text token, before = rest; (token = vv_sql_take_token(&rest)).size; before = rest) {
-    vv_buffer_append(&self->outer, vv_text_between(before.data, token.data));
-    if (vv_sql_is_among(token, UNSUPPORTED) || strchr("\"`[", *token.data)) return false;
-    names_type = vv_sql_is_among(token, "AS") || (names_type && vv_sql_is_word(token));
-    if (!vv_sql_is_word(token) || vv_is_digit(*token.data) || names_type ||
-        vv_sql_is_among(token, SYNTAX)) {
-      vv_buffer_append(&self->outer, token);
-    } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
-      if (!write_call(self, token, &rest)) return false;
-    } else if (!write_column(self, token, &rest)) {
-      return false;
-    }
-  }
-  return true;
+bool vv_projection_write(vv_projection *self, vv_text expression) {
+  vv_expression_writer writer = {&self->outer, self, write_call, write_column, false};
+  return vv_write_expression(&writer, expression);
 }
 
 void vv_projection_free(vv_projection *self) {

@@ -205,7 +205,7 @@ static bool store_groups(storer *self) {
   vv_buffer_append(&self->scratch, self->text);
   if (!prepare_twice(self)) return false;
   sqlite3_stmt *sorting = self->probe;
-  if ((self->probe = vv_group_by_hashing(sorting)) == sorting) return false;
+  if ((self->probe = vv_sql_fold_aggregates(self->around->sql, sorting)) == sorting) return false;
   vv_buffer_printf(&self->projection.outer, "SELECT ");
   for (vv_text rest = self->projection.select.columns, item;
        (item = vv_sql_take_item(&rest)).size;) {

@@ -4,5 +4,6 @@
 CREATE PERFETTO MACRO counter_leading_intervals(counter_table TableOrSubquery)
 RETURNS TableOrSubquery AS (
   SELECT c0 AS id, ts, dur, p0 AS track_id, c1 AS value, c2 AS next_value, c3 AS delta_value
-  FROM _leading_intervals((SELECT _samples(id, ts, value, track_id) FROM $counter_table))
+  FROM _leading_intervals
+  WHERE o0 IS (SELECT _samples(id, ts, value, track_id) FROM $counter_table)
 );

@@ -9,7 +9,7 @@ CREATE PERFETTO MACRO _id_of_operand(
 CREATE PERFETTO MACRO _pass_operand(
   partitions ColumnNameList, operand TableOrSubquery, parameter ColumnName
 ) RETURNS Expr AS
-AND ($parameter = (SELECT _intervals(id, ts, dur _partitions_in!($partitions)) FROM $operand));
+AND ($parameter IS (SELECT _intervals(id, ts, dur _partitions_in!($partitions)) FROM $operand));
 
 -- _interval_intersect!((a, b), (utid)) has ts, dur, id_0, id_1 and utid.
 CREATE PERFETTO MACRO _interval_intersect(tables _TableNameList, partitions ColumnNameList)
@@ -32,8 +32,7 @@ RETURNS TableOrSubquery AS (
 CREATE PERFETTO MACRO _interval_intersect_single(ts Expr, dur Expr, intervals TableOrSubquery)
 RETURNS TableOrSubquery AS (
   SELECT c0 AS id, ts, dur
-  FROM _intersection(
-    (SELECT _intervals(id, ts, dur) FROM $intervals),
-    (SELECT _intervals(0, start, length) FROM (SELECT $ts AS start, $dur AS length))
-  )
+  FROM _intersection
+  WHERE o0 IS (SELECT _intervals(id, ts, dur) FROM $intervals)
+    AND o1 IS (SELECT _intervals(0, start, length) FROM (SELECT $ts AS start, $dur AS length))
 );
