@@ -15,9 +15,7 @@ static void add_thread_parts(vv_frame_parts *parts, vv_trace *trace) {
   VV_EACH (slice, &markers->slices) {
     vv_mark mark = vv_slice_mark(trace, markers, *slice);
     if (mark != VV_MARK_DO_FRAME && mark != VV_MARK_DRAW_FRAME) continue;
-    vv_text name = vv_slice_name(trace, *slice);
-    vv_text_split(&name, ' ');
-    int64_t vsync = leading_number(name);
+    int64_t vsync = vv_vsync_in_name(vv_slice_name(trace, *slice));
     if (vsync == 0 || vsync == -1 || vv_slice_utid(trace, *slice) == VV_NONE) continue;
     vv_vec_push(parts, (vv_frame_part){vsync, vv_slice_upid(trace, *slice), *slice,
                                        mark == VV_MARK_DO_FRAME ? VV_DO_FRAME : VV_DRAW_FRAME});

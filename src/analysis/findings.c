@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 
+#include "analysis/process_names.h"
 #include "analysis/waits.h"
 
 enum { MOST_FINDINGS = 6, HANG_SHARE = 4 };
@@ -21,8 +22,11 @@ void vv_say_whose_thread(vv_finder *self, const vv_actor *actor) {
     vv_say(self->out, actor->thread && *actor->thread ? "thread {thread}" : "{thread}", actor);
   }
   if (starts_sentence) *self->out->items = (char)toupper(*self->out->items);
-  if (actor->pid != VV_NOT_KNOWN && !self->result->process)
+  if (vv_has_namesakes(self->analyzer->trace, actor->process)) {
+    vv_say(self->out, " of {process} ({count})", actor, actor->pid);
+  } else if (actor->pid != VV_NOT_KNOWN && !self->result->process) {
     vv_say(self->out, " of {process}", actor);
+  }
 }
 
 static bool is_same_thread(const vv_actor *a, const vv_actor *b) {

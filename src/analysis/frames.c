@@ -76,15 +76,14 @@ static void read_timeline(builder *self, const char *track_type,
   }
 }
 
-// The number in "Choreographer#doFrame 123" or "DrawFrames 123", or -1.
-static int64_t vsync_in_name(vv_text name) {
+int64_t vv_vsync_in_name(vv_text name) {
   int64_t vsync;
   vv_text_split(&name, ' ');
   return vv_text_consume_int(&name, &vsync) ? vsync : -1;
 }
 
 static vv_frame *timeline_frame(builder *self, uint32_t upid, uint32_t slice) {
-  int64_t vsync = vsync_in_name(vv_slice_name(self->trace, slice));
+  int64_t vsync = vv_vsync_in_name(vv_slice_name(self->trace, slice));
   uint32_t row = vv_keyset_find(&self->vsyncs, (vv_key){upid, vsync, 0});
   return row == VV_NONE ? NULL : &self->frames.items[row];
 }
@@ -102,7 +101,7 @@ static void add_do_frame(builder *self, uint32_t upid, uint32_t slice) {
   vv_vec_push(&self->frames, (vv_frame){.ts = slices->ts[slice],
                                         .dur = slices->dur[slice],
                                         .budget = VV_DEFAULT_FRAME_BUDGET,
-                                        .vsync = vsync_in_name(name),
+                                        .vsync = vv_vsync_in_name(name),
                                         .upid = upid,
                                         .do_frame = slice,
                                         .draw_frame = VV_NONE,

@@ -27,3 +27,6 @@ const vv_frames *vv_trace_frames(vv_trace *trace);
 
 // Whether the track holds FrameTimeline's slices, which are frames and not work.
 bool vv_is_frame_timeline_track(const vv_trace *trace, uint32_t track);
+
+// The number in "Choreographer#doFrame 123" or "DrawFrames 123", or -1.
+int64_t vv_vsync_in_name(vv_text name);

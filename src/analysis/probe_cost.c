@@ -131,6 +131,7 @@ static void count_process(prober *self, uint32_t upid, const vv_string *method_n
   for (uint32_t track = 0; track < tracks.count; track++) {
     vv_rows list = vv_group(vv_slices_by_track(trace), tracks.items[track]);
     for (uint32_t i = 0; i < list.count; i++) {
+      vv_look_ahead(&trace->slices, list, i);
       vv_string name = trace->slices.name[list.items[i]];
       leave_until(self, trace->slices.parent[list.items[i]]);
       enter(self, list.items[i], method_names ? method_names[name] : name);

@@ -54,6 +54,27 @@ bool vv_runs_program(const vv_trace *trace, uint32_t upid, vv_text program) {
          vv_text_equal(vv_text_between(slash + 1, vv_text_end(name)), program);
 }
 
+// By name: the one process with tracks that has it, or SEVERAL.
+enum { SEVERAL = 0 };
+
+static void find_namesakes(vv_trace *trace, void *derived) {
+  for (uint32_t track = 0; track < trace->tracks.count; track++) {
+    uint32_t upid = vv_track_upid(trace, track);
+    if (upid == VV_NONE || trace->tracks.items[track].is_counter) continue;
+    uint32_t *owner = vv_map_at(derived, vv_process_full_name(trace, upid));
+    *owner = *owner == VV_NONE || *owner == upid ? upid : SEVERAL;
+  }
+}
+
+static void release_namesakes(void *derived) { vv_map_free(derived); }
+
+bool vv_has_namesakes(vv_trace *trace, const char *pooled_name) {
+  static const vv_derivation NAMESAKES = {sizeof(vv_map), find_namesakes, release_namesakes};
+  return pooled_name &&
+         vv_map_get(vv_trace_derive(trace, &NAMESAKES),
+                    vv_strings_find(&trace->strings, vv_pooled_text(pooled_name))) == SEVERAL;
+}
+
 bool vv_fail_for_unknown_process(const vv_trace *trace, vv_text wanted, vv_error *error) {
   vv_buffer text = {0};
   suggestion nearest[SUGGESTIONS] = {0};

@@ -43,6 +43,26 @@ static renderer *renderer_for(const char *format) {
   return NULL;
 }
 
+static vv_exit_code take_option(request *asked, int option, char **argv) {
+  switch (option) {
+    case 'd':
+      asked->dictionary = optarg;
+      return VV_EXIT_OK;
+    case 's':
+      asked->scenario = optarg;
+      return VV_EXIT_OK;
+    case 'f':
+      return vv_cli_parse_time("from", optarg, &asked->from) ? VV_EXIT_OK : VV_EXIT_USAGE;
+    case 't':
+      return vv_cli_parse_time("to", optarg, &asked->to) ? VV_EXIT_OK : VV_EXIT_USAGE;
+    case 'F':
+      asked->render = renderer_for(optarg);
+      return asked->render ? VV_EXIT_OK : VV_EXIT_USAGE;
+    default:
+      return vv_cli_bad_option(option, argv);
+  }
+}
+
 static vv_exit_code print_check(const request *asked, vv_trace *trace,
                                 const vv_dictionary *dictionary) {
   static const vv_exit_code CODES[] = {VV_EXIT_OK, VV_EXIT_FINDING, VV_EXIT_NO_EVIDENCE};
@@ -87,20 +107,9 @@ vv_exit_code vv_command_check(int argc, char **argv) {
   };
   request asked = {.from.ns = VV_NO_TIME, .to.ns = VV_NO_TIME, .render = vv_check_text};
   for (int option; (option = getopt_long(argc, argv, ":h", OPTIONS, NULL)) != -1;) {
-    if (option == 'd' || option == 's') {
-      *(option == 'd' ? &asked.dictionary : &asked.scenario) = optarg;
-    } else if (option == 'f' || option == 't') {
-      if (!vv_cli_parse_time(option == 'f' ? "from" : "to", optarg,
-                             option == 'f' ? &asked.from : &asked.to))
-        return VV_EXIT_USAGE;
-    } else if (option == 'F') {
-      if (!(asked.render = renderer_for(optarg))) return VV_EXIT_USAGE;
-    } else if (option == 'h') {
-      fputs(USAGE, stdout);
-      return VV_EXIT_OK;
-    } else {
-      return vv_cli_bad_option(option, argv);
-    }
+    if (option == 'h') return fputs(USAGE, stdout), VV_EXIT_OK;
+    vv_exit_code code = take_option(&asked, option, argv);
+    if (code) return code;
   }
   if (optind != argc - 1) return vv_cli_fail("check takes one trace; see 'vivace check --help'");
   if (asked.render == vv_check_csv && !asked.dictionary)

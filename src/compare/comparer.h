@@ -24,6 +24,7 @@ enum { VV_FEWEST_RUNS = 3 };
 typedef struct {
   vv_run run;
   vv_side side;
+  int64_t file_size;
   bool was_named;  // as opposed to found in a folder
   vv_run_methods methods;
   vv_run_methods open_calls;  // on threads, as if they had ended with the trace

@@ -41,6 +41,7 @@ static void drop_repeats(vv_comparer *self, size_t first) {
       uint32_t *mark = vv_map_at(&seen, vv_hash_pair(status.st_dev, status.st_ino));
       if (*mark != VV_NONE) continue;
       *mark = 0;
+      self->summaries.items[i].file_size = status.st_size;
     }
     self->summaries.items[i].wants_tree = kept - first < VV_RUNS_WITH_PATHS;
     self->summaries.items[kept++] = self->summaries.items[i];

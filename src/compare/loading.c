@@ -4,8 +4,9 @@
 #include "compare/comparer.h"
 #include "import/open.h"
 
-// Loading one trace already uses every core; a few at once fill its serial stretches.
-enum { MOST_OPEN_TRACES = 4 };
+// Loading one trace already uses every core. A few at once fill its serial stretches, but each
+// takes its own memory.
+enum { MOST_OPEN_TRACES = 4, MOST_OPEN_BYTES = 256 << 20 };
 
 typedef struct {
   vv_comparer *comparer;
@@ -63,7 +64,14 @@ static bool check_side(const vv_comparer *self, vv_side side, vv_error *error) {
   return !named || vv_fail(error, "%s: %s", named->run.path, named->run.text);
 }
 
+static unsigned traces_at_once(const vv_comparer *self) {
+  int64_t largest = 1;
+  VV_EACH (summary, &self->summaries) largest = VV_MAX(largest, summary->file_size);
+  unsigned fitting = (unsigned)VV_MIN(VV_MAX(MOST_OPEN_BYTES / largest, 1), MOST_OPEN_TRACES);
+  return VV_MIN(fitting, vv_worker_count());
+}
+
 bool vv_summarize_traces(vv_comparer *self, vv_error *error) {
-  return vv_parallel(VV_MIN(vv_worker_count(), MOST_OPEN_TRACES), work, self, error) &&
-         check_side(self, VV_BASE, error) && check_side(self, VV_TEST, error);
+  return vv_parallel(traces_at_once(self), work, self, error) && check_side(self, VV_BASE, error) &&
+         check_side(self, VV_TEST, error);
 }

@@ -25,29 +25,34 @@ typedef struct {
 typedef struct {
   const char *items[MOST_ARGUMENTS];
   size_t count;
+  int64_t timeout_ns;
+  bool ends_stragglers;
 } command;
 
-static void add(command *line, const char *argument) { line->items[line->count++] = argument; }
-
-static void add_option(command *line, const char *option, const char *value) {
-  if (!value) return;
-  add(line, option);
-  add(line, value);
+// Adds the arguments up to a NULL.
+static void add_all(command *line, const char *const *arguments) {
+  while (*arguments) line->items[line->count++] = *arguments++;
 }
 
-static bool execute(runner *self, vv_side side, const command *line, const char *log, bool is_run,
+#define ADD(line, ...) add_all(line, (const char *const[]){__VA_ARGS__, NULL})
+
+static void add_option(command *line, const char *option, const char *value) {
+  if (value) ADD(line, option, value);
+}
+
+static bool execute(runner *self, vv_side side, const command *line, const char *log,
                     vv_error *error) {
-  vv_plan *plan = self->plan;
-  vv_step_request step = {line->items,
-                          self->environment[side],
-                          plan->variants[side].directory,
-                          log,
-                          is_run ? plan->timeout_ns : plan->build_timeout_ns,
-                          .ends_stragglers = is_run && line->items[0] == self->options->vivace};
+  const vv_step_request step = {
+      line->items, self->environment[side], self->plan->variants[side].directory,
+      log,         line->timeout_ns,        line->ends_stragglers};
   return vv_step_run(&step, &self->interruption, error);
 }
 
-static command in_shell(const char *script) { return (command){{"/bin/sh", "-ec", script}, 3}; }
+static command in_shell(const char *script, int64_t timeout_ns) {
+  command line = {.timeout_ns = timeout_ns};
+  ADD(&line, "/bin/sh", "-ec", script);
+  return line;
+}
 
 static const char *kept_apk(runner *self, vv_side side) {
   return vv_plan_format(self->plan, "%s.apk", self->plan->variants[side].work);
@@ -55,22 +60,26 @@ static const char *kept_apk(runner *self, vv_side side) {
 
 static bool build_steps(runner *self, vv_side side, const char *log, vv_error *error) {
   const vv_variant *variant = &self->plan->variants[side];
+  const int64_t timeout_ns = self->plan->build_timeout_ns;
   VV_EACH (script, &variant->builds) {
-    command line = in_shell(*script);
-    if (!execute(self, side, &line, log, false, error)) {
+    command line = in_shell(*script, timeout_ns);
+    if (!execute(self, side, &line, log, error)) {
       return vv_fail(error, "cannot build %s: %s", variant->name, error->message);
     }
   }
   VV_EACH (step, &variant->instrumentations) {
-    command line = {{self->options->vivace, "instrument", step->input, "-o", step->output}, 5};
+    command line = {.timeout_ns = timeout_ns};
+    ADD(&line, self->options->vivace, "instrument", step->input, "-o", step->output);
     add_option(&line, "--rules", step->rules);
-    if (!execute(self, side, &line, log, false, error)) {
+    if (!execute(self, side, &line, log, error)) {
       return vv_fail(error, "cannot instrument %s: %s", variant->name, error->message);
     }
   }
+  if (!variant->apk) return true;
   // The other side's build may write to the same place.
-  command copy = {{"cp", variant->apk, kept_apk(self, side)}, 3};
-  return !variant->apk || execute(self, side, &copy, log, false, error) ||
+  command copy = {.timeout_ns = timeout_ns};
+  ADD(&copy, "cp", variant->apk, kept_apk(self, side));
+  return execute(self, side, &copy, log, error) ||
          vv_fail(error, "cannot copy the apk of %s: %s", variant->name, error->message);
 }
 
@@ -101,37 +110,35 @@ static const char *partial_trace(runner *self) {
 static bool record(runner *self, vv_side side, const char *log, vv_error *error) {
   const vv_plan *plan = self->plan;
   const vv_variant *variant = &plan->variants[side];
-  command line = in_shell(variant->before_run);
-  if (variant->before_run && !execute(self, side, &line, log, true, error)) {
+  command line = in_shell(variant->before_run, plan->timeout_ns);
+  if (variant->before_run && !execute(self, side, &line, log, error)) {
     return vv_fail(error, "before_run: %s", error->message);
   }
   const char *trace = partial_trace(self);
   unlink(trace);
-  line = (command){{self->options->vivace, "record", "--quiet", "-o", trace}, 5};
+  line = (command){.timeout_ns = plan->timeout_ns, .ends_stragglers = true};
+  ADD(&line, self->options->vivace, "record", "--quiet", "-o", trace);
   add_option(&line, "-c", plan->config);
   add_option(&line, "-t", plan->duration);
   if (plan->package) {
-    add(&line, "--adb");
+    ADD(&line, "--adb", "--launch", plan->launch);
     add_option(&line, "--serial", plan->serial);
     add_option(&line, "--preset", plan->config ? NULL : "startup");
-    add_option(&line, "--launch", plan->launch);
   } else {
-    add_option(&line, "--", "/bin/sh");
-    add_option(&line, "-ec", variant->run);
+    ADD(&line, "--", "/bin/sh", "-ec", variant->run);
   }
-  return execute(self, side, &line, log, true, error) && has_slices(trace, error);
+  return execute(self, side, &line, log, error) && has_slices(trace, error);
 }
 
 static bool install(runner *self, vv_side side, const char *log, vv_error *error) {
   const char *adb = getenv("ADB");
-  command line = {{adb && *adb ? adb : "adb"}, 1};
+  command line = {.timeout_ns = self->plan->timeout_ns};
+  ADD(&line, adb && *adb ? adb : "adb");
   add_option(&line, "-s", self->plan->serial);
-  add_option(&line, "install", "-r");
-  add_option(&line, "-d", "-t");
-  add(&line, kept_apk(self, side));
+  ADD(&line, "install", "-r", "-d", "-t", kept_apk(self, side));
   self->installed = VV_SIDE_COUNT;
   self->is_warm[side] = false;
-  if (!execute(self, side, &line, log, true, error)) {
+  if (!execute(self, side, &line, log, error)) {
     return vv_fail(error, "adb install: %s", error->message);
   }
   self->installed = side;

@@ -7,12 +7,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/duration.h"
+#include "base/system.h"
 
-static const int64_t SECOND = 1000000000;
 // The recorder needs a moment to stop its command and to clean up in the kernel.
 enum { GRACE_SECONDS = 5, CANNOT_RUN = 127, EXITED = 0, TIMED_OUT = -1 };
 
@@ -55,22 +54,18 @@ _Noreturn static void become(const vv_step_request *step, int log) {
   _exit(CANNOT_RUN);
 }
 
-static int64_t now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * SECOND + time.tv_nsec;
-}
-
 // Returns EXITED, TIMED_OUT or a signal. The child is not reaped, so its id cannot be used again.
-static int await(pid_t child, int64_t timeout_ns) {
+static int await(pid_t child, uint64_t timeout_ns) {
   sigset_t signals = awaited_signals();
-  for (int64_t start = now();;) {
+  for (uint64_t deadline = vv_awake_time() + timeout_ns;;) {
     siginfo_t exit = {0};
     if (waitid(P_PID, (id_t)child, &exit, WEXITED | WNOHANG | WNOWAIT) || exit.si_pid)
       return EXITED;
-    int64_t left = timeout_ns - (now() - start);
-    if (left <= 0) return TIMED_OUT;
-    int received = sigtimedwait(&signals, NULL, &(struct timespec){left / SECOND, left % SECOND});
+    uint64_t now = vv_awake_time();
+    if (now >= deadline) return TIMED_OUT;
+    const struct timespec left = {(time_t)((deadline - now) / VV_NS_PER_SECOND),
+                                  (long)((deadline - now) % VV_NS_PER_SECOND)};
+    int received = sigtimedwait(&signals, NULL, &left);
     if (received > 0 && received != SIGCHLD) return received;
   }
 }
@@ -88,10 +83,10 @@ bool vv_step_run(const vv_step_request *step, int *interruption, vv_error *error
   int cause = errno, status;
   close(log);
   if (child < 0) return vv_fail(error, "cannot start it: %s", strerror(cause));
-  int outcome = await(child, step->timeout_ns);
+  int outcome = await(child, (uint64_t)step->timeout_ns);
   if (outcome != EXITED) {
     send_to_all(child, SIGTERM);
-    int meanwhile = await(child, GRACE_SECONDS * SECOND);
+    int meanwhile = await(child, GRACE_SECONDS * VV_NS_PER_SECOND);
     if (meanwhile > 0) outcome = meanwhile;
   }
   if (outcome != EXITED || step->ends_stragglers) send_to_all(child, SIGKILL);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/analyzer.h"
+#include "analysis/process_names.h"
 #include "report/breakdown_text.h"
 #include "report/evidence.h"
 #include "report/probes.h"
@@ -30,8 +31,12 @@ static void end_table(const writer *self, const char *alignments) {
 
 // A cell of its own, which is dropped when the report is about one process.
 static void process_cell(const writer *self, const vv_actor *actor) {
-  bool worth_saying = self->names_processes && actor->pid != VV_NOT_KNOWN;
-  vv_say(self->row, worth_saying ? "{process}\t" : "-\t", actor);
+  if (vv_has_namesakes(vv_analyzed_trace(self->analysis), actor->process)) {
+    vv_say(self->row, "{process} ({count})\t", actor, actor->pid);
+  } else {
+    bool worth_saying = self->names_processes && actor->pid != VV_NOT_KNOWN;
+    vv_say(self->row, worth_saying ? "{process}\t" : "-\t", actor);
+  }
 }
 
 static void thread_cell(const writer *self, const vv_actor *actor) {

@@ -142,7 +142,6 @@ static void write_counters(vv_json *json, const vv_check_result *self, size_t mo
 
 static void write_evidence(vv_json *json, vv_page *page, const vv_check_result *self, size_t most) {
   const vv_dictionary *dictionary = self->options.dictionary;
-
   vv_json_number(json, "arg_schema_version",
                  dictionary ? dictionary->arg_schema_version : VV_NOT_KNOWN);
   vv_json_string(json, "frame_id_domain", dictionary ? dictionary->frame_id_domain : NULL);
@@ -169,25 +168,31 @@ void vv_write_evidence_member(vv_json *json, vv_page *page, const vv_check_resul
   vv_json_end_object(json);
 }
 
-static void write_document(vv_page *page, const vv_check_result *self, bool has_evidence) {
-  vv_json *json = &(vv_json){.out = &page->out, .indent_depth = 2};
-  vv_json_begin_object(json, NULL);
-  vv_json_int(json, "schema_version", SCHEMA_VERSION);
-  vv_json_int(json, "from_ts", self->window.from);
-  vv_json_int(json, "to_ts", self->window.to);
-  write_trust(json, self);
-  if (has_evidence) {
-    write_evidence(json, page, self, SIZE_MAX);
-    write_units(json, &page->draft, self, true, SIZE_MAX);
-  }
-  vv_json_end_object(json);
-  vv_vec_push(&page->out, '\n');
+static vv_json begin_document(vv_page *page, const vv_check_result *self) {
+  vv_json json = {.out = &page->out, .indent_depth = 2};
+  vv_json_begin_object(&json, NULL);
+  vv_json_int(&json, "schema_version", SCHEMA_VERSION);
+  vv_json_int(&json, "from_ts", self->window.from);
+  vv_json_int(&json, "to_ts", self->window.to);
+  write_trust(&json, self);
+  return json;
 }
 
-static void render_all(vv_page *page, const void *subject) { write_document(page, subject, true); }
+static void end_document(vv_json *json) {
+  vv_json_end_object(json);
+  vv_vec_push(json->out, '\n');
+}
+
+static void render_all(vv_page *page, const void *subject) {
+  vv_json json = begin_document(page, subject);
+  write_evidence(&json, page, subject, SIZE_MAX);
+  write_units(&json, &page->draft, subject, true, SIZE_MAX);
+  end_document(&json);
+}
 
 static void render_stats(vv_page *page, const void *subject) {
-  write_document(page, subject, false);
+  vv_json json = begin_document(page, subject);
+  end_document(&json);
 }
 
 char *vv_check_json(const vv_check_result *result, vv_error *error) {

@@ -122,7 +122,6 @@ static void write_counters(vv_page *page, const vv_check_result *self) {
 
 static void write_evidence(vv_page *page, const vv_check_result *self) {
   const vv_dictionary *dictionary = self->options.dictionary;
-
   if (dictionary && !self->has_phase_events)
     vv_say(&page->out,
            "None of the dictionary's events is in the window. Were their categories enabled?\n\n");

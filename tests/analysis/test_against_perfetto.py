@@ -24,8 +24,11 @@ INCLUDE PERFETTO MODULE android.startup.startups;
 
 CREATE PERFETTO TABLE calls AS
 SELECT s.*, NOT EXISTS (
-    SELECT 1 FROM ancestor_slice(s.id) a WHERE a.name IS s.name AND a.dur >= 0) AS outermost
-FROM thread_slice s WHERE dur >= 0;
+    SELECT 1 FROM ancestor_slice(s.id) a WHERE a.name IS s.name AND a.dur >= 0) AS outermost,
+  max(0, ts + dur - max(ts, coalesce(max(ts + dur) OVER earlier, ts))) AS fresh
+FROM thread_slice s WHERE dur >= 0
+WINDOW earlier AS (
+  PARTITION BY utid, name ORDER BY ts, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
 
 CREATE PERFETTO TABLE covered AS
 SELECT p.id, sum(min(c.ts + c.dur, p.ts + p.dur) - c.ts) AS dur
@@ -42,8 +45,9 @@ SELECT id_0 AS id, sum(dur) AS dur FROM _interval_intersect!((
   (SELECT id, ts, dur, utid FROM calls WHERE dur > 0), (SELECT * FROM runs WHERE dur > 0)), (utid))
 GROUP BY 1;
 
-SELECT 'method', hex(name), count(*), sum(calls.dur * outermost),
-  sum(max(calls.dur - coalesce(covered.dur, 0), 0)), coalesce(sum(on_cpu.dur * outermost), 0), 0
+SELECT 'method', hex(name), count(*), sum(fresh),
+  min(sum(fresh), sum(max(calls.dur - coalesce(covered.dur, 0), 0))),
+  coalesce(sum(on_cpu.dur * outermost), 0), 0
 FROM calls LEFT JOIN covered USING (id) LEFT JOIN on_cpu USING (id) GROUP BY upid, name
 UNION ALL
 SELECT 'thread', tid, sum(dur), 0, 0, 0, 0 FROM runs JOIN thread USING (utid)

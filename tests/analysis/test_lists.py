@@ -205,3 +205,10 @@ def test_a_main_thread_that_hangs_to_the_end_is_the_first_finding():
     first = result(trace)["findings"][0]
     assert (first["kind"], first["dur_ns"]) == ("unfinished", 8980 * MS)
     assert "was still in 'hang'" in first["text"]
+
+
+def test_processes_of_one_name_are_told_apart_by_their_pids():
+    events = [dict(ph="M", name="process_name", pid=pid, args=dict(name="w")) for pid in (7, 8)]
+    events += [dict(ph="X", name="a", ts=0, dur=50_000, pid=pid, tid=pid) for pid in (7, 8)]
+    text = report(chrome(*events), "--process", "w")
+    assert all(f"main thread of w ({pid})" in text and f"w ({pid}) main" in text for pid in (7, 8))

@@ -60,11 +60,10 @@ static uint32_t identify(vv_check_result *self, uint32_t slice, const vv_phase_e
     const vv_arg *arg = argument_called(self, slice, name);
     if (arg) {
       number = vv_keyset_add(&self->keys, key_after(number, arg));
+    } else if (!self->text.count) {
+      vv_say(&self->text, "{text} has no {text}", phase->event_name, name);
     } else {
-      if (!self->text.count)
-        vv_say(&self->text, "{text} has no {text}", phase->event_name, name);
-      else
-        vv_say(&self->text, ", {text}", name);
+      vv_say(&self->text, ", {text}", name);
     }
   }
   return self->text.count ? VV_NONE : number;
@@ -80,16 +79,14 @@ static void add_to_unit(vv_check_result *self, uint32_t event, const vv_phase_en
     unit->end = VV_MAX(unit->end, end);
     return;
   }
-  vv_unit unit = {phase->scope,
-                  event,
-                  event,
-                  known ? VV_COMPLETE : VV_MISSING_IDENTITY,
-                  vv_take_check_text(self),
-                  0,
-                  ts,
-                  end,
-                  VV_NONE,
-                  false};
+  vv_unit unit = {.scope = phase->scope,
+                  .first_event = event,
+                  .last_event = event,
+                  .grade = known ? VV_COMPLETE : VV_MISSING_IDENTITY,
+                  .reason = vv_take_check_text(self),
+                  .start = ts,
+                  .end = end,
+                  .frame = VV_NONE};
   vv_vec_push(&self->units, unit);
   if (known) *known = (uint32_t)self->units.count;
 }

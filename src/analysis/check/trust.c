@@ -42,15 +42,13 @@ static bool judge(vv_check_result *self, vv_stat stat) {
   vv_window asked = {self->options.from_ts, self->options.to_ts};
   bool degrades =
       gravity >= VV_LOST && vv_place_loss(stats, stat, &asked, 1).where != VV_LOSS_ELSEWHERE;
-  vv_judged_stat row = {stat,
-                        -1,
-                        stats->totals[stat],
-                        NULL,
-                        family->evidence,
-                        degrades             ? family->decision
-                        : gravity >= VV_LOST ? "outside_window"
-                                             : "none",
-                        degrades};
+  const char *otherwise = gravity >= VV_LOST ? "outside_window" : "none";
+  vv_judged_stat row = {.stat = stat,
+                        .index = -1,
+                        .value = stats->totals[stat],
+                        .affected_evidence = family->evidence,
+                        .decision = degrades ? family->decision : otherwise,
+                        .degrades = degrades};
   self->has_loss |= degrades;
   if (!VV_STAT_INFO[stat].indexed) vv_vec_push(&self->stats, row);
   VV_EACH (indexed, &stats->indexed) {
@@ -65,10 +63,8 @@ static bool judge(vv_check_result *self, vv_stat stat) {
 }
 
 static bool has_time_in(const int64_t *times, uint32_t count, vv_window window) {
-  for (uint32_t row = 0; row < count && times[row] <= window.to; row++) {
-    if (times[row] >= window.from) return true;
-  }
-  return false;
+  uint32_t first = vv_times_before(times, count, window.from);
+  return first < count && times[first] <= window.to;
 }
 
 void vv_judge_trust(vv_check_result *self) {

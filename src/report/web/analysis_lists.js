@@ -15,14 +15,18 @@ export function processName(actor) {
 }
 
 /**
- * A column of the rows' processes, if they differ.
+ * A column of the rows' processes, if they differ, with the pid where two have one name.
  * @template {Process} Row
  * @param {Row[]} rows
  * @returns {import("./table.js").Column<Row>}
  */
 function processColumn(rows) {
   const differ = rows.some((row) => row.pid !== rows[0].pid);
-  return textColumn("Process", (row) => (differ ? processName(row) : null));
+  const pids = new Map(rows.map((row) => [row.process, row.pid]));
+  const shared = new Set(rows.filter((row) => pids.get(row.process) !== row.pid).map((row) => row.process));
+  const label = (/** @type {Row} */ row) =>
+    row.process && shared.has(row.process) ? `${row.process} (${row.pid})` : processName(row);
+  return textColumn("Process", (row) => (differ ? label(row) : null));
 }
 
 /**

@@ -28,6 +28,7 @@ export function counted(value, noun) {
 
 /** @param {number} share */
 export function percent(share) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
   return `${(share * 100).toFixed(share && Math.abs(share) < 0.0995 ? 1 : 0)}%`;
 }
 
@@ -37,7 +38,8 @@ export function percent(share) {
  */
 export function signed(value, format = time) {
   if (value === null) return NO_VALUE;
-  return (value > 0 ? "+" : value < 0 ? "−" : "") + format(Math.abs(value));
+  const size = format(Math.abs(value));
+  return size.startsWith("<") ? size : (value > 0 ? "+" : value < 0 ? "−" : "") + size;
 }
 
 /** @param {string} text */
