@@ -23,7 +23,9 @@ export function processName(actor) {
 function processColumn(rows) {
   const differ = rows.some((row) => row.pid !== rows[0].pid);
   const pids = new Map(rows.map((row) => [row.process, row.pid]));
-  const shared = new Set(rows.filter((row) => pids.get(row.process) !== row.pid).map((row) => row.process));
+  const shared = new Set(
+    rows.filter((row) => pids.get(row.process) !== row.pid).map((row) => row.process),
+  );
   const label = (/** @type {Row} */ row) =>
     row.process && shared.has(row.process) ? `${row.process} (${row.pid})` : processName(row);
   return textColumn("Process", (row) => (differ ? label(row) : null));

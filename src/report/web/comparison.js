@@ -3,7 +3,16 @@ import { changeList, growth, interval, lookOf } from "./changes.js";
 import { el, pageHeader, section, statusList, tiles } from "./dom.js";
 import { flameSection } from "./flame_section.js";
 import { differenceView, timeView } from "./flame_views.js";
-import { NO_VALUE, capitalised, count, counted, percent, signed, time, withUnits } from "./format.js";
+import {
+  NO_VALUE,
+  capitalised,
+  count,
+  counted,
+  percent,
+  signed,
+  time,
+  withUnits,
+} from "./format.js";
 import { countColumn, sliceColumn, table, textColumn, timeColumn } from "./table.js";
 
 export const VERDICTS = {
@@ -226,7 +235,9 @@ export function comparisonPage(report, tree, causes) {
   const lines = causes ? worseCauseLines(causes) : [];
   return [
     comparisonHeader(report, lines[0]?.[2]),
-    lines.length ? section("Causes", "Causes of incidents", el("div", "card", statusList(lines))) : null,
+    lines.length
+      ? section("Causes", "Causes of incidents", el("div", "card", statusList(lines)))
+      : null,
     changeSection(report, "regressions", "Regressions", "Regressions"),
     budgetSection(report),
     overallSection(report),
