@@ -36,11 +36,11 @@
 #define VV_SCOPE(category, name, ...) VV_SCOPE_IF(true, category, name, ##__VA_ARGS__)
 
 // The condition is evaluated only if the category is on: VV_SCOPE_IF(VV_ONE_IN(100), ...).
-#define VV_SCOPE_IF(condition, category, name, ...)                                       \
-  __attribute__((cleanup(vv_close_scope_), unused)) const vv_name VV_UNIQUE_(vv_scope_) = \
-      VV_ENABLED(category) && (condition)                                                 \
-          ? VV_EMIT_(VV_SLICE_BEGIN, VV_NAME_(category, name), ##__VA_ARGS__)             \
-          : 0
+#define VV_SCOPE_IF(condition, category, name, ...)                                              \
+  __attribute__((cleanup(vv_close_scope_), unused)) const vv_open_slice_ VV_UNIQUE_(vv_scope_) = \
+      VV_ENABLED(category) && (condition)                                                        \
+          ? VV_EMIT_(VV_SLICE_BEGIN, VV_NAME_(category, name), ##__VA_ARGS__)                    \
+          : vv_slice_of_(0, NULL, 0)
 
 // A scope that is recorded only if it lasts at least `min_ns`.
 #define VV_SCOPE_OVER(category, name, min_ns)                                                    \
@@ -51,12 +51,14 @@
 // The same with arguments, which are evaluated only if the slice is recorded. `start` comes from
 // VV_NOW, which is 0 while the category is off.
 #define VV_NOW(category) (VV_ENABLED(category) ? vv_now() : 0)
-#define VV_SLICE_OVER(category, name, start, min_ns, ...)                                          \
-  do {                                                                                             \
-    const uint64_t vv_start_ = VV_ENABLED(category) ? (start) : 0;                                 \
-    if (vv_start_ && vv_now() - vv_start_ >= (uint64_t)(min_ns)) {                                 \
-      vv_end(VV_EMIT_(VV_SLICE_BEGIN, VV_NAME_(category, name), VV_AT(vv_start_), ##__VA_ARGS__)); \
-    }                                                                                              \
+#define VV_SLICE_OVER(category, name, start, min_ns, ...)                                      \
+  do {                                                                                         \
+    const uint64_t vv_start_ = VV_ENABLED(category) ? (start) : 0;                             \
+    if (vv_start_ && vv_now() - vv_start_ >= (uint64_t)(min_ns)) {                             \
+      const vv_open_slice_ vv_slice_ =                                                         \
+          VV_EMIT_(VV_SLICE_BEGIN, VV_NAME_(category, name), VV_AT(vv_start_), ##__VA_ARGS__); \
+      vv_close_scope_(&vv_slice_);                                                             \
+    }                                                                                          \
   } while (0)
 
 #define VV_BEGIN(category, name, ...) \

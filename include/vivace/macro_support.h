@@ -10,6 +10,12 @@
 #define VV_ALWAYS_INLINE_ __attribute__((always_inline)) VV_INLINE_
 #define VV_AT_LEAST_1_(n) vv_at_least_1_((uint64_t)(n))
 
+#if !defined(__clang__) && __GNUC__ >= 8
+#define VV_UNROLLED_ _Pragma("GCC unroll 64")
+#else
+#define VV_UNROLLED_
+#endif
+
 #ifdef VIVACE_DISABLE
 // Arguments are still type-checked, and count as used.
 #define VV_LINKED_(call) ((void)sizeof((call), 0))
@@ -65,9 +71,28 @@
 
 VV_ALWAYS_INLINE_ uint64_t vv_at_least_1_(uint64_t n) { return n ? n : 1; }
 
-// The type and the count are constants, so one call remains.
-VV_ALWAYS_INLINE_ vv_name vv_dispatch_(vv_event_type type, vv_name name, const vv_arg *args,
-                                       size_t count) {
+// What it takes to end a slice where it began. A name of 0 is for none.
+typedef struct {
+  vv_name name;
+  vv_key track_name;  // 0 for the thread's
+  uint64_t track_id;
+} vv_open_slice_;
+
+VV_ALWAYS_INLINE_ vv_open_slice_ vv_slice_of_(vv_name name, const vv_arg *args, size_t count) {
+  vv_open_slice_ slice = {name, 0, 0};
+  VV_UNROLLED_
+  for (size_t i = 0; i < count; i++) {
+    if (args[i].kind != VV_ARG_TRACK) continue;
+    slice.track_name = args[i].key;
+    slice.track_id = args[i].value.integer;
+  }
+  return slice;
+}
+
+// The type, the count and the arguments' kinds are constants, so one call remains.
+VV_ALWAYS_INLINE_ vv_open_slice_ vv_dispatch_(vv_event_type type, vv_name name, const vv_arg *args,
+                                              size_t count) {
+  const vv_open_slice_ slice = vv_slice_of_(name, args, count);
   if (type == VV_SLICE_BEGIN && !count) {
     VV_LINKED_(vv_begin(name));
   } else if (type == VV_SLICE_END && !count) {
@@ -79,28 +104,44 @@ VV_ALWAYS_INLINE_ vv_name vv_dispatch_(vv_event_type type, vv_name name, const v
   } else {
     VV_LINKED_(vv_emit(type, name, args, count));
   }
-  return name;
+  return slice;
 }
 
 #ifdef __cplusplus
 // One expression, so that temporaries among the arguments outlive the call.
 template <typename... Args>
-VV_ALWAYS_INLINE_ vv_name vv_emit_all_(vv_event_type type, vv_name name, Args... args) {
+VV_ALWAYS_INLINE_ vv_open_slice_ vv_emit_all_(vv_event_type type, vv_name name, Args... args) {
   const vv_arg list[] = {args..., vv_arg()};
   return vv_dispatch_(type, name, list, sizeof...(args));
 }
 #define VV_EMIT_(type, name, ...) vv_emit_all_(type, name, ##__VA_ARGS__)
 #else
-// The first item only keeps the array from being empty.
-#define VV_EMIT_(type, name, ...)                                                 \
-  __extension__({                                                                 \
-    const vv_arg vv_args_[] = {{0, 0, {0}}, ##__VA_ARGS__};                       \
-    vv_dispatch_(type, name, vv_args_ + 1, sizeof vv_args_ / sizeof(vv_arg) - 1); \
+// The first item only keeps the array from being empty. The SDK gets a copy, since a compiler would
+// forget the kinds in an array that other functions can reach.
+#define VV_EMIT_(type, name, ...)                                                              \
+  __extension__({                                                                              \
+    const vv_name vv_name_ = (name);                                                           \
+    const vv_arg vv_args_[] = {{0, 0, {0}}, ##__VA_ARGS__};                                    \
+    const size_t vv_count_ = sizeof vv_args_ / sizeof(vv_arg) - 1;                             \
+    vv_arg vv_copy_[sizeof vv_args_ / sizeof(vv_arg)];                                         \
+    vv_dispatch_(type, vv_name_, vv_copy_args_(vv_copy_, vv_args_ + 1, vv_count_), vv_count_); \
   })
+
+VV_ALWAYS_INLINE_ const vv_arg *vv_copy_args_(vv_arg *to, const vv_arg *from, size_t count) {
+  VV_UNROLLED_
+  for (size_t i = 0; i < count; i++)
+    to[i] = vv_arg_of((vv_arg_kind)from[i].kind, from[i].key, from[i].value.integer);
+  return to;
+}
 #endif
 
-VV_ALWAYS_INLINE_ void vv_close_scope_(const vv_name *name) {
-  if (*name) VV_LINKED_(vv_end(*name));
+VV_ALWAYS_INLINE_ void vv_close_scope_(const vv_open_slice_ *slice) {
+  if (slice->track_name) {
+    const vv_arg track = vv_arg_of(VV_ARG_TRACK, slice->track_name, slice->track_id);
+    VV_LINKED_(vv_emit(VV_SLICE_END, slice->name, &track, 1));
+  } else if (slice->name) {
+    VV_LINKED_(vv_end(slice->name));
+  }
 }
 
 typedef struct {

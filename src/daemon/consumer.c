@@ -6,6 +6,7 @@
 #include "base/system.h"
 #include "wire/fields/packet.h"
 #include "wire/ipc.h"
+#include "wire/quoted.h"
 
 enum { CONNECT_TIMEOUT_MS = 10000, REPLY_TIMEOUT_MS = 60000 };
 
@@ -68,7 +69,7 @@ static void note_news(vv_consumer *consumer, const vv_reply *reply) {
     vv_text cause = fields[VV_ENABLE_REPLY_ERROR].bytes;
     consumer->status.has_ended = true;
     if (!reply->succeeded) vv_fail(&consumer->failure, "the service refused the session");
-    if (cause.size) vv_fail(&consumer->failure, "%.*s", VV_TEXT_ARGS(cause));
+    if (cause.size) vv_fail(&consumer->failure, "%s", vv_quoted(cause).text);
   }
   if (reply->call != VV_CALL_OBSERVE) return;
   vv_proto_reader reader = vv_proto_read(fields[VV_OBSERVE_REPLY_EVENTS].bytes);
@@ -289,7 +290,7 @@ static bool check_clone(void *context, vv_text payload, vv_error *error) {
   vv_text cause = fields[VV_CLONE_REPLY_ERROR].bytes;
   if (!cause.size) cause = vv_text_of("the service gave no reason");
   return fields[VV_CLONE_REPLY_SUCCESS].value ||
-         vv_fail(error, "cannot take the snapshot: %.*s", VV_TEXT_ARGS(cause));
+         vv_fail(error, "cannot take the snapshot: %s", vv_quoted(cause).text);
 }
 
 bool vv_consumer_read_copy(vv_consumer *fresh, const char *session_name, vv_trace_sink *sink,

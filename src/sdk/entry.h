@@ -51,5 +51,8 @@ VV_INLINE void vv_sdk_catch_up(void) {
   if (VV_UNLIKELY(atomic_load(&vv_is_fresh_child))) vv_sdk_resume_child();
 }
 
+// Set once the app has given a function that the end of a session may call.
+extern _Atomic bool vv_calls_back;
+
 // The custom sources, under the lock.
 extern vv_source *vv_sources;

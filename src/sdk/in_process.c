@@ -8,6 +8,7 @@
 #include "base/system.h"
 #include "sdk/background.h"
 #include "sdk/entry.h"
+#include "wire/quoted.h"
 
 // It is drained into the file as it goes, so only a burst needs the buffer, or touches its pages.
 static const char DEFAULT_CONFIG[] =
@@ -79,14 +80,14 @@ static void warn_of_idle_sources(const vv_session *session, const vv_config *con
   for (size_t i = 0; i < config->source_count; i++) {
     const vv_source_config *source = &config->sources[i];
     if (vv_text_starts(source->name, "linux.") || vv_text_starts(source->name, "android.")) {
-      vv_warn(&warnings, "%.*s is not recorded in-process; use 'vivace record'",
-              VV_TEXT_ARGS(source->name));
+      vv_warn(&warnings, "%s is not recorded in-process; use 'vivace record'",
+              vv_quoted(source->name).text);
       continue;
     }
     wants_events = true;
     if (vv_source_admits(source, self->name) || vv_source_admits(source, self->alias)) continue;
-    vv_warn(&warnings, "%.*s: its producer name filter leaves out this process, '%s'",
-            VV_TEXT_ARGS(source->name), self->alias);
+    vv_warn(&warnings, "%s: its producer name filter leaves out this process, '%s'",
+            vv_quoted(source->name).text, self->alias);
   }
   if (!wants_events) vv_warn(&warnings, "the config does not ask for " VV_TRACK_EVENT_SOURCE);
 }
@@ -234,6 +235,7 @@ static void end_call(const session_call *call) {
 
 vv_session *vv_session_start(const vv_session_options *options, vv_error *error) {
   VV_FORWARD(session_start, options, error);
+  if (options->on_trace || options->on_warning) atomic_store(&vv_calls_back, true);
   session_call call;
   vv_session *session = NULL;
   if (begin_call(&call, NULL, error))

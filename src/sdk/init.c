@@ -14,7 +14,7 @@
 #include "sdk/system_backend.h"
 
 vv_backend *vv_backends;
-_Atomic bool vv_has_forked, vv_is_fresh_child;
+_Atomic bool vv_has_forked, vv_is_fresh_child, vv_calls_back;
 
 static void before_fork(void) {
   vv_sdk_lock();
@@ -38,7 +38,9 @@ static void before_thread_exit(vv_thread *thread) {
   if (thread->tid == getpid()) vv_background_outlive_no_one();
 }
 
+// This comes before the app's constructors, so the sessions end after its destructors.
 void vv_sdk_set_up(void) {
+  atexit(vv_shutdown);
   vv_threads_init(before_thread_exit);
   pthread_atfork(before_fork, vv_sdk_unlock, after_fork_in_child);
 }
@@ -74,8 +76,13 @@ void vv_shutdown(void) {
   errno = saved_errno;
 }
 
+// Callbacks may use what the app's destructors are about to destroy.
+static void shut_down_before_destructors(void) {
+  if (atomic_load(&vv_calls_back)) vv_shutdown();
+}
+
 void vv_sdk_add_backend(vv_backend *backend) {
-  if (!vv_backends) atexit(vv_shutdown);
+  if (!vv_backends) atexit(shut_down_before_destructors);
   vv_now();  // gives the calling thread its state, so that its exit is noticed
   vv_backend **link = &vv_backends;
   while (*link && *link != backend) link = &(*link)->next;
@@ -117,6 +124,7 @@ static bool start_from_environment(vv_error *error) {
   const char *config_path = setting("VIVACE_CONFIG");
   vv_session_options options = {.output = setting("VIVACE_OUTPUT"), .on_warning = print_problem};
   if (!options.output && !config_path) return true;
+  if (options.output && !strcmp(options.output, "-")) options.output = "/dev/stdout";
   char *config = NULL;
   if (config_path) {
     config = vv_file_read(config_path, VV_MAX_CONFIG_SIZE, &options.config_size, error);

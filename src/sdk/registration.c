@@ -21,6 +21,7 @@ void vv_category_unregister(vv_category *category) {
 
 bool vv_observe_categories(void (*changed)(void *context), void *context) {
   VV_FORWARD(observe_categories, changed, context);
+  atomic_store(&vv_calls_back, true);
   vv_sdk_lock();
   bool added = vv_categories_observe(changed, context);
   vv_sdk_unlock();

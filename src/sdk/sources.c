@@ -15,6 +15,7 @@ static vv_source **link_to(const vv_source *source) {
 
 void vv_source_register(vv_source *source) {
   VV_FORWARD(source_register, source);
+  if (source->on_flush || source->on_stop) atomic_store(&vv_calls_back, true);
   vv_sdk_catch_up();
   vv_sdk_lock();
   if (source->name && !*link_to(source)) {

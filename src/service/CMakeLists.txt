@@ -4,7 +4,7 @@ add_library(vivace-core OBJECT
   buffer_file.c config.c instances.c journal.c name_pattern.c recording.c store.c store_reader.c
   trace_buffer.c trace_file.c triggers.c
   ../wire/chunk.c ../wire/config_lexer.c ../wire/config_schema.c ../wire/config_text.c
-  ../wire/field_protocol.c ../wire/ipc.c ../wire/shared_memory.c ../wire/sockets.c
+  ../wire/field_protocol.c ../wire/ipc.c ../wire/quoted.c ../wire/shared_memory.c ../wire/sockets.c
   ../base/error.c ../base/file.c ../base/system.c ../base/text.c ../base/utf8.c)
 
 # For the programs that host the core, or check configs.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "service/name_pattern.h"
+#include "wire/quoted.h"
 
 enum {
   DEFAULT_PERIOD_MS = 5000,  // also of the timeouts
@@ -60,11 +61,11 @@ static bool find_buffer(const vv_config *config, vv_source_config *source, uint6
     }
   }
   if (name.size) {
-    return vv_fail(error, "%.*s: no buffer is named '%.*s'", VV_TEXT_ARGS(source->name),
-                   VV_TEXT_ARGS(name));
+    return vv_fail(error, "%s: no buffer is named '%s'", vv_quoted(source->name).text,
+                   vv_quoted(name).text);
   }
-  return vv_fail(error, "%.*s: target_buffer is %llu, but the last buffer is %zu",
-                 VV_TEXT_ARGS(source->name), (unsigned long long)index, config->buffer_count - 1);
+  return vv_fail(error, "%s: target_buffer is %llu, but the last buffer is %zu",
+                 vv_quoted(source->name).text, (unsigned long long)index, config->buffer_count - 1);
 }
 
 static bool add_source(vv_config *config, vv_text entry, vv_error *error) {
@@ -105,11 +106,11 @@ static bool add_trigger(vv_config *config, vv_text message, vv_error *error) {
   };
   if (!rule.name.size) return vv_fail(error, "a trigger has no name");
   if (!(rule.skip_probability >= 0 && rule.skip_probability <= 1)) {
-    return vv_fail(error, "%.*s: skip_probability must be from 0 to 1", VV_TEXT_ARGS(rule.name));
+    return vv_fail(error, "%s: skip_probability must be from 0 to 1", vv_quoted(rule.name).text);
   }
   for (size_t i = 0; i < config->trigger_count; i++) {
     if (vv_text_equal(config->triggers[i].name, rule.name)) {
-      return vv_fail(error, "two triggers are named '%.*s'", VV_TEXT_ARGS(rule.name));
+      return vv_fail(error, "two triggers are named '%s'", vv_quoted(rule.name).text);
     }
   }
   config->triggers[config->trigger_count++] = rule;

@@ -4,6 +4,7 @@
 #include <regex.h>
 
 #include "wire/proto_writer.h"
+#include "wire/quoted.h"
 
 enum { LONGEST_PATTERN = 1024, LARGEST_EXPANSION = 4096 };
 
@@ -112,13 +113,13 @@ bool vv_name_pattern_check(vv_text pattern, vv_error *error) {
   regex_t regex;
   if (!pattern.size) return true;
   if (pattern.size <= LONGEST_PATTERN && !expands_little(pattern)) {
-    return vv_fail(error, "'%.*s' repeats too much", VV_TEXT_ARGS(pattern));
+    return vv_fail(error, "'%s' repeats too much", vv_quoted(pattern).text);
   }
   if (!compile_pattern(&regex, pattern)) {
     return vv_fail(error,
-                   "'%.*s' is not a POSIX extended regular expression of up to %d bytes, to which "
+                   "'%s' is not a POSIX extended regular expression of up to %d bytes, to which "
                    "only \\d, \\s, \\w and (?: are added",
-                   VV_TEXT_ARGS(pattern), LONGEST_PATTERN);
+                   vv_quoted(pattern).text, LONGEST_PATTERN);
   }
   regfree(&regex);
   return true;

@@ -4,6 +4,7 @@
 #include "service/instances.h"
 #include "service/journal.h"
 #include "wire/fields/packet.h"
+#include "wire/quoted.h"
 
 enum { CLOCKS_PERIOD_MS = 60000, LARGEST_BUFFER_ID = 0xffff };
 
@@ -34,8 +35,8 @@ static bool has_room_for(const vv_service *service, const vv_config *config, vv_
   for (const vv_recording *other = service->recordings; other; other = other->next) {
     if (other->state == VV_RECORDING_STOPPED) continue;
     if (config->unique_name.size && vv_text_equal(config->unique_name, other->config.unique_name)) {
-      return vv_fail(error, "a session named '%.*s' is already running",
-                     VV_TEXT_ARGS(config->unique_name));
+      return vv_fail(error, "a session named '%s' is already running",
+                     vv_quoted(config->unique_name).text);
     }
     count++;
   }

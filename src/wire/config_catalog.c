@@ -1,6 +1,7 @@
 #include "wire/config_catalog.h"
 
 #include "wire/config_rows.h"
+#include "wire/quoted.h"
 
 static const vv_config_name SYSTEM_NAMES[] = {
 #include "wire/fields/config_system.def"
@@ -50,14 +51,14 @@ static void check_source_name(review *state, vv_text name) {
     size_t distance = vv_config_name_distance(name, SERVED_SOURCES[i]);
     if (vv_text_is(name, SERVED_SOURCES[i])) return;
     if (distance > TYPO_DISTANCE || !can_warn(state)) continue;
-    vv_warn(state->warnings, "no data source of ours is named '%.*s'; did you mean %s?",
-            VV_TEXT_ARGS(name), SERVED_SOURCES[i]);
+    vv_warn(state->warnings, "no data source of ours is named '%s'; did you mean %s?",
+            vv_quoted(name).text, SERVED_SOURCES[i]);
     return;
   }
   for (size_t i = 0; i < VV_LENGTH(PERFETTO_SOURCE_PREFIXES); i++) {
     if (!vv_text_starts(name, PERFETTO_SOURCE_PREFIXES[i]) || !can_warn(state)) continue;
-    vv_warn(state->warnings, "the data source %.*s is not served, unless another producer has it",
-            VV_TEXT_ARGS(name));
+    vv_warn(state->warnings, "the data source %s is not served, unless another producer has it",
+            vv_quoted(name).text);
   }
 }
 

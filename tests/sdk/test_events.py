@@ -62,6 +62,16 @@ def test_counters_flows_tracks_and_names(app):
     ]
 
 
+def test_a_scope_ends_on_the_track_that_it_began_on(one_app):
+    one_app.run("scopes_on_tracks")
+    assert rows(one_app.trace, "SELECT name, depth, dur > 0 FROM slice ORDER BY ts") == [
+        ("outer", 0, 1),
+        ("over", 0, 1),
+        ("scope", 0, 1),
+        ("inside", 1, 0),
+    ]
+
+
 def test_given_times_leave_the_others_alone(app):
     start, end = map(int, app.run("given_times"))
     assert_sound(app.trace)

@@ -149,6 +149,17 @@ def test_events_in_signal_handlers(app):
     assert rows(app.trace, sql) == [("handler", handled), ("work", emitted)]
 
 
+def test_callbacks_run_before_the_app_cleans_up_at_exit(one_app):
+    config = RING + "data_sources { config { name: 'stopped' } }"
+    assert one_app.run("exits_with_callback", config=config) == ["stopped", "cleaned up"]
+
+
+def test_a_dash_is_standard_output(one_app):
+    with one_app.start("slices", 3, output="-") as process:
+        one_app.trace.write_bytes(process.stdout.buffer.read())
+    assert numbers(one_app.trace) == [0, 1, 2] and one_app.files() == ["app.pftrace"]
+
+
 def test_errno_is_kept(app):
     app.run("keeps_errno", output="absent/app.pftrace")
 

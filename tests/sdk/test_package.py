@@ -67,7 +67,7 @@ def test_an_installed_copy_through_cmake_and_pkg_config(first_page, tmp_path):
     check_first_page(program, LD_LIBRARY_PATH=str(folder.parent))
 
 
-def test_cxx_keeps_temporaries_and_unwinds_scopes(tmp_path):
+def test_cxx_keeps_temporaries_unwinds_scopes_and_traces_global_destructors(tmp_path):
     program = compile_c(
         tmp_path / "app", "-std=c++11", PROGRAMS / "app.cc", *STATIC, compiler="g++"
     )
@@ -76,7 +76,11 @@ def test_cxx_keeps_temporaries_and_unwinds_scopes(tmp_path):
     sql = (
         "SELECT name, depth, dur > 0, EXTRACT_ARG(arg_set_id, 'debug.text') FROM slice ORDER BY ts"
     )
-    assert rows(app.trace, sql) == [("throws", 0, 1, "x" * 100), ("caught", 0, 0, None)]
+    assert rows(app.trace, sql) == [
+        ("throws", 0, 1, "x" * 100),
+        ("caught", 0, 0, None),
+        ("destroyed", 0, 0, None),
+    ]
     assert column(app.trace, "SELECT value FROM counter") == [2.5]
 
 

@@ -103,3 +103,16 @@ def test_published_configs():
         pytest.skip("needs the shared configs")
     for config in configs:
         assert "has no field" not in vivace("config", config).stderr
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "data_sources { config { name: 'a\\n\\033' target_buffer: 9 } }",
+        "data_sources { config { name: 'a' target_buffer_name: 'a\\n\\033' } }",
+        "data_sources { config { name: 'a' } producer_name_regex_filter: '(a\\n\\033' }",
+    ],
+)
+def test_a_refusal_stays_one_line_whatever_it_quotes(more):
+    line = check(CLEAN + more, status=2).stderr.splitlines()[-1]
+    assert line.startswith("vivace: ") and "a\\x0a\\x1b" in line

@@ -14,6 +14,10 @@ void fail(Size size) {
   throw std::runtime_error("expected");
 }
 
+struct Global {
+  ~Global() { VV_INSTANT(app, "destroyed"); }
+} global;
+
 }  // namespace
 
 int main() {

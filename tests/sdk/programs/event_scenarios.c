@@ -44,6 +44,17 @@ SCENARIO(every_kind) {
   VV_INSTANT(app, "unrelated", VV_FLOW(token));
 }
 
+SCENARIO(scopes_on_tracks) {
+  vv_init(NULL);
+  VV_SCOPE(app, "outer");
+  uint64_t start = vv_now();
+  {
+    VV_SCOPE(app, "scope", VV_INT("n", 1), VV_TRACK("requests", 1));
+  }
+  VV_SLICE_OVER(app, "over", start, 1, VV_TRACK("requests", 2));
+  VV_INSTANT(app, "inside");
+}
+
 SCENARIO(given_times) {
   vv_init(NULL);
   uint64_t start = vv_now();

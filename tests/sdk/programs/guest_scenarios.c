@@ -132,6 +132,17 @@ SCENARIO(closes_descriptors) {
   emit_slices(10, 200000);
 }
 
+static void say_cleaned_up(void) { puts("cleaned up"); }
+
+static void say_stopped(vv_source *source) { puts(source->name); }
+
+SCENARIO(exits_with_callback) {
+  static vv_source source = {.name = "stopped", .on_stop = say_stopped};
+  atexit(say_cleaned_up);
+  vv_source_register(&source);
+  vv_init(NULL);
+}
+
 SCENARIO(with_file_size_limit) {
   rlim_t limit = (rlim_t)number(arguments[0]);
   CHECK(!setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit, limit}));
