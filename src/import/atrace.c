@@ -47,7 +47,7 @@ VV_INLINE void emit_marker(vv_decoder *decoder, vv_event origin, const vv_marker
     return;
   }
   if (marker->name.data) {
-    vv_queue_string(decoder, &decoder->event_names, without_partial_character(marker->name),
+    vv_queue_string(decoder, &decoder->event_strings, without_partial_character(marker->name),
                     decoder->events.count + offsetof(vv_mark, name));
   }
   if (marker->letter == 'B' || marker->letter == 'I') {

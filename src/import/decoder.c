@@ -59,7 +59,7 @@ void vv_intern_queue(vv_decoder *decoder, vv_string_queue *queue, void *records)
 }
 
 void vv_decoder_intern_queued(vv_decoder *decoder) {
-  vv_intern_queue(decoder, &decoder->event_names, decoder->events.items);
+  vv_intern_queue(decoder, &decoder->event_strings, decoder->events.items);
   vv_intern_queue(decoder, &decoder->args.values, decoder->args.list.items);
 }
 
@@ -81,7 +81,7 @@ vv_string vv_decoder_format(vv_decoder *decoder, const char *format, ...) {
 }
 
 vv_text vv_decoder_text(vv_decoder *decoder, vv_string string) {
-  pthread_mutex_lock(&decoder->importer->lock);
+  vv_importer_lock(decoder->importer);
   vv_text text = vv_trace_text(decoder->importer->trace, string);
   pthread_mutex_unlock(&decoder->importer->lock);
   return text;
@@ -102,7 +102,7 @@ void vv_decoder_free(vv_decoder *decoder) {
   vv_vec_free(&decoder->args.flat_key);
   vv_vec_free(&decoder->text);
   vv_vec_free(&decoder->embedded);
-  vv_vec_free(&decoder->event_names);
+  vv_vec_free(&decoder->event_strings);
   free(decoder->scratch);
   free(decoder->strings);
 }

@@ -45,7 +45,7 @@ typedef struct {
   vv_buffer embedded;  // for text in one format that stood inside another
   void *scratch;       // the format's own
   vv_cached_string *strings;
-  vv_string_queue event_names;  // offsets in `events`
+  vv_string_queue event_strings;  // offsets in `events`
 } vv_decoder;
 
 VV_INLINE void *vv_decoder_append(vv_decoder *decoder, size_t size) {

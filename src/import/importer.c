@@ -1,5 +1,9 @@
 #include "import/importer.h"
 
+#include <sched.h>
+
+#include "import/turns.h"
+
 void vv_importer_set_metadata(vv_importer *importer, vv_metadata row) {
   vv_trace *trace = importer->trace;
   uint32_t *index = vv_map_at(&importer->metadata_rows, row.name);
@@ -11,10 +15,18 @@ void vv_importer_set_metadata(vv_importer *importer, vv_metadata row) {
   vv_vec_push(&trace->metadata, row);
 }
 
+void vv_importer_lock(vv_importer *importer) {
+  for (unsigned attempt = 0; attempt < VV_YIELDS_BEFORE_SLEEP; attempt++) {
+    if (!pthread_mutex_trylock(&importer->lock)) return;
+    sched_yield();
+  }
+  pthread_mutex_lock(&importer->lock);
+}
+
 void vv_importer_locked(vv_importer *importer, bool (*work)(void *context, vv_error *error),
                         void *context) {
   vv_error error;
-  pthread_mutex_lock(&importer->lock);
+  vv_importer_lock(importer);
   bool succeeded = vv_guard(work, context, &error);
   pthread_mutex_unlock(&importer->lock);
   if (!succeeded) vv_out_of_memory();

@@ -44,6 +44,7 @@ typedef struct {
 // Adds a row; or, unless it is `multi`, replaces the one with its name.
 void vv_importer_set_metadata(vv_importer *importer, vv_metadata row);
 
+void vv_importer_lock(vv_importer *importer);
 // Runs `work`, which fails only by running out of memory, under the lock.
 void vv_importer_locked(vv_importer *importer, bool (*work)(void *context, vv_error *error),
                         void *context);

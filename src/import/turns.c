@@ -9,16 +9,12 @@
 
 static const uint32_t CLOSED = 1u << 31;
 
-// A turn lasts little longer than it takes to wake a sleeping core, so a waiter stays awake at
-// first.
-enum { YIELDS_BEFORE_SLEEP = 500 };
-
 bool vv_turn_wait(vv_turns *turns, uint32_t ticket) {
   for (unsigned attempt = 0;; attempt++) {
     uint32_t serving = turns->serving;
     if (serving & CLOSED) return false;
     if (serving == ticket) return true;
-    if (attempt < YIELDS_BEFORE_SLEEP) {
+    if (attempt < VV_YIELDS_BEFORE_SLEEP) {
       sched_yield();
     } else {
       turns->sleepers++;

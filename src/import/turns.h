@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+// A turn or a lock is held little longer than it takes to wake a sleeping core, so a waiter stays
+// awake at first.
+enum { VV_YIELDS_BEFORE_SLEEP = 500 };
+
 // All zeros is a stage that waits for ticket 0.
 typedef struct {
   _Alignas(64) _Atomic uint32_t serving;

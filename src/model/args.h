@@ -16,6 +16,7 @@ typedef enum {
   VV_ARG_BOOL,
   VV_ARG_JSON,
   VV_ARG_NULL,
+  VV_ARG_WIDE,  // JSON's whole number above INT64_MAX: unsigned, but in SQL a real, as in Perfetto
 } vv_arg_type;
 
 // It has no padding, so sets can be hashed and compared as bytes.
@@ -53,6 +54,13 @@ VV_INLINE const vv_arg *vv_args_find(const vv_args *args, vv_arg_set set, vv_str
     if (args->rows[row].key == key) return &args->rows[row];
   }
   return NULL;
+}
+
+// For any type but text.
+VV_INLINE double vv_arg_number(const vv_arg *arg) {
+  if (arg->type == VV_ARG_REAL) return arg->real;
+  bool is_unsigned = arg->type == VV_ARG_UINT || arg->type == VV_ARG_WIDE;
+  return is_unsigned ? (double)(uint64_t)arg->integer : (double)arg->integer;
 }
 
 VV_INLINE vv_arg vv_arg_of(vv_string key, vv_arg_type type, int64_t value) {

@@ -41,8 +41,8 @@ static void extract_arg(sqlite3_context *context, __attribute__((unused)) int co
     sqlite3_result_int64(context, key);
   } else if (vv_arg_read(arg, VV_SQL_TEXT, &key)) {
     vv_result_string(context, trace, (vv_string)key);
-  } else if (arg->type == VV_ARG_REAL) {
-    sqlite3_result_double(context, arg->real);
+  } else if (vv_arg_read(arg, VV_SQL_REAL, &key)) {
+    sqlite3_result_double(context, vv_arg_number(arg));
   }
 }
 

@@ -265,9 +265,8 @@ def test_the_trace_of_an_idle_profiler_has_no_rows():
 
 def test_an_id_of_64_bits_keeps_its_digits():
     ids = {"a": 2**63 + 1, "b": 2**64 - 1, "c": 2**64, "d": -(2**63) - 1}
-    rows = query(
-        chrome(event("i", 1, "a", args=ids)),
-        "SELECT value_type, display_value FROM args WHERE key GLOB 'args.*' ORDER BY key",
-    )
-    assert rows[:2] == [("uint", str(ids["a"])), ("uint", str(ids["b"]))]
-    assert [kind for kind, _ in rows[2:]] == ["real", "real"]
+    sql = """SELECT display_value, real_value, EXTRACT_ARG(arg_set_id, key) FROM args
+        WHERE key GLOB 'args.*' AND value_type = 'real' ORDER BY key"""
+    rows = query(chrome(event("i", 1, "a", args=ids)), sql)
+    assert [row[0] for row in rows[:2]] == [str(ids["a"]), str(ids["b"])]
+    assert [row[1:] for row in rows] == [(float(each),) * 2 for each in ids.values()]

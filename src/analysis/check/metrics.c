@@ -41,9 +41,7 @@ static double value_of(const vv_check_result *self, const vv_phase_metric *metri
   const vv_arg *arg =
       vv_phase_argument_of(self, slice, vv_find_argument(self->options.dictionary, metric->of));
   if (!arg || arg->type == VV_ARG_STRING || arg->type == VV_ARG_JSON) return NAN;
-  return arg->type == VV_ARG_REAL   ? arg->real
-         : arg->type == VV_ARG_UINT ? (double)(uint64_t)arg->integer
-                                    : (double)arg->integer;
+  return vv_arg_number(arg);
 }
 
 static void take_metric(vv_check_result *self, int64_t metric, vv_summary summary) {

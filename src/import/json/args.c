@@ -20,7 +20,7 @@ static bool add_word(vv_decoder *decoder, vv_text word) {
   if (vv_text_to_int(word, &integer)) {
     vv_arg_add(decoder, VV_ARG_INT, integer);
   } else if (read_unsigned(word, &integer)) {
-    vv_arg_add(decoder, VV_ARG_UINT, integer);
+    vv_arg_add(decoder, VV_ARG_WIDE, integer);
   } else if (vv_text_is(word, "true") || vv_text_is(word, "false")) {
     vv_arg_add(decoder, VV_ARG_BOOL, *word.data == 't');
   } else if (vv_json_word_to_real(word, &real)) {

@@ -208,11 +208,15 @@ VV_INLINE void emit_short(vv_decoder *decoder, const vv_chrome_event *event) {
   *(vv_chrome_event *)vv_decoder_append(decoder, sizeof *event) = *event;
 }
 
+static vv_text name_of(vv_decoder *decoder, const json_event *event) {
+  return event->name.data ? event->name : vv_decoder_text(decoder, event->full.chrome.name);
+}
+
 // Each argument of a counter event is a counter of its own: NAME[ id: ID] KEY.
 static void emit_counters(vv_decoder *decoder, json_event *event, vv_json_cursor args) {
   vv_chrome_event counter = event->full.chrome;
   vv_buffer *name = &decoder->args.key;
-  vv_buffer_append(name, vv_decoder_text(decoder, counter.name));
+  vv_buffer_append(name, name_of(decoder, event));
   if (event->id.text)
     vv_buffer_printf(name, " id: %s", vv_decoder_text(decoder, event->id.text).data);
   vv_vec_push(name, ' ');
@@ -235,8 +239,9 @@ static void emit_counters(vv_decoder *decoder, json_event *event, vv_json_cursor
   name->count = 0;
 }
 
-static void emit_naming(vv_decoder *decoder, vv_chrome_event naming, vv_json_cursor args) {
-  vv_text what = vv_decoder_text(decoder, naming.name), key;
+static void emit_naming(vv_decoder *decoder, json_event *event, vv_json_cursor args) {
+  vv_chrome_event naming = event->full.chrome;
+  vv_text what = name_of(decoder, event), key;
   bool names_thread = vv_text_is(what, "thread_name");
   if (!names_thread && !vv_text_is(what, "process_name")) return;
   naming.event.detail = names_thread ? VV_NAME_THREAD : VV_NAME_PROCESS;
@@ -305,7 +310,7 @@ VV_INLINE void emit_event(vv_decoder *decoder, json_event *event, const char *en
   if (phase == 'C' || phase == 'M') {
     if (!event->unread_args) return;
     vv_json_cursor args = {event->unread_args + 1, end};
-    phase == 'C' ? emit_counters(decoder, event, args) : emit_naming(decoder, full->chrome, args);
+    (phase == 'C' ? emit_counters : emit_naming)(decoder, event, args);
     return;
   }
   if (event->unread_args && makes_slice(phase))
@@ -315,7 +320,7 @@ VV_INLINE void emit_event(vv_decoder *decoder, json_event *event, const char *en
     vv_vec_push(&scratch->pending, (vv_json_pending_args){decoder->events.count, arg_count});
   scratch->has_complete_events |= phase == 'X';
   if (event->name.size && !full->chrome.name) {
-    vv_queue_string(decoder, &decoder->event_names, event->name,
+    vv_queue_string(decoder, &decoder->event_strings, event->name,
                     decoder->events.count + offsetof(vv_chrome_event, name));
   }
   if (vv_chrome_phase_has_id(phase) || event->bind_id.is_present || full->thread_ts != VV_NO_TIME ||
@@ -325,12 +330,6 @@ VV_INLINE void emit_event(vv_decoder *decoder, json_event *event, const char *en
   } else {
     emit_short(decoder, &full->chrome);
   }
-}
-
-// For a counter, for metadata, or as the scope of an old form of id.
-VV_INLINE bool is_name_needed_at_once(char written_phase) {
-  return written_phase == 'C' || written_phase == 'M' ||
-         written_phase != vv_chrome_phase(written_phase);
 }
 
 bool vv_json_decode_event(vv_decoder *decoder, vv_json_cursor *outer) {
@@ -354,7 +353,8 @@ bool vv_json_decode_event(vv_decoder *decoder, vv_json_cursor *outer) {
   size_t size_before = decoder->events.count;
   if (step == VV_JSON_CLOSED && member_count) {
     char phase = vv_chrome_phase(event.phase);
-    if (event.name.size && is_name_needed_at_once(event.phase)) {
+    // An old form of id has the name for its scope, and so needs its number at once.
+    if (event.name.size && phase != event.phase) {
       event.full.chrome.name = vv_decoder_string(decoder, event.name);
     }
     vv_stat fault = complete_event(&event, phase);

@@ -42,11 +42,15 @@ void vv_read_android_log(vv_packet *packet, vv_text message) {
     vv_emit_origin(decoder, vv_event_as(event, VV_KIND_PACKET_ORIGIN, 0), field.bytes.data,
                    VV_PACKET_ANDROID_LOG);
     vv_text written = in[VV_LOG_ENTRY_MESSAGE].bytes;
-    vv_string text =
-        written.data ? vv_decoder_string(decoder, written) : join_arguments(decoder, field.bytes);
+    if (written.data) {
+      vv_queue_string(decoder, &decoder->event_strings, written,
+                      decoder->events.count + offsetof(vv_log_event, message));
+    }
     VV_EMIT(decoder, vv_log_event, event, (uint32_t)in[VV_LOG_ENTRY_PID].value,
-            vv_decoder_string(decoder, in[VV_LOG_ENTRY_TAG].bytes), text);
+            vv_decoder_string(decoder, in[VV_LOG_ENTRY_TAG].bytes),
+            written.data ? 0 : join_arguments(decoder, field.bytes));
   }
+  vv_decoder_intern_queued(decoder);
   packet->unconverted_clock = VV_NONE;
   vv_convert_events(packet, mark, vv_clock_index(&packet->reader->clocks, VV_CLOCK_REALTIME, 0));
 }

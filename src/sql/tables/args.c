@@ -7,7 +7,7 @@
 static const char *const TYPE_NAMES[] = {
     [VV_ARG_INT] = "int",   [VV_ARG_UINT] = "uint",       [VV_ARG_STRING] = "string",
     [VV_ARG_REAL] = "real", [VV_ARG_POINTER] = "pointer", [VV_ARG_BOOL] = "bool",
-    [VV_ARG_JSON] = "json", [VV_ARG_NULL] = "null",
+    [VV_ARG_JSON] = "json", [VV_ARG_NULL] = "null",       [VV_ARG_WIDE] = "real",
 };
 
 bool vv_arg_read(const vv_arg *arg, vv_sql_type type, int64_t *key) {
@@ -16,7 +16,8 @@ bool vv_arg_read(const vv_arg *arg, vv_sql_type type, int64_t *key) {
     case VV_ARG_NULL:
       return false;
     case VV_ARG_REAL:
-      return type == VV_SQL_REAL && vv_real_to_key(arg->real, key);
+    case VV_ARG_WIDE:
+      return type == VV_SQL_REAL && vv_real_to_key(vv_arg_number(arg), key);
     case VV_ARG_STRING:
     case VV_ARG_JSON:
       return type == VV_SQL_TEXT && arg->integer;
@@ -66,6 +67,7 @@ static void display_value(const vv_column *column, uint32_t row, sqlite3_context
       snprintf(text, sizeof text, "%" PRId64, arg->integer);
       break;
     case VV_ARG_UINT:
+    case VV_ARG_WIDE:
       snprintf(text, sizeof text, "%" PRIu64, (uint64_t)arg->integer);
       break;
     case VV_ARG_POINTER:
