@@ -1,6 +1,5 @@
 #include "cli/classic.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "base/system.h"
@@ -14,14 +13,6 @@ vv_sql *vv_classic_connect(vv_trace *trace, void *flags, vv_error *error) {
   return vv_cli_connect(trace, &((vv_classic_flags *)flags)->sql, error);
 }
 
-static bool run_query(const vv_classic_flags *flags, vv_sql *sql, vv_text text, uint64_t load_ns) {
-  uint64_t start = vv_awake_time();
-  if (!vv_print_results(sql, text, flags->query_file, VV_ROWS_CSV)) return false;
-  char times[48];
-  snprintf(times, sizeof times, "%" PRIu64 ",%" PRIu64, load_ns, vv_awake_time() - start);
-  return !flags->perf_file || vv_cli_save_report(flags->perf_file, times);
-}
-
 static bool export_tables(const vv_classic_flags *flags, vv_sql *sql) {
   return flags->omits_ftrace ? vv_cli_export_without_ftrace(sql, flags->database)
                              : vv_cli_export(sql, flags->database, NULL);
@@ -33,7 +24,8 @@ static vv_exit_code run_steps(vv_classic_flags *flags, vv_trace *trace, vv_text 
   vv_error error;
   vv_sql *sql = vv_classic_connect(trace, flags, &error);
   if (!sql) return vv_cli_fail("%s", error.message);
-  bool succeeded = (!text.data || run_query(flags, sql, text, load_ns)) &&
+  vv_timed_sql statements = {text, flags->query_file, flags->perf_file, load_ns};
+  bool succeeded = (!text.data || vv_print_timed_results(sql, &statements, VV_ROWS_CSV)) &&
                    (!flags->database || export_tables(flags, sql));
   vv_exit_code code = succeeded ? VV_EXIT_OK : VV_EXIT_USAGE;
   if (succeeded && (flags->is_interactive || !(text.data || flags->database))) {

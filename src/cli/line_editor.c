@@ -1,6 +1,7 @@
 #include "cli/line_editor.h"
 
 #include <editline/readline.h>
+#include <langinfo.h>
 #include <limits.h>
 #include <locale.h>
 #include <stdio.h>
@@ -75,7 +76,10 @@ void vv_line_editor_start(vv_word_source *source, void *context) {
     vv_cli_warn("no history or completion: %s", error.message);
     return;
   }
-  setlocale(LC_CTYPE, "");
+  // In a locale of ASCII alone, as with no LANG, the editor would drop all other characters.
+  if (!setlocale(LC_CTYPE, "") || !strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968")) {
+    setlocale(LC_CTYPE, "C.UTF-8");
+  }
   editor.is_editing = true;
   editor.source = source;
   editor.context = context;

@@ -1,11 +1,14 @@
 #include "cli/print_results.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/json_writer.h"
+#include "base/system.h"
 #include "cli/cli.h"
+#include "cli/report_file.h"
 
 enum { WRITE_SIZE = 64 << 10, LARGEST_FILE = 256 << 20 };
 
@@ -143,4 +146,13 @@ bool vv_print_results(vv_sql *sql, vv_text text, const char *origin, vv_row_form
   vv_vec_free(&out);
   if (step == VV_STEP_FAILED) vv_cli_fail("%s", error.message);
   return step == VV_STEP_DONE;
+}
+
+bool vv_print_timed_results(vv_sql *sql, const vv_timed_sql *statements, vv_row_format format) {
+  uint64_t start = vv_awake_time();
+  if (!vv_print_results(sql, statements->text, statements->origin, format)) return false;
+  char times[48];
+  snprintf(times, sizeof times, "%" PRIu64 ",%" PRIu64, statements->load_ns,
+           vv_awake_time() - start);
+  return !statements->perf_file || vv_cli_save_report(statements->perf_file, times);
 }

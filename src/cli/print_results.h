@@ -17,6 +17,16 @@ vv_text vv_read_sql_file(const char *path);
 // Prints any error too. `origin` may be NULL.
 bool vv_print_results(vv_sql *sql, vv_text text, const char *origin, vv_row_format format);
 
+typedef struct {
+  vv_text text;
+  const char *origin;
+  const char *perf_file;  // or NULL
+  uint64_t load_ns;
+} vv_timed_sql;
+
+// The same, and then writes how long the load and the statements took to the file.
+bool vv_print_timed_results(vv_sql *sql, const vv_timed_sql *statements, vv_row_format format);
+
 // The formats. Each writes the current result to `out`, and returns how its last step ended.
 vv_step vv_write_csv(vv_query *query, vv_buffer *out, vv_error *error);
 vv_step vv_write_table(vv_query *query, vv_buffer *out, vv_error *error);

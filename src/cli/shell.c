@@ -94,13 +94,21 @@ static void print_modules(const shell *self) {
   vv_vec_free(&names);
 }
 
-// `line` is changed.
-static bool run_command(shell *self, char *line) {
+// Returns the command's argument, which may be in quotes, and cuts the line off after it.
+static const char *split_command(char *line, vv_text *name) {
   vv_text rest = vv_text_trim(vv_text_of(line));
   if (vv_text_ends(rest, ";")) rest.size--;
-  line[vv_text_end(rest) - line] = '\0';
-  vv_text name = vv_text_split(&rest, ' ');
-  const char *argument = rest.data ? vv_text_trim(rest).data : "";
+  *name = vv_text_split(&rest, ' ');
+  if (!rest.data) return "";
+  vv_text argument = vv_sql_unquoted(vv_text_trim(rest));
+  line[vv_text_end(argument) - line] = '\0';
+  return argument.data;
+}
+
+// `line` is changed.
+static bool run_command(shell *self, char *line) {
+  vv_text name;
+  const char *argument = split_command(line, &name);
   if (vv_text_is(name, ".quit") || vv_text_is(name, ".exit") || vv_text_is(name, ".q")) {
     self->has_quit = true;
   } else if (vv_text_is(name, ".help")) {

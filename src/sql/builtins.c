@@ -190,8 +190,9 @@ static int add_function(vv_sql *sql, const vv_builtin *function) {
 
 void vv_sql_add_builtins(vv_sql *sql) {
   static const vv_builtin *const LISTS[] = {
-      TRACE_FUNCTIONS,     VV_CLOCK_FUNCTIONS,     VV_FTRACE_FUNCTIONS, VV_TEXT_FUNCTIONS,
-      VV_REGEXP_FUNCTIONS, VV_AGGREGATE_FUNCTIONS, VV_COUNT_DISTINCT};
+      TRACE_FUNCTIONS,   VV_CLOCK_FUNCTIONS,  VV_FTRACE_FUNCTIONS,
+      VV_TEXT_FUNCTIONS, VV_REGEXP_FUNCTIONS, VV_AGGREGATE_FUNCTIONS,
+      VV_COUNT_DISTINCT, VV_BASE64_FUNCTIONS, VV_ANDROID_NAME_FUNCTIONS};
   for (size_t i = 0; i < VV_LENGTH(LISTS); i++) {
     for (const vv_builtin *function = LISTS[i]; function->name; function++) {
       if (add_function(sql, function) != SQLITE_OK) vv_out_of_memory();

@@ -41,6 +41,14 @@ static int advance(call *run) {
   return run->has_row || status == SQLITE_DONE ? SQLITE_OK : status;
 }
 
+static int bind(sqlite3_stmt *body, vv_parameter parameter, sqlite3_value *argument) {
+  int slot = sqlite3_bind_parameter_index(body, parameter.name);
+  if (!slot) return SQLITE_OK;
+  return parameter.is_real && sqlite3_value_type(argument) == SQLITE_INTEGER
+             ? sqlite3_bind_double(body, slot, sqlite3_value_double(argument))
+             : sqlite3_bind_value(body, slot, argument);
+}
+
 static int begin(call *run, sqlite3_value **arguments) {
   vv_sql_function *function = run->function;
   if (!run->statement) {
@@ -55,8 +63,7 @@ static int begin(call *run, sqlite3_value **arguments) {
     if (status == SQLITE_OK) run->statement = vv_sql_rewrite_body(function->sql, run->statement);
   }
   for (size_t i = 0; status == SQLITE_OK && i < function->parameters.count; i++) {
-    int slot = sqlite3_bind_parameter_index(run->statement, function->parameters.items[i]);
-    if (slot) status = sqlite3_bind_value(run->statement, slot, arguments[i]);
+    status = bind(run->statement, function->parameters.items[i], arguments[i]);
   }
   run->row = 0;
   return status == SQLITE_OK ? advance(run) : status;
@@ -97,7 +104,9 @@ static int connect_table(sqlite3 *db, void *context, __attribute__((unused)) int
   sqlite3_str *text = sqlite3_str_new(db);
   sqlite3_str_appendf(text, "CREATE TABLE x(%.*s",
                       VV_TEXT_ARGS(vv_buffer_text(&function->column_definitions)));
-  VV_EACH (name, &function->parameters) sqlite3_str_appendf(text, ",\"%w\" HIDDEN", *name);
+  VV_EACH (parameter, &function->parameters) {
+    sqlite3_str_appendf(text, ",\"%w\" HIDDEN", parameter->name);
+  }
   sqlite3_str_appendall(text, ")");
   int status = vv_declare_table(db, text, sizeof(table_function), result);
   if (status == SQLITE_OK) {
@@ -153,7 +162,7 @@ static int filter(sqlite3_vtab_cursor *cursor, __attribute__((unused)) int plan,
   if ((size_t)count < function->parameters.count) {
     vv_error error;
     vv_fail(&error, "%s() lacks the argument %s", function->name,
-            function->parameters.items[count] + 1);
+            function->parameters.items[count].name + 1);
     return vv_fail_in_table(cursor->pVtab, SQLITE_ERROR, error.message);
   }
   for (int i = 0; i < count; i++) {

@@ -7,11 +7,16 @@
 // SQLite tests any further argument against its hidden column, which fails for NULL.
 enum { VV_MAX_TABLE_PARAMETERS = 16 };
 
+typedef struct {
+  const char *name;  // with its dollar sign
+  bool is_real;      // an integer that it is given becomes one
+} vv_parameter;
+
 typedef struct vv_sql_function {
   vv_sql *sql;
   const char *name, *body;
-  VV_VEC(const char *) parameters;  // each with its dollar sign
-  size_t column_count;              // 0 for a scalar function
+  VV_VEC(vv_parameter) parameters;
+  size_t column_count;  // 0 for a scalar function
   vv_buffer column_definitions;
   sqlite3_stmt *idle;  // the body, prepared and not in use
   bool is_built_in;

@@ -73,6 +73,7 @@ static bool run_statement(vv_script *script, sqlite3_stmt **result, vv_error *er
     return vv_take_phrase(script, "PERFETTO MODULE", error) && vv_script_include(script, error);
   }
   if (take_import(rest)) return vv_script_include(script, error);
+  if (vv_calls_create_function(*rest)) return vv_script_call_create_function(script, error);
   if (drops_our_table(script->sql, *rest)) return true;
   if (vv_sql_take(rest, "CREATE PERFETTO")) return create(script, false, error);
   if (vv_sql_take(rest, "CREATE OR REPLACE PERFETTO")) return create(script, true, error);

@@ -105,6 +105,9 @@ def test_an_error_in_a_macro_shows_the_call_and_the_body():
         ("SELECT * FROM ancestor_slice(99)", "no slice has the id 99", "SELECT"),
         ("SELECT * FROM descendant_slice", "lacks its argument", "SELECT"),
         ("SELECT name REGEXP '(' FROM slice", "bad regular expression", "SELECT"),
+        ("SELECT base64_decode('A!')", "text in base64", "SELECT"),
+        ("SELECT CREATE_FUNCTION('f()', INT, '')", "expected a string", "INT"),
+        ("SELECT CREATE_FUNCTION('f()', 'INT', 'SELECT tz')", "no such column", "tz"),
         ("SELECT percentile(dur, 101) FROM slice", "from 0 to 100", "SELECT"),
     ],
 )
@@ -136,6 +139,18 @@ def test_functions_can_recurse_and_stand_beside_or():
         CREATE PERFETTO FUNCTION g(n LONG) RETURNS TABLE(a LONG, b LONG) AS SELECT $n, f($n);
         SELECT b FROM g(4) WHERE a = 4 OR b = 0"""
     assert query(APP, sql) == [(16,)]
+
+
+def test_a_parameter_that_is_declared_real_is_one():
+    sql = "CREATE PERFETTO FUNCTION half(x DOUBLE) RETURNS DOUBLE AS SELECT $x / 2; SELECT half(1)"
+    assert query(APP, sql) == [(0.5,)]
+
+
+def test_functions_can_be_created_in_the_older_way():
+    sql = """SELECT CREATE_FUNCTION('next(x INT)', 'INT', 'SELECT $x + 1;');
+        SELECT CREATE_VIEW_FUNCTION('pair(x INT)', 'a INT, b STRING', 'SELECT next($x), ''it'' ');
+        SELECT * FROM pair(2)"""
+    assert query(APP, sql) == [(3, "it")]
 
 
 def test_span_joins_keep_instants_and_unfinished_spans():
@@ -203,6 +218,11 @@ def test_flows_are_followed_through_relatives():
         ("reverse('aé日') || unhex(' 0xFF')", "日éa255"),
         ("concat('a', NULL, 1) || concat_ws('-', 1, NULL, 2) || octet_length('é')", "a11-22"),
         ("if(0, 'a', 1, 'b', 'c') || coalesce(iif(0, 1), 'd')", "bd"),
+        ("base64_encode(x'00ff10') || base64_encode(x'ff') || base64_encode(x'')", "AP8Q/w=="),
+        (
+            "hex(base64_decode('AP8Q')) || hex(base64_decode('_-8')) || hex(base64_decode('/w=='))",
+            "00FF10FFEFFF",
+        ),
         ("to_timecode(3723004005006)", "01:02:03 004 005 006"),
         ("percentile(dur, 25) + median(dur) + percentile_disc(dur, 0.9) FROM slice", 13500.0),
         ("string_agg(name, '>') FROM slice", "draw>measure"),

@@ -370,6 +370,55 @@ def test_slices_with_the_same_ancestors_share_a_stack(ask):
     assert ask(trace, "slices.stack", sql) == [("a", 1), ("x", 2), ("x", 4)]
 
 
+NESTED = b"".join(
+    span(APP, *call)
+    for call in [("a", 1, 20), ("b", 3, 9), ("c", 5, 9), ("d", 9, 12), ("e", 30, 31)]
+)
+
+
+def test_a_slice_comes_before_its_relatives(ask):
+    sql = "SELECT name FROM _slice_{}_and_self((SELECT id FROM slice WHERE name = 'b'))"
+    assert ask(NESTED, "slices.hierarchy", sql.format("ancestor")) == [("b",), ("a",)]
+    assert ask(NESTED, "slices.hierarchy", sql.format("descendant")) == [("b",), ("c",)]
+
+
+def test_flat_slices_are_the_innermost(ask):
+    trace = NESTED + marker(15, APP, "I|100|instant") + marker(40, APP, "B|100|unfinished")
+    sql = """SELECT f.ts, f.dur, f.name, f.depth, root.name, tid
+        FROM _slice_flattened f JOIN slice root ON root.id = root_id ORDER BY 1"""
+    assert ask(trace, "slices.flat_slices", sql) == [
+        (1, 2, "a", 0, "a", APP),
+        (3, 2, "b", 1, "a", APP),
+        (5, 4, "c", 2, "a", APP),
+        (9, 3, "d", 1, "a", APP),
+        (12, 8, "a", 0, "a", APP),
+        (30, 1, "e", 0, "e", APP),
+    ]
+
+
+def test_names_lose_their_details(ask):
+    def check(module, function, names):
+        rows = ", ".join(f"('{name}')" for name in names)
+        general = ask(b"", module, f"SELECT {function}(column1) FROM (VALUES {rows}, (NULL))")
+        assert [name for (name,) in general] == [*names.values(), None]
+
+    slices = {
+        "Choreographer#doFrame 123": "Choreographer#doFrame",
+        "Lock contention on a lock (owner tid: 5)": "Lock contention on a lock <...>",
+        "android.os.Handler: com.example.Feed$1": "Handler: com.example.Feed",
+        "drawLayer [Shadow] 5.0 x 5.0": "drawLayer [Shadow]",
+        "Wakelock(epolld280:system": "Wakelock(epolld<...>:system",
+        "Transaction (sync, 11910)": "Transaction (sync, <...>)",
+        "sf alarm in 5us; VSYNC in 9us": "sf alarm in <...>; vsync in <...>",
+        "StatsPull-10001": "StatsPull-10001",
+        "face 0xface a1 7 row123b é12": "face 0x<num> <num> 7 row<num> é<num>",
+        "": "",
+    }
+    check("android.slices", "android_standardize_slice_name", slices)
+    threads = {"binder:55_E": "binder", "kworker/u8:1": "kworker", "Worker7 io": "Worker<num>"}
+    check("android.thread", "android_standardize_thread_name", threads)
+
+
 INTERVALS = """
     CREATE PERFETTO TABLE a AS SELECT column1 AS id, column2 AS ts, column3 AS dur, column4 AS k
     FROM (VALUES (0, 20, 10, 'p'), (1, 0, 10, 'p'), (2, 5, 10, 'p'), (3, 0, 50, 'q'));

@@ -83,6 +83,16 @@ def test_a_file_from_windows_reads_like_any_other(tmp_path):
     assert "save it as UTF-8" in run("-f", path, status=2).stderr
 
 
+def test_the_forms_and_flags_of_perfetto(tmp_path):
+    trace, times = tmp_path / "app.json", tmp_path / "times"
+    trace.write_text(APP)
+    flags = ["-W", "--full-sort", "--no-ftrace-raw", "--perf-file", times]
+    assert vivace("query", *flags, trace, input=b"SELECT 1 AS n").stdout == '"n"\n1\n'
+    assert [part.isdigit() for part in times.read_text().split(",")] == [True, True]
+    done = vivace("query", "-i", trace, "CREATE VIEW v AS SELECT 2 AS n", input=b"SELECT * FROM v")
+    assert done.stdout == '"n"\n2\n'
+
+
 def test_no_break_spaces_are_spaces_outside_quotes():
     assert query(APP, "SELECT\xa0'a\xa0b'\n\xa0\xa0FROM trace_bounds") == [("a\xa0b",)]
 
@@ -160,6 +170,7 @@ def test_sql_cannot_touch_files(sql, tmp_path):
         (["-f", "missing.sql"], "missing.sql"),
         (["--format", "xml", "SELECT 1"], "csv, table or json"),
         (["-f", "-"], "cannot both come from standard input"),
+        (["-i", "SELECT 1"], "needs standard input to itself"),
     ],
 )
 def test_bad_usage(arguments, cause):

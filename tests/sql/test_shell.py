@@ -31,6 +31,12 @@ def test_piped_statements_go_on_after_an_error(trace):
     assert done.stdout == '[\n  {"name": "draw"}\n]\n'
 
 
+def test_a_file_to_read_can_be_named_in_quotes(trace):
+    (trace.parent / "my query.sql").write_text("SELECT 1 AS n")
+    script = b'.read "my query.sql"\n.read my query.sql;'
+    assert vivace("shell", trace, input=script, cwd=trace.parent).stdout == '"n"\n1\n' * 2
+
+
 def test_tables_and_schema(trace):
     def output(script):
         return vivace("shell", trace, input=script.encode()).stdout
@@ -57,7 +63,7 @@ class Terminal:
             stdin=screen,
             stdout=screen,
             stderr=screen,
-            env={**os.environ, "HOME": str(trace.parent), "TERM": "xterm"},
+            env={**os.environ, "HOME": str(trace.parent), "TERM": "xterm", "LC_ALL": "C"},
             start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
@@ -75,7 +81,7 @@ class Terminal:
     def expect(self, text):
         while text not in self.unread:
             assert select.select([self.keyboard], [], [], PATIENCE)[0], self.unread
-            self.unread += os.read(self.keyboard, 4096).decode()
+            self.unread += os.read(self.keyboard, 4096).decode(errors="replace")
         self.unread = self.unread.partition(text)[2]
 
     def press(self, keys):
@@ -103,6 +109,8 @@ def test_completion_and_history(trace):
         terminal.type("FROM thread_or_p\t s WHERE s.process_na\t = 'app';\n")
         terminal.expect("-------")
         terminal.expect("MEASURE")
+        terminal.type("SELECT hex('é');\n")
+        terminal.expect("C3A9")
         terminal.type("SELECT 6 * 7;\n")
         terminal.expect("42")
         terminal.type("\x04")

@@ -34,12 +34,13 @@ def test_the_tables_and_modules_are_those_of_the_build(tmp_path):
 @pytest.mark.parametrize("module", MODULES)
 def test_each_module_has_what_is_listed_and_works_alone_without_its_data(module):
     tables, functions = MODULES[module]
+    public = [table for table in tables if not table.startswith("_")]
     source = (ROOT / "src/sql/modules" / f"{module.replace('.', '/')}.sql").read_text()
-    assert re.findall(r"CREATE (?:\w+ )?(?:TABLE|VIEW) ([a-z]\w+)", source) == tables
+    assert re.findall(r"CREATE (?:\w+ )?(?:TABLE|VIEW) ([a-z]\w+)", source) == public
     defined = re.findall(r"CREATE PERFETTO (?:FUNCTION|MACRO) ([a-z]\w+)", source)
     patterns = [re.sub("[A-Z]+", r"\\w+", name.rstrip("!")) for name in functions]
     assert [name for name in defined if not any(re.fullmatch(p, name) for p in patterns)] == []
-    counts = "".join(f", (SELECT count(*) FROM (SELECT * FROM {t} LIMIT 9))" for t in tables)
+    counts = "".join(f", (SELECT count(*) FROM (SELECT * FROM {t} LIMIT 9))" for t in public)
     (row,) = query(APP, f"INCLUDE PERFETTO MODULE {module}; SELECT 0{counts}")
     assert max(row) <= 2
 

@@ -1,5 +1,5 @@
-// CREATE PERFETTO FUNCTION name(parameter TYPE, ...) RETURNS {TYPE | TABLE(column TYPE, ...)} AS
-// ...
+// CREATE PERFETTO FUNCTION name(parameter TYPE, ...)
+// RETURNS {TYPE | TABLE(column TYPE, ...)} AS SELECT ...
 #include "sql/dialect/parts.h"
 #include "sql/dialect/statements.h"
 #include "sql/function.h"
@@ -11,7 +11,8 @@ static bool take_parameters(vv_script *script, vv_sql_function *function, vv_err
     vv_text name = fields.items[i].name;
     char *parameter = vv_arena_alloc(&script->sql->memory, name.size + sizeof "$");
     memcpy(stpcpy(parameter, "$"), name.data, name.size);
-    vv_vec_push(&function->parameters, parameter);
+    vv_vec_push(&function->parameters,
+                (vv_parameter){parameter, fields.items[i].keeping == VV_KEEP_REALS});
   }
   return true;
 }
@@ -55,7 +56,7 @@ static vv_sql_function *find_rival(const vv_sql_function *function, vv_text name
 
 static bool has_parameter(const vv_sql_function *function, const char *name) {
   VV_EACH (parameter, &function->parameters) {
-    if (name && !strcmp(*parameter, name)) return true;
+    if (name && !strcmp(parameter->name, name)) return true;
   }
   return false;
 }

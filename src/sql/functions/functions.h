@@ -18,7 +18,8 @@ typedef struct {
 } vv_builtin;
 
 extern const vv_builtin VV_CLOCK_FUNCTIONS[], VV_FTRACE_FUNCTIONS[], VV_TEXT_FUNCTIONS[],
-    VV_REGEXP_FUNCTIONS[], VV_AGGREGATE_FUNCTIONS[], VV_COUNT_DISTINCT[];
+    VV_REGEXP_FUNCTIONS[], VV_AGGREGATE_FUNCTIONS[], VV_COUNT_DISTINCT[], VV_BASE64_FUNCTIONS[],
+    VV_ANDROID_NAME_FUNCTIONS[];
 
 static inline bool vv_any_is_null(int count, sqlite3_value **values) {
   for (int i = 0; i < count; i++) {
