@@ -30,7 +30,8 @@ if(TARGET vivace-field-host)
 endif()
 
 if(TARGET vivace-server-core)
-  add_executable(vivace-server server/main.c server/run_command.c server/token_command.c messages.c)
+  add_executable(vivace-server
+    server/data_commands.c server/main.c server/run_command.c server/token_command.c messages.c)
   target_link_libraries(vivace-server PRIVATE vivace-server-core)
   install(TARGETS vivace-server)
 endif()

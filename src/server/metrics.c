@@ -27,6 +27,11 @@ static void write_gauge(vv_buffer *out, const char *name, int64_t value, const c
   vv_buffer_printf(out, "vivace_%s %" PRId64 "\n", name, value);
 }
 
+static void write_counter(vv_buffer *out, const char *name, uint64_t value, const char *help) {
+  declare(out, name, "counter", help);
+  vv_buffer_printf(out, "vivace_%s %" PRIu64 "\n", name, value);
+}
+
 static void write_histogram(vv_buffer *out, const char *name, const char *label,
                             const vv_histogram *histogram) {
   uint64_t count = 0;
@@ -71,8 +76,9 @@ static void write_answers(vv_buffer *out, const vv_metrics *metrics) {
 }
 
 static void write_work(vv_buffer *out, const vv_metrics *metrics) {
-  declare(out, "stored_bytes_total", "counter", "Of the packages that were new.");
-  vv_buffer_printf(out, "vivace_stored_bytes_total %" PRIu64 "\n", (uint64_t)metrics->stored_bytes);
+  write_counter(out, "stored_bytes_total", metrics->stored_bytes, "Of the packages that were new.");
+  write_counter(out, "old_key_uploads_total", metrics->old_key_uploads,
+                "Uploads that were not sealed to the current key.");
   declare(out, "jobs_total", "counter", "Jobs of this process's workers, by how they ended.");
   for (vv_job_end end = 0; end < VV_JOB_END_COUNT; end++) {
     vv_buffer_printf(out, "vivace_jobs_total{end=\"%s\"} %" PRIu64 "\n", JOB_ENDS[end],

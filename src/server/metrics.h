@@ -20,6 +20,6 @@ typedef struct vv_metrics {
   // The last is for requests that match no route.
   _Atomic uint64_t answers[VV_ROUTE_COUNT + 1][VV_STATUS_LIMIT];
   vv_histogram answering[VV_ROUTE_COUNT + 1];
-  _Atomic uint64_t stored_bytes, jobs[VV_JOB_END_COUNT];
+  _Atomic uint64_t stored_bytes, old_key_uploads, jobs[VV_JOB_END_COUNT];
   vv_histogram judging;
 } vv_metrics;

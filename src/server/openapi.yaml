@@ -43,8 +43,8 @@ paths:
       description: >
         docs/field.md has the format. The refusals are 400 for a broken seal, 403 for another app's
         package, 409 for another server's key or another package's id, 411 without a length, 413
-        past a size limit, 422 for what no device would pack, 429 past the rate limit, and 503 or
-        507 while the server cannot store it.
+        past a size limit, 422 for what no device would pack, 429 past a rate limit or the device's
+        quota, and 503 or 507 while the server cannot store it.
       parameters:
         - { name: Idempotency-Key, in: header, description: The package's id, schema: { type: string } }
       requestBody:

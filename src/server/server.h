@@ -2,10 +2,10 @@
 #pragma once
 
 #include "field/files.h"
+#include "field/ledger.h"
 #include "server/access/tokens.h"
 #include "server/blobs/blobs.h"
 #include "server/db/db.h"
-#include "server/key.h"
 
 typedef enum { VV_TTL_TRACE, VV_TTL_LOG, VV_TTL_AGGREGATE, VV_TTL_AUDIT, VV_TTL_COUNT } vv_ttl;
 
@@ -20,21 +20,24 @@ typedef struct {
   const char *perfetto_ui;  // where the dashboard hands traces over to; NULL for the public one
   int64_t workers;
   int64_t max_package_bytes, max_unpacked_bytes, min_free_bytes;
-  int64_t uploads_per_second, reads_per_second;
+  int64_t uploads_per_second, address_uploads_per_second, reads_per_second;
+  int64_t device_packages_per_day;
   int64_t judge_ms, judge_bytes, lease_ms, sweep_ms;
   int64_t ttl_ms[VV_TTL_COUNT];  // 0 keeps what the database has
 } vv_server_settings;
 
 typedef struct {
   vv_server_settings settings;
-  vv_server_key key;
+  vv_id database_id;
   vv_db_pool *pool;
   vv_blobs *blobs;
   struct vv_children *children;
   struct vv_index *index;  // NULL in a process that only works
   struct vv_metrics *metrics;
   struct vv_workers *workers;
+  vv_path key_file;
   vv_path scratch;  // a folder for files that have no name
+  int presence;     // that folder, with a shared lock that keeps the data from being moved
   // Tells the operator of a fault that no caller can mend.
   void (*warn)(const char *format, ...) VV_PRINTF(1);
 } vv_server;
@@ -49,11 +52,9 @@ typedef struct {
 bool vv_server_open(vv_server *server, vv_first_tokens *tokens, vv_error *error);
 void vv_server_close(vv_server *server);
 
-// Whether the store answers, and is the one that this key's packages are in.
-bool vv_server_finds_store(const vv_server *server, vv_error *error);
-
-// Where the settings put the database.
-vv_path vv_server_database(const vv_server_settings *settings);
+// The database alone.
+vv_db_pool *vv_server_open_database(const vv_server_settings *settings, size_t connections,
+                                    vv_error *error);
 // For a command that must not make one.
 bool vv_server_expect_database(const vv_server_settings *settings, vv_error *error);
 

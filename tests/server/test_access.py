@@ -241,6 +241,10 @@ def test_behind_a_proxy_its_origin_and_its_word_on_the_address_count(tmp_path):
         assert answer.headers["Set-Cookie"].endswith("; Secure")
         assert "max-age" in answer.headers["Strict-Transport-Security"]
         assert audit(server)[0]["address"] == "192.0.2.7"
+        # As HAProxy adds it: in a header of its own, after the client's.
+        twice = {"X-Forwarded-For": "claimed", "x-forwarded-for": "192.0.2.8"}
+        server.call("GET", "/v1/tokens", "admin", headers=twice)
+        assert audit(server)[0]["address"] == "192.0.2.8"
         assert server.call("POST", "/login", None, form, {"Origin": server.url}).status == 403
 
 

@@ -90,7 +90,7 @@ def assert_each_counts_once(server, load):
         trace = server.call("GET", f"/v1/packages/{hex_id(number)}/files/{TRACE}").body
         assert trace == package_number(number)[TRACE]
 
-    server.sql("UPDATE loose_blobs SET since_ms = 0")
+    server.sql("UPDATE loose_blobs SET due_ms = 0")
     eventually(lambda: not server.sql("SELECT * FROM loose_blobs"))
     assert set(server.blobs()) == {name for (name,) in server.sql("SELECT blob FROM packages")}
     assert not [*server.data.glob("scratch/*"), *server.data.glob("blobs/*/*.draft")]

@@ -205,7 +205,7 @@ def test_weak_evidence_dates_no_cause(local):
 def test_a_version_too_slow_for_its_runs_to_be_compared_is_a_regression(local):
     def release(version, slow_ms, work="DecodeFrame"):
         return [
-            package((version, work, n), work, slow_ms + n, app_version=version) for n in range(9)
+            package((version, work, n), work, slow_ms + n, app_version=version) for n in range(10)
         ]
 
     mended = release("3", 30, "Mild") + release("3", 45) + release("4", 45)
@@ -217,8 +217,8 @@ def test_a_version_too_slow_for_its_runs_to_be_compared_is_a_regression(local):
         34 * MS,
         124 * MS,
     )
-    assert (found["base"]["passed_over"], found["test"]["passed_over"]) == (0, 9)
-    said = "9 of the test incidents were passed over"
+    assert (found["base"]["passed_over"], found["test"]["passed_over"]) == (0, 10)
+    said = "10 of the test incidents were passed over"
     assert said in found["comparison"]["headline"] and said in found["comparison"]["notes"][0]
     page = fetch(local, "compare", base="1", test="2", format="html").body
     assert said.encode() in page and b'"base_ns":34000000,"test_ns":124000000}]},"report"' in page

@@ -132,7 +132,7 @@ def test_a_body_past_the_limit_is_refused_before_it_is_sent(local, header, statu
 
 def test_stalled_uploads_hold_up_no_other_and_leave_nothing(local):
     def bodies():
-        scratch = str(local.data.resolve() / "scratch")
+        scratch = f"{local.data.resolve()}/scratch/"
         return sum(path.startswith(scratch) for path in descriptors_of(local.process.child.pid))
 
     stalled = [begin_upload(local, "Content-Length: 1000000") for _ in range(40)]
@@ -162,6 +162,38 @@ def test_each_token_has_its_own_rate_limit(tmp_path):
         assert refusal.headers["Retry-After"] == "1" and "1 a second" in refusal.json["error"]
         server.upload(package("a"), server.new_token("upload"))
         eventually(lambda: server.post(b"", ID).status == 400)
+
+
+def test_one_address_cannot_use_up_its_tokens_rate(tmp_path):
+    options = ["--behind-proxy", "https://traces.example", "--address-rate", 1, "--upload-rate", 5]
+    with Server(tmp_path, *options) as server:
+
+        def post_from(address):
+            return server.call("POST", "/v1/packages", "upload", b"", {"X-Forwarded-For": address})
+
+        flood = []
+        eventually(lambda: flood.append(post_from("192.0.2.1")) or flood[-1].status == 429)
+        flood += [post_from("192.0.2.1") for _ in range(50)]
+        assert all("the address is" in each.json["error"] for each in flood if each.status == 429)
+        assert post_from("192.0.2.2").status == 400
+
+
+def test_a_device_has_a_daily_quota(server):
+    server.restart("--device-quota", 2)
+    first = server.upload(package("first"))
+    server.upload(package("second"))
+    hours_ago = (
+        f"UPDATE packages SET received_ms = received_ms - 3600000 * {{}} WHERE id = '{first}'"
+    )
+    server.sql(hours_ago.format(20))
+    refusal = server.post(seal(pack(package("a")), server.public_key), ID)
+    assert refusal.status == 429 and "2 packages a day" in refusal.json["error"]
+    assert 3 * 3600 < int(refusal.headers["Retry-After"]) <= 4 * 3600 + 1
+    server.upload(package("second"), status=200)
+    server.upload(package("another's", device_id=hex_id("other")))
+    server.sql(hours_ago.format(4.1))
+    server.upload(package("a"))
+    assert len(server.blobs()) == 4
 
 
 def test_downloads_that_nobody_reads_take_bounded_memory(local):

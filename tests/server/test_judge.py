@@ -163,6 +163,8 @@ def test_no_plain_copy_of_a_trace_is_needed_on_disk(tmp_path):
         (["get 123e4567-e89b-abcd-a456-426614174000 now", "get 17 now"], "get N now"),
         (["Load (/data/app/~~aB==/x-Q==/base.apk)", "Load (/a/base.apk)"], "Load (base.apk)"),
         (["relayoutWindow#first=true/vis=false", "relayoutWindow#first=false"], "relayoutWindow"),
+        (["GET https://a.org/u/al?key=x ok", "GET https://me:pw@a.org ok"], "GET https://a.org ok"),
+        (["GET /v1/feed?api_key=x", "GET /v2/feed"], "GET feed"),
     ],
 )
 def test_a_signature_leaves_out_what_differs_between_devices(judge, names, subject):
@@ -174,6 +176,8 @@ def test_a_name_of_any_bytes_gives_a_short_printable_cause(judge):
     found = verdict(judge, package(next(NAMES), work=b"\x1b[2J\xff<b>" + b"x" * 100_000))
     assert found["cause"]["title"].startswith(r"Time in \x1b[N\xff<b>xxx")
     assert len(json.dumps(found)) < 5000
+    wide = verdict(judge, package(next(NAMES), work="解码" * 200))
+    assert set(wide["cause"]["title"].removeprefix("Time in ")) <= set("解码….")
 
 
 def test_a_frame_lasts_only_as_long_as_the_trace_shows(judge):

@@ -117,13 +117,46 @@ def test_a_package_that_expires_in_the_queue_is_set_aside(local):
 
 
 def test_the_blob_of_an_upload_that_died_is_swept_but_not_of_one_under_way(local):
-    for name, since_ms in [("a" * 32, 0), ("b" * 32, int(time.time() * 1000))]:
-        (local.data / "blobs" / name[:2]).mkdir(exist_ok=True)
-        (local.data / "blobs" / name[:2] / name).write_bytes(b"half")
-        local.sql(f"INSERT INTO loose_blobs VALUES ('{name}', {since_ms}, 0)")
+    for name, due_ms in [("a" * 32, 0), ("b" * 32, int(time.time() * 1000) + DAY_MS)]:
+        local.backend.plant(name, b"half")
+        local.sql(f"INSERT INTO loose_blobs VALUES ('{name}', {due_ms}, 0)")
     local.restart(*OFTEN)
     eventually(lambda: local.sql("SELECT name FROM loose_blobs") == [("b" * 32,)])
     assert list(local.blobs()) == ["b" * 32]
+
+
+def search_shelf_of(server, name):
+    """Returns once a sweep has looked through it."""
+    shelf = int(name[:2], 16)
+    server.process.stop()
+    server.sql(f"UPDATE sweeps SET last_ms = 0, shelf = {(shelf - 1) % 256}")
+    server.restart()
+    eventually(lambda: server.sql("SELECT shelf FROM sweeps") == [(shelf,)])
+    server.process.stop()
+
+
+def test_a_package_that_a_restored_database_lacks_goes_after_a_day(server):
+    server.upload(package("known"))
+    ((known, content),) = server.blobs().items()
+    stray, foreign = known[:2] + "0" * 30, known[:2] + "1" * 30
+    before_ms = int(time.time() * 1000)
+    server.backend.plant(stray, content)
+    server.backend.plant(foreign, b"some other program's")
+    search_shelf_of(server, known)
+    ((name, due_ms),) = server.sql("SELECT name, due_ms FROM loose_blobs")
+    assert name == stray and due_ms >= before_ms + DAY_MS and len(server.blobs()) == 3
+    assert "does not know 1 packages" in server.process.log.read_text()
+
+    server.sql("UPDATE loose_blobs SET due_ms = 0")
+    server.restart(*OFTEN)
+    eventually(lambda: not server.sql("SELECT * FROM loose_blobs"))
+    assert set(server.blobs()) == {known, foreign}
+
+
+def test_no_stray_is_taken_from_a_store_that_has_changed_hands(local):
+    local.restart(*OFTEN)
+    local.backend.plant("00-vivace-database", hex_id("another").encode())
+    eventually(lambda: "cannot sweep: the store has" in local.process.log.read_text())
 
 
 def test_what_has_expired_is_gone_from_sqlites_files(local):
@@ -184,6 +217,7 @@ def test_a_deletion_in_an_unknown_app_is_refused(server, app):
 
 def test_a_device_can_be_deleted_after_its_incidents_have_expired(local):
     local.restart(*OFTEN, "--aggregate-days", 1)
+    assert "old traces will be in no list" in local.process.log.read_text()
     local.upload(package("a"))
     local.drain()
     age(local, 2)

@@ -2,14 +2,17 @@
 
 import http.client
 import json
+import re
 import shutil
 import ssl
+import subprocess
 from pathlib import Path
 
 import pytest
 from field_receiver import make_certificate
-from harness import ROOT, vivace
+from harness import ROOT, SANITIZED, vivace
 from packages import package
+from tracing_service import PATIENCE
 
 from server import ENVIRONMENT, Process, Server
 
@@ -34,7 +37,7 @@ def test_starts_at_the_same_moment_make_one_schema_one_key_and_one_set_of_tokens
         launched = [Process(server, "run").launch() for _ in range(5)]
         outputs = [process.await_ready().output for process in launched]
         assert sum("vv_admin_" in output for output in outputs) == 1
-        ((key,),) = server.sql("SELECT value FROM settings WHERE name = 'public_key'")
+        ((key,),) = server.sql("SELECT public_key FROM keys")
         assert all(key in output for output in outputs)
         assert server.sql("SELECT * FROM migrations ORDER BY 1") == list(enumerate(MIGRATIONS, 1))
 
@@ -67,7 +70,7 @@ def test_a_lost_or_wrong_key_is_never_replaced(server):
     key.rename(server.folder / "moved.key")
     assert "copy the key" in refusal(server, *server.backend.options) and not key.exists()
     key.write_text("ab" * 32)
-    assert "is not the key" in refusal(server, *server.backend.options)
+    assert "lacks the key" in refusal(server, *server.backend.options)
     server.restart("--key-file", server.folder / "moved.key")
     server.upload(package("a"))
 
@@ -92,7 +95,28 @@ def test_a_lost_database_is_not_replaced_beside_its_packages(local):
     local.process.stop()
     (local.data / "vivace.sqlite").unlink()
     assert "the store has the packages of another" in refusal(local)
+    assert "the store has the packages of another" in refusal(
+        local, "--key-file", local.folder / "new.key"
+    )
     assert "no server has run" in local.command("work", status=2).stderr
+
+
+@pytest.mark.heavy
+def test_a_database_that_cannot_hold_all_text_is_refused(local, postgres):
+    name = postgres.new_database("ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    assert "must be UTF8, not LATIN1" in refusal(local, "--database", postgres.url(name))
+
+
+@pytest.mark.heavy
+def test_of_several_hosts_the_one_that_takes_writes_is_used(tmp_path, shared):
+    from server_backends import Postgres
+
+    with Postgres() as replica:
+        replica.sql("postgres", f"CREATE DATABASE {shared.name}")
+        replica.sql("postgres", "ALTER ROLE vivace SET default_transaction_read_only = on")
+        shared.options[1] = shared.options[1].replace("@", f"@127.0.0.1:{replica.port},")
+        with Server(tmp_path, backend=shared) as server:
+            server.upload(package("a"))
 
 
 def test_a_folder_may_be_named_like_a_uri(tmp_path, monkeypatch):
@@ -129,7 +153,10 @@ def test_a_port_that_is_taken_spends_no_first_start(local, tmp_path):
         ("token create", "--scope must be"),
         ("token list", "has no database"),
         ("token revoke", "one ID"),
-        ("token", "token create, list or revoke"),
+        ("token", "no such command"),
+        ("key add", "has no database"),
+        ("key drop", "one public key"),
+        ("move --s3 http://127.0.0.1/b", "needs --database and --s3"),
     ],
 )
 def test_bad_usage_names_its_cause(tmp_path, arguments, cause):
@@ -149,6 +176,26 @@ def test_with_a_certificate_it_speaks_only_tls(tmp_path):
         assert "ca_file" not in server.policy
         other = make_certificate(tmp_path / "other.pem")
         assert "and its key" in refusal(server, "--tls-cert", pem, "--tls-key", other)
+
+
+def test_the_certificate_is_for_the_address_that_the_policy_names(local):
+    certificate = local.data / "certificate.pem"
+    first = certificate.read_bytes()
+    local.restart()
+    assert certificate.read_bytes() == first
+    local.restart("--listen", "127.0.0.2:0")
+    address = re.search(r'"https://([^"]+)"', local.process.output)[1]
+    context = ssl.create_default_context(cafile=certificate)
+    connection = http.client.HTTPSConnection(address, context=context)
+    connection.request("GET", "/healthz")
+    assert address.startswith("127.0.0.2:") and connection.getresponse().status == 200
+
+
+def test_first_tokens_that_cannot_be_shown_are_reported(tmp_path):
+    command = [SANITIZED / "vivace", "server", "run", "--data", tmp_path, "--listen", "0"]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, timeout=PATIENCE)
+    assert done.returncode == 2 and b"cannot show the first tokens" in done.stderr
 
 
 def test_token_commands(server):

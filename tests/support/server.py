@@ -23,7 +23,8 @@ from packages import METADATA, pack, seal
 from tracing_service import PATIENCE, eventually
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
-UNLIMITED = ["--read-rate", 1000000, "--upload-rate", 1000000]
+LIMITS = ["--read-rate", "--upload-rate", "--address-rate", "--device-quota"]
+UNLIMITED = [f"{limit}=1000000" for limit in LIMITS]
 
 
 def reserve_port():
@@ -80,6 +81,10 @@ class Local:
     def blob_paths(self):
         """Without the marker."""
         return list(self.data.glob("blobs/*/" + "?" * 32))
+
+    def plant(self, name, content):
+        (self.data / "blobs" / name[:2]).mkdir(exist_ok=True)
+        (self.data / "blobs" / name[:2] / name).write_bytes(content)
 
     def blobs(self):
         """Their contents by name."""
@@ -142,12 +147,14 @@ class Server:
         self.folder, self.build, self.processes = folder, build, []
         self.data, self.resources = data or folder / "data", contextlib.ExitStack()
         self.backend = backend or Local(self.data)
-        self.sql, self.blobs = self.backend.sql, self.backend.blobs
         self.process = Process(self, "run", "--workers", 2, *options)
         if starts:
-            self.read_directions(self.process.start().output)
-            # Or the first sweep could come at any later moment, even after a restart.
-            eventually(lambda: self.sql("SELECT last_ms FROM sweeps") != [(0,)])
+            with contextlib.ExitStack() as unless_it_starts:
+                unless_it_starts.push(self)
+                self.read_directions(self.process.start().output)
+                # Or the first sweep could come at any later moment, even after a restart.
+                eventually(lambda: self.sql("SELECT last_ms FROM sweeps") != [(0,)])
+                unless_it_starts.pop_all()
 
     def read_directions(self, output):
         self.tokens = dict(re.findall(r"^  (\w+) +(vv_\w+)$", output, re.M))
@@ -161,15 +168,22 @@ class Server:
     def __exit__(self, *failure):
         self.resources.close()
 
+    def sql(self, statement):
+        return self.backend.sql(statement)
+
+    def blobs(self):
+        return self.backend.blobs()
+
     def restart(self, *options):
         self.process.stop()
         self.process.options = ("--workers", 2, *options)
         self.process.start()
 
     def command(self, *arguments, **expected):
-        database = self.backend.options[:2]
-        arguments = ["server", *arguments, "--data", self.data, *database]
-        return vivace(*arguments, build=self.build, **expected)
+        places = self.backend.options[:2] if arguments[0] == "token" else self.backend.options
+        arguments = ["server", *arguments, "--data", self.data, *places]
+        environment = ENVIRONMENT | self.backend.environment
+        return vivace(*arguments, build=self.build, env=environment, **expected)
 
     def new_token(self, scope, app=None):
         options = ["--app", app] if app else []

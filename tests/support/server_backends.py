@@ -76,9 +76,9 @@ class Postgres(contextlib.AbstractContextManager):
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else []
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test{next(self.numbers)}"
-        self.sql("postgres", f"CREATE DATABASE {name}")
+        self.sql("postgres", f"CREATE DATABASE {name} {options}")
         return name
 
 
@@ -97,7 +97,7 @@ def find_seaweedfs():
 class Seaweed(contextlib.AbstractContextManager):
     """Its S3 port checks every signature. Tests look at the objects through its filer."""
 
-    def __init__(self, parent=None, actions=("Read", "Write")):
+    def __init__(self, parent=None, actions=("Read", "Write", "List")):
         self.program = find_seaweedfs()
         self.folder = Path(tempfile.mkdtemp(prefix="vivace-seaweed-", dir=parent))
         parts = ["master", "volume", "filer", "s3"]
@@ -168,6 +168,9 @@ class Shared:
 
     def sql(self, statement):
         return self.postgres.sql(self.name, statement)
+
+    def plant(self, name, content):
+        self.seaweed.filer(f"{self.prefix}/{name}", method="PUT", data=content)
 
     def blobs(self):
         entries = json.loads(self.seaweed.filer(f"{self.prefix}/?limit=100000"))["Entries"] or []

@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <signal.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -12,15 +13,20 @@ static const char USAGE[] =
     "       vivace server token create --data DIR --scope SCOPE [--app NAME] [--note TEXT]\n"
     "       vivace server token list --data DIR [--app NAME] [--format json]\n"
     "       vivace server token revoke --data DIR ID\n"
+    "       vivace server key list|add|rotate --data DIR\n"
+    "       vivace server key drop --data DIR PUBLIC_KEY\n"
+    "       vivace server move --data DIR --database URL --s3 URL\n"
     "\n"
     "  run    receive packages, judge them, and serve the dashboard and the API\n"
     "  work   only judge, beside servers on the same database\n"
     "  token  make a token and print it, list them, or revoke one\n"
+    "  key    list the keys, add one, seal all packages to the last, or drop an old one\n"
+    "  move   copy a stopped server's SQLite and folder to PostgreSQL and S3\n"
     "\n"
     "      --data DIR             the key, the database and the packages; made if missing\n"
     "      --database URL         a postgresql:// database, in place of SQLite\n"
     "      --s3 URL               a bucket for the packages, with AWS_ACCESS_KEY_ID and so on\n"
-    "      --key-file FILE        the key that packages are sealed to (DIR/secret.key)\n"
+    "      --key-file FILE        the keys that packages are sealed to (DIR/secret.key)\n"
     "      --listen HOST:PORT     (127.0.0.1:8750); beyond loopback it needs TLS or a proxy\n"
     "      --tls-cert FILE        the certificate and its chain, in PEM\n"
     "      --tls-key FILE         its key\n"
@@ -36,6 +42,8 @@ static const char USAGE[] =
     "      --max-unpacked-mb N    the most that one may unpack to (128)\n"
     "      --min-free-mb N        refuse uploads that would leave less of the disk (256)\n"
     "      --upload-rate N        uploads a second for each token (500)\n"
+    "      --address-rate N       uploads a second from each address (100)\n"
+    "      --device-quota N       packages a day from each device (1000)\n"
     "      --read-rate N          other calls a second for each token (100)\n"
     "      --judge-seconds N      CPU time for one analysis (20)\n"
     "      --judge-mb N           memory for one analysis (1024)\n"
@@ -57,6 +65,8 @@ static const vv_server_settings DEFAULTS = {
     .max_unpacked_bytes = 128 * MB,
     .min_free_bytes = 256 * MB,
     .uploads_per_second = 500,
+    .address_uploads_per_second = 100,
+    .device_packages_per_day = 1000,
     .reads_per_second = 100,
     .judge_ms = 20 * SECOND,
     .judge_bytes = 1024 * MB,
@@ -64,7 +74,8 @@ static const vv_server_settings DEFAULTS = {
 };
 
 // Which commands take an option.
-enum { RUN = 1, WORK = 2, CREATE = 4, LIST = 8, REVOKE = 16, SERVICE = RUN | WORK, ALL = 31 };
+enum { RUN = 1, WORK = 2, CREATE = 4, LIST = 8, REVOKE = 16, STORE = 32 };
+enum { SERVICE = RUN | WORK, ALL = SERVICE | CREATE | LIST | REVOKE | STORE };
 
 typedef struct {
   const char *name;
@@ -78,8 +89,8 @@ typedef struct {
 static const option OPTIONS[] = {
     {"data", AT(settings.data), ALL},
     {"database", AT(settings.database), ALL},
-    {"s3", AT(settings.s3), SERVICE},
-    {"key-file", AT(settings.key_file), SERVICE},
+    {"s3", AT(settings.s3), SERVICE | STORE},
+    {"key-file", AT(settings.key_file), SERVICE | STORE},
     {"listen", AT(settings.listen), RUN},
     {"tls-cert", AT(settings.tls_certificate), RUN},
     {"tls-key", AT(settings.tls_key), RUN},
@@ -95,6 +106,8 @@ static const option OPTIONS[] = {
     {"max-unpacked-mb", AT(settings.max_unpacked_bytes), RUN, MB, 1, 4096},
     {"min-free-mb", AT(settings.min_free_bytes), RUN, MB, 0, 1 << 30},
     {"upload-rate", AT(settings.uploads_per_second), RUN, 1, 1, 1000000},
+    {"address-rate", AT(settings.address_uploads_per_second), RUN, 1, 1, 1000000},
+    {"device-quota", AT(settings.device_packages_per_day), RUN, 1, 1, 1000000},
     {"read-rate", AT(settings.reads_per_second), RUN, 1, 1, 1000000},
     {"judge-seconds", AT(settings.judge_ms), SERVICE, SECOND, 1, 3600},
     {"judge-mb", AT(settings.judge_bytes), SERVICE, MB, 1, 1 << 20},
@@ -112,13 +125,21 @@ typedef struct {
   const char *word, *second_word;
   unsigned bit;
   bool (*run)(const vv_server_arguments *arguments, vv_error *error);
+  const char *operand;  // what it is, if it takes one
 } command;
 
-static const command COMMANDS[] = {{"run", NULL, RUN, vv_server_run},
-                                   {"work", NULL, WORK, vv_server_work},
-                                   {"token", "create", CREATE, vv_server_create_token},
-                                   {"token", "list", LIST, vv_server_list_tokens},
-                                   {"token", "revoke", REVOKE, vv_server_revoke_token}};
+static const command COMMANDS[] = {
+    {"run", NULL, RUN, .run = vv_server_run},
+    {"work", NULL, WORK, .run = vv_server_work},
+    {"token", "create", CREATE, .run = vv_server_create_token},
+    {"token", "list", LIST, .run = vv_server_list_tokens},
+    {"token", "revoke", REVOKE, .run = vv_server_revoke_token, .operand = "one ID"},
+    {"key", "list", STORE, .run = vv_server_list_keys},
+    {"key", "add", STORE, .run = vv_server_add_key},
+    {"key", "rotate", STORE, .run = vv_server_rotate_key},
+    {"key", "drop", STORE, .run = vv_server_drop_key, .operand = "one public key"},
+    {"move", NULL, STORE, .run = vv_server_move_data},
+};
 
 typedef struct {
   int argc;
@@ -181,10 +202,10 @@ static bool run_command(invocation *call, const command *chosen, vv_error *error
       return vv_fail(error, "%s takes no --%s", name, OPTIONS[i].name);
     }
   }
-  int first_operand = optind + (chosen->second_word ? 2 : 1), operands = chosen->bit == REVOKE;
-  if (call->argc - first_operand != operands) {
+  int first_operand = optind + (chosen->second_word ? 2 : 1);
+  if (call->argc - first_operand != (chosen->operand ? 1 : 0)) {
     return vv_fail(error, "%s takes %s; see 'vivace server --help'", name,
-                   operands ? "one ID" : "only options");
+                   chosen->operand ?: "only options");
   }
   call->arguments.operand = call->argv[first_operand];
   if (sodium_init() < 0) return vv_fail(error, "libsodium cannot start");
@@ -211,8 +232,7 @@ static bool dispatch(void *context, vv_error *error) {
   for (size_t i = 0; i < VV_LENGTH(COMMANDS); i++) {
     if (is_named(&COMMANDS[i], call->argv + optind)) return run_command(call, &COMMANDS[i], error);
   }
-  return vv_fail(
-      error, "server needs run, work, or token create, list or revoke; see 'vivace server --help'");
+  return vv_fail(error, "server has no such command; see 'vivace server --help'");
 }
 
 int main(int argc, char **argv) {

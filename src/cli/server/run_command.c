@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include "server/http/certificate.h"
 #include "server/http/listener.h"
 #include "server/index/index.h"
+#include "server/keys/in_use.h"
 #include "server/packages/children.h"
 #include "server/packages/workers.h"
 
@@ -21,15 +23,19 @@ typedef struct {
   bool listens;
   vv_address address;
   vv_listener *listener;
+  vv_server_keys keys;
 } service;
 
-static void print_tokens(const vv_first_tokens *tokens) {
-  if (!*tokens->admin.text) return;
+static bool print_tokens(const vv_first_tokens *tokens, vv_error *error) {
+  if (!*tokens->admin.text) return true;
   printf(
       "This is the first start. These tokens are for all apps, and are shown only now:\n\n"
       "  upload  %s\n  read    %s\n  admin   %s\n\n",
       tokens->upload.text, tokens->read.text, tokens->admin.text);
-  fflush(stdout);
+  return !fflush(stdout) ||
+         vv_fail(error,
+                 "cannot show the first tokens (%s); make others with 'vivace server token create'",
+                 strerror(errno));
 }
 
 static void print_policy(const service *self, const char *url) {
@@ -38,7 +44,7 @@ static void print_policy(const service *self, const char *url) {
   vv_json json = {.out = &text};
   vv_json_begin_object(&json, NULL);
   vv_json_string(&json, "url", url);
-  vv_json_string(&json, "public_key", self->server.key.public_hex);
+  vv_json_string(&json, "public_key", self->keys.current.public_hex);
   vv_json_string(&json, "token_file", "token");
   vv_path certificate;
   if (!settings->tls_certificate && !settings->proxy_url &&
@@ -67,6 +73,11 @@ static void print_directions(const service *self) {
          settings->tls_certificate ? "https" : "http", authority);
 }
 
+static bool read_keys(vv_db *db, void *context, vv_error *error) {
+  service *self = context;
+  return vv_server_keys_read(&self->server, db, &self->keys, error);
+}
+
 static bool start(service *self, vv_error *error) {
   vv_server *server = &self->server;
   vv_first_tokens tokens = {0};
@@ -75,11 +86,14 @@ static bool start(service *self, vv_error *error) {
       !vv_server_open(server, self->listens ? &tokens : NULL, error)) {
     return false;
   }
-  print_tokens(&tokens);
-  if (!(server->workers = vv_workers_start(server, error))) return false;
+  if (!print_tokens(&tokens, error) || !(server->workers = vv_workers_start(server, error)))
+    return false;
   if (!self->listens) return printf("working, %d at once\n", (int)server->settings.workers), true;
-  if (!(server->index = vv_index_open(server, error))) return false;
-  if (!(self->listener = vv_listener_start(server, &self->address, error))) return false;
+  if (!vv_db_pool_transact(server->pool, read_keys, self, error) ||
+      !(server->index = vv_index_open(server, error)) ||
+      !(self->listener = vv_listener_start(server, &self->address, error))) {
+    return false;
+  }
   print_directions(self);
   return true;
 }
@@ -126,6 +140,5 @@ bool vv_server_run(const vv_server_arguments *arguments, vv_error *error) {
 }
 
 bool vv_server_work(const vv_server_arguments *arguments, vv_error *error) {
-  return vv_server_expect_database(&arguments->settings, error) &&
-         serve(&(service){.server = {.settings = arguments->settings}}, error);
+  return serve(&(service){.server = {.settings = arguments->settings}}, error);
 }

@@ -15,11 +15,9 @@ typedef struct {
 static bool run_task(token_task *task, vv_db_work work, vv_error *error) {
   const vv_server_settings *settings = &task->arguments->settings;
   if (!vv_server_expect_database(settings, error)) return false;
-  vv_db_pool *pool = vv_db_pool_open(vv_server_database(settings).text, 1, error);
+  vv_db_pool *pool = vv_server_open_database(settings, 1, error);
   if (!pool) return false;
-  vv_db *db = vv_db_take(pool);
-  bool is_done = vv_db_transact(db, work, task, error);
-  vv_db_give_back(db);
+  bool is_done = vv_db_pool_transact(pool, work, task, error);
   vv_db_pool_close(pool);
   if (is_done) fputs(vv_buffer_string(&task->output), stdout);
   vv_vec_free(&task->output);

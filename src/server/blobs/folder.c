@@ -1,3 +1,4 @@
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -60,13 +61,27 @@ static bool remove_blob(vv_blobs *blobs, const char *name, vv_error *error) {
   return vv_sync_path(shelf.text, error);
 }
 
+static bool list(vv_blobs *blobs, uint8_t shelf, vv_buffer *names, vv_error *error) {
+  char digits[3];
+  snprintf(digits, sizeof digits, "%02x", shelf);
+  const vv_path path = shelf_of(blobs, digits);
+  DIR *entries = opendir(path.text);
+  if (!entries) return errno == ENOENT || vv_fail_on_path(path.text, error);
+  for (const struct dirent *entry; errno = 0, (entry = readdir(entries));) {
+    vv_buffer_append(names, (vv_text){entry->d_name, strlen(entry->d_name) + 1});
+  }
+  bool is_whole = !errno || vv_fail_on_path(path.text, error);
+  closedir(entries);
+  return is_whole;
+}
+
 static void close_folder(vv_blobs *blobs) { free(blobs); }
 
 vv_blobs *vv_blobs_open_folder(const char *path, vv_error *error) {
   if (!vv_make_folders(path, error) || !vv_sync_path(vv_path_in(path, "..").text, error))
     return NULL;
   folder *self = vv_alloc(1, sizeof *self);
-  self->blobs = (vv_blobs){put, get, remove_blob, close_folder};
+  self->blobs = (vv_blobs){put, get, remove_blob, list, close_folder};
   snprintf(self->path.text, sizeof self->path.text, "%s", path);
   return &self->blobs;
 }

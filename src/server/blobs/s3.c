@@ -1,168 +1,146 @@
-#include <curl/curl.h>
-#include <pthread.h>
-#include <sodium.h>
+#include <ctype.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "server/blobs/blobs.h"
+#include "server/blobs/s3_call.h"
 
-enum { CONNECT_TIMEOUT_S = 5, STALL_TIMEOUT_S = 20, TOTAL_TIMEOUT_S = 120 };
-enum { TRIES = 3, PAUSE_US = 100000, MOST_IDLE_HANDLES = 32 };
+enum { LONGEST_URL = 1024, LONGEST_NAME = 64 };
 
 typedef struct {
   vv_blobs blobs;
-  vv_s3_settings settings;
-  // A handle keeps its connection open for the next call.
-  pthread_mutex_t lock;
-  CURL *idle[MOST_IDLE_HANDLES];
-  size_t idle_count;
+  vv_s3_client *client;
+  vv_text url;       // with no slash at its end
+  const char *path;  // within `url`
 } bucket;
 
-typedef struct {
-  const char *method, *name;
-  vv_text body;
-  long status;
-  vv_buffer answer;
-} exchange;
-
-static CURL *take_handle(bucket *self) {
-  pthread_mutex_lock(&self->lock);
-  CURL *curl = self->idle_count ? self->idle[--self->idle_count] : curl_easy_init();
-  pthread_mutex_unlock(&self->lock);
-  if (!curl) vv_out_of_memory();
-  return curl;
-}
-
-static void give_back_handle(bucket *self, CURL *curl) {
-  curl_easy_reset(curl);
-  pthread_mutex_lock(&self->lock);
-  if (self->idle_count < MOST_IDLE_HANDLES) {
-    self->idle[self->idle_count++] = curl;
-  } else {
-    curl_easy_cleanup(curl);
-  }
-  pthread_mutex_unlock(&self->lock);
-}
-
-static size_t take_answer(char *bytes, size_t one, size_t size, void *answer) {
-  vv_buffer_append(answer, (vv_text){bytes, size});
-  return one * size;
-}
-
-// S3 wants the body's hash in a header too, which not every libcurl adds. The store checks it.
-static struct curl_slist *headers_for(const bucket *self, vv_text body) {
-  uint8_t hash[crypto_hash_sha256_BYTES];
-  char hex[2 * sizeof hash + 1];
-  crypto_hash_sha256(hash, (const uint8_t *)body.data, body.size);
-  vv_buffer line = {0};
-  vv_buffer_printf(&line, "x-amz-content-sha256: %s",
-                   sodium_bin2hex(hex, sizeof hex, hash, sizeof hash));
-  struct curl_slist *headers = curl_slist_append(NULL, vv_buffer_string(&line));
-  headers = curl_slist_append(headers, "Content-Type: application/octet-stream");
-  if (self->settings.session_token) {
-    line.count = 0;
-    vv_buffer_printf(&line, "x-amz-security-token: %s", self->settings.session_token);
-    headers = curl_slist_append(headers, vv_buffer_string(&line));
-  }
-  vv_vec_free(&line);
-  return headers;
-}
-
-static void set_options(const bucket *self, CURL *curl, exchange *call) {
-  const vv_s3_settings *settings = &self->settings;
-  char text[2048];
-  int size = (int)strlen(settings->url) - vv_text_ends(vv_text_of(settings->url), "/");
-  snprintf(text, sizeof text, "%.*s/%s", size, settings->url, call->name);
-  curl_easy_setopt(curl, CURLOPT_URL, text);
-  snprintf(text, sizeof text, "aws:amz:%s:s3", settings->region);
-  curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, text);
-  curl_easy_setopt(curl, CURLOPT_USERNAME, settings->access_key);
-  curl_easy_setopt(curl, CURLOPT_PASSWORD, settings->secret_key);
-  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
-  if (call->body.size) {
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.size);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, call->body.data);
-  }
-  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_answer);
-  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &call->answer);
-  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)STALL_TIMEOUT_S);
-  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TOTAL_TIMEOUT_S);
-}
-
-// Leaves the status 0 if no whole answer came.
-static CURLcode perform(bucket *self, exchange *call) {
-  CURL *curl = take_handle(self);
-  struct curl_slist *headers = headers_for(self, call->body);
-  set_options(self, curl, call);
-  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-  call->status = 0;
-  call->answer.count = 0;
-  CURLcode result = curl_easy_perform(curl);
-  if (!result) curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &call->status);
-  give_back_handle(self, curl);
-  curl_slist_free_all(headers);
-  return result;
-}
-
-// Such as NoSuchBucket.
-static vv_text error_code(const exchange *call) {
-  vv_text answer = vv_buffer_text(&call->answer);
-  const char *start = vv_text_find(answer, "<Code>");
-  if (!start) return vv_text_of("");
-  answer = vv_text_between(start + strlen("<Code>"), vv_text_end(answer));
-  return vv_text_split(&answer, '<');
-}
-
-// Every call is safe to repeat, and S3 expects that of its clients after a 5xx.
-static bool call_store(bucket *self, exchange *call, vv_error *error) {
-  CURLcode result = perform(self, call);
-  for (unsigned tries = 1; tries < TRIES && (result || call->status >= 500); tries++) {
-    usleep(tries * PAUSE_US);
-    result = perform(self, call);
-  }
-  if (result) return vv_fail(error, "%s: %s", self->settings.url, curl_easy_strerror(result));
-  const vv_text code = call->status < 300 ? vv_text_of("") : error_code(call);
-  return call->status < 300 || vv_fail(error, "%s: %s %s: HTTP %ld %.*s", self->settings.url,
-                                       call->method, call->name, call->status, VV_TEXT_ARGS(code));
+static bool call_blob(vv_blobs *blobs, const char *name, vv_s3_call *call, vv_error *error) {
+  const bucket *self = (bucket *)blobs;
+  char url[LONGEST_URL + LONGEST_NAME];
+  snprintf(url, sizeof url, "%.*s/%s", VV_TEXT_ARGS(self->url), name);
+  call->url = url;
+  bool is_done = vv_s3_perform(self->client, call, error);
+  call->url = NULL;
+  return is_done;
 }
 
 static bool put(vv_blobs *blobs, const char *name, vv_text content, vv_error *error) {
-  exchange call = {"PUT", name, .body = content};
-  bool is_put = call_store((bucket *)blobs, &call, error);
+  vv_s3_call call = {"PUT", .body = content};
+  bool is_put = call_blob(blobs, name, &call, error);
   vv_vec_free(&call.answer);
   return is_put;
 }
 
 static bool get(vv_blobs *blobs, const char *name, vv_buffer *content, vv_error *error) {
-  exchange call = {"GET", name, .body = vv_text_of("")};
-  bool is_read = call_store((bucket *)blobs, &call, error);
+  vv_s3_call call = {"GET", .body = vv_text_of("")};
+  bool is_read = call_blob(blobs, name, &call, error);
   if (is_read) vv_buffer_append(content, vv_buffer_text(&call.answer));
   vv_vec_free(&call.answer);
   return is_read;
 }
 
+// S3 deletes what is absent with success, but not every store does.
 static bool remove_blob(vv_blobs *blobs, const char *name, vv_error *error) {
-  exchange call = {"DELETE", name, .body = vv_text_of("")};
+  vv_s3_call call = {"DELETE", .body = vv_text_of("")};
   bool is_gone =
-      call_store((bucket *)blobs, &call, error) || vv_text_is(error_code(&call), "NoSuchKey");
+      call_blob(blobs, name, &call, error) || vv_text_is(vv_s3_error_code(&call), "NoSuchKey");
   vv_vec_free(&call.answer);
   return is_gone;
 }
 
-static void close_bucket(vv_blobs *blobs) {
-  bucket *self = (bucket *)blobs;
-  while (self->idle_count) curl_easy_cleanup(self->idle[--self->idle_count]);
-  free(self);
-  curl_global_cleanup();
+static bool is_unreserved(char c) { return isalnum((uint8_t)c) || (c && strchr("-._~", c)); }
+
+static void append_escaped(vv_buffer *out, vv_text text) {
+  for (const char *c = text.data; c < vv_text_end(text); c++) {
+    vv_buffer_printf(out, is_unreserved(*c) ? "%c" : "%%%02X", (uint8_t)*c);
+  }
 }
 
-vv_blobs *vv_blobs_open_s3(const vv_s3_settings *settings, vv_error *error) {
-  if (curl_global_init(CURL_GLOBAL_DEFAULT)) return vv_fail(error, "libcurl cannot start"), NULL;
-  bucket *self = vv_alloc(1, sizeof *self);
-  *self =
-      (bucket){{put, get, remove_blob, close_bucket}, *settings, .lock = PTHREAD_MUTEX_INITIALIZER};
-  return &self->blobs;
+typedef struct {
+  vv_s3_client *client;
+  vv_text bucket_url, folder;  // the folder is empty or starts with a slash
+  uint8_t shelf;
+  vv_buffer url;
+  vv_s3_call call;
+} listing;
+
+// `token` is absent for the first page.
+static bool fetch_page(listing *self, vv_text token, vv_error *error) {
+  vv_buffer *url = &self->url;
+  url->count = 0;
+  vv_buffer_printf(url, "%.*s/?", VV_TEXT_ARGS(self->bucket_url));
+  if (token.size) {
+    vv_buffer_printf(url, "continuation-token=");
+    append_escaped(url, token);
+    vv_buffer_printf(url, "&");
+  }
+  vv_buffer_printf(url, "delimiter=%%2F&list-type=2&prefix=");
+  if (self->folder.size) {
+    append_escaped(url, vv_text_skip(self->folder, 1));
+    append_escaped(url, vv_text_of("/"));
+  }
+  vv_buffer_printf(url, "%02x", self->shelf);
+  self->call.url = vv_buffer_string(url);
+  return vv_s3_perform(self->client, &self->call, error) &&
+         (vv_text_find(vv_buffer_text(&self->call.answer), "</ListBucketResult>") ||
+          vv_fail(error, "GET %s: the answer is no listing of a bucket", self->call.url));
+}
+
+static bool fetch_first_page(listing *self, vv_text url, const char *bucket_end, vv_error *error) {
+  self->bucket_url = vv_text_between(url.data, bucket_end);
+  self->folder = vv_text_between(bucket_end, vv_text_end(url));
+  return fetch_page(self, (vv_text){0}, error);
+}
+
+// A URL does not show whether its host or the start of its path names the bucket, so it tries both.
+static bool begin_listing(const bucket *store, listing *self, vv_error *error) {
+  vv_error by_host;
+  if (fetch_first_page(self, store->url, store->path, &by_host)) return true;
+  if (store->path == vv_text_end(store->url)) return vv_fail(error, "%s", by_host.message);
+  return fetch_first_page(self, store->url, strchrnul(store->path + 1, '/'), error) ||
+         vv_fail(error, "%s; %s", by_host.message, error->message);
+}
+
+static bool read_pages(listing *self, vv_buffer *names, vv_error *error) {
+  for (;;) {
+    vv_text keys = vv_buffer_text(&self->call.answer), page = keys;
+    for (vv_text key; (key = vv_s3_element(&keys, "Key")).size > self->folder.size;) {
+      vv_buffer_append(names, vv_text_skip(key, self->folder.size));
+      vv_vec_push(names, '\0');
+    }
+    const vv_text token = vv_s3_element(&page, "NextContinuationToken");
+    if (!token.size) return true;
+    if (!fetch_page(self, token, error)) return false;
+  }
+}
+
+static bool list(vv_blobs *blobs, uint8_t shelf, vv_buffer *names, vv_error *error) {
+  const bucket *store = (bucket *)blobs;
+  listing self = {store->client, .shelf = shelf, .call = {"GET", .body = vv_text_of("")}};
+  bool is_listed = begin_listing(store, &self, error) && read_pages(&self, names, error);
+  vv_vec_free(&self.url);
+  vv_vec_free(&self.call.answer);
+  return is_listed || vv_fail(error, "cannot list the bucket: %s", error->message);
+}
+
+static void close_bucket(vv_blobs *blobs) {
+  vv_s3_client_close(((bucket *)blobs)->client);
+  free(blobs);
+}
+
+// A signature has any other character escaped, and not every libcurl does that.
+static bool is_plain_path(const char *path) {
+  while (*path == '/' || is_unreserved(*path)) path++;
+  return !*path;
+}
+
+vv_blobs *vv_blobs_open_s3(const char *url, vv_error *error) {
+  bucket self = {{put, get, remove_blob, list, close_bucket},
+                 .url = vv_text_of(url),
+                 .path = strchrnul(strstr(url, "://") + strlen("://"), '/')};
+  if (self.url.size >= LONGEST_URL || !is_plain_path(self.path) || strstr(self.path, "//")) {
+    return vv_fail(error, "--s3 must be short, and its folders of letters, digits and -._~"), NULL;
+  }
+  self.url.size -= vv_text_ends(self.url, "/");
+  if (!(self.client = vv_s3_client_open(error))) return NULL;
+  return memcpy(vv_alloc(1, sizeof self), &self, sizeof self);
 }

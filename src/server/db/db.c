@@ -35,7 +35,7 @@ static vv_text as_utf8(vv_db *db, vv_text text) {
   return vv_text_between(start, end);
 }
 
-static const vv_db_rows *db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_error *error) {
+const vv_db_rows *vv_db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_error *error) {
   const vv_db_driver *driver = db->pool->driver;
   vv_db_value *values = vv_arena_alloc(&db->results, args.count * sizeof *values);
   for (size_t i = 0; i < args.count; i++) {
@@ -51,7 +51,7 @@ static const vv_db_rows *db_run_sql(vv_db *db, const char *sql, vv_db_args args,
 const vv_db_rows *vv_db_run(vv_db *db, const char *name, vv_db_args args, vv_error *error) {
   const char *sql = vv_db_statement(db, name);
   if (!sql) return vv_fail(error, "there is no statement %s", name), NULL;
-  const vv_db_rows *rows = db_run_sql(db, sql, args, error);
+  const vv_db_rows *rows = vv_db_run_sql(db, sql, args, error);
   if (!rows && db->failure == VV_DB_REJECTED) vv_fail(error, "%s: %s", name, error->message);
   return rows;
 }

@@ -70,9 +70,6 @@ const vv_db_rows *vv_db_run(vv_db *db, const char *name, vv_db_args args, vv_err
 const vv_db_rows *vv_db_run_into(vv_db *db, vv_arena *arena, const char *name, vv_db_args args,
                                  vv_error *error);
 
-// The text of a named statement in this database's dialect.
-const char *vv_db_statement(const vv_db *db, const char *name);
-
 // Commits durably if `work` returns true, and rolls back otherwise. After a deadlock `work` runs
 // again. A commit that fails may still have happened.
 typedef bool (*vv_db_work)(vv_db *db, void *context, vv_error *error);
@@ -94,3 +91,6 @@ void vv_db_pool_close(vv_db_pool *pool);
 // Waits for a free connection. It connects on first use, and again after the database restarts.
 vv_db *vv_db_take(vv_db_pool *pool);
 void vv_db_give_back(vv_db *db);
+
+// One transaction, on a connection that is taken for it.
+bool vv_db_pool_transact(vv_db_pool *pool, vv_db_work work, void *context, vv_error *error);

@@ -58,6 +58,16 @@ struct vv_db_pool {
 vv_db_prepared *vv_db_find_prepared(const vv_db *db, const char *key);
 vv_db_prepared *vv_db_add_prepared(vv_db *db, const char *key, void *handle);
 
+// The text of a named statement in this database's dialect, or NULL.
+const char *vv_db_statement(const vv_db *db, const char *name);
+
+// As vv_db_run, for a statement that has no name.
+const vv_db_rows *vv_db_run_sql(vv_db *db, const char *sql, vv_db_args args, vv_error *error);
+
+// Runs a COPY FROM STDIN, and feeds it the first columns of these rows.
+bool vv_postgres_copy_in(vv_db *db, const char *sql, const vv_db_rows *rows, size_t columns,
+                         vv_error *error);
+
 // A copy among the results, with a NUL after it.
 vv_text vv_db_keep(vv_db *db, vv_text text);
 
@@ -65,4 +75,4 @@ vv_text vv_db_keep(vv_db *db, vv_text text);
 void vv_db_append_line(const vv_db_pool *pool, vv_text line, vv_buffer *sql);
 
 void vv_db_load_statements(vv_db_pool *pool);
-bool vv_db_migrate(vv_db *db, vv_error *error);
+bool vv_db_migrate(vv_db_pool *pool, vv_error *error);

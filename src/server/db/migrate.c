@@ -40,6 +40,6 @@ static bool apply_missing(vv_db *db, void *context, vv_error *error) {
   return true;
 }
 
-bool vv_db_migrate(vv_db *db, vv_error *error) {
-  return vv_db_transact(db, apply_missing, NULL, error);
+bool vv_db_migrate(vv_db_pool *pool, vv_error *error) {
+  return vv_db_pool_transact(pool, apply_missing, NULL, error);
 }

@@ -1,8 +1,5 @@
 #include "server/db/driver.h"
 
-// SQL that is put together at run time could otherwise fill a connection without end.
-enum { MOST_PREPARED = 400 };
-
 vv_db *vv_db_take(vv_db_pool *pool) {
   pthread_mutex_lock(&pool->lock);
   for (;; pthread_cond_wait(&pool->has_free, &pool->lock)) {
@@ -18,11 +15,17 @@ vv_db *vv_db_take(vv_db_pool *pool) {
 void vv_db_give_back(vv_db *db) {
   vv_db_pool *pool = db->pool;
   vv_arena_free(&db->results);
-  if (db->prepared.count > MOST_PREPARED) pool->driver->disconnect(db);
   pthread_mutex_lock(&pool->lock);
   db->is_taken = false;
   pthread_cond_signal(&pool->has_free);
   pthread_mutex_unlock(&pool->lock);
+}
+
+bool vv_db_pool_transact(vv_db_pool *pool, vv_db_work work, void *context, vv_error *error) {
+  vv_db *db = vv_db_take(pool);
+  bool is_committed = vv_db_transact(db, work, context, error);
+  vv_db_give_back(db);
+  return is_committed;
 }
 
 bool vv_db_is_url(const char *location) {
@@ -41,10 +44,7 @@ vv_db_pool *vv_db_pool_open(const char *location, size_t size, vv_error *error) 
                        .writer = PTHREAD_MUTEX_INITIALIZER};
   for (size_t i = 0; i < size; i++) pool->connections[i].pool = pool;
   vv_db_load_statements(pool);
-  vv_db *db = vv_db_take(pool);
-  bool is_current = vv_db_migrate(db, error);
-  vv_db_give_back(db);
-  if (is_current) return pool;
+  if (vv_db_migrate(pool, error)) return pool;
   vv_db_pool_close(pool);
   return NULL;
 }

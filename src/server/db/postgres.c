@@ -25,28 +25,42 @@ static const Oid OID_OF_TYPE[] = {[VV_DB_INT] = OID_INT8,
                                   [VV_DB_TEXT] = OID_TEXT,
                                   [VV_DB_BYTES] = OID_BYTEA};
 
-// A commit is durable whatever the cluster's default, and a machine that vanishes in the middle of
-// a transaction does not keep its locks.
+// A commit is durable, on a synchronous replica too, whatever the cluster's default. A machine that
+// vanishes in the middle of a transaction does not keep its locks.
 static const char SETTINGS[] =
     "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off';"
+    "  WHERE current_setting('synchronous_commit') <> 'remote_apply';"
     "SET default_transaction_isolation = 'read committed';"
-    "SET idle_in_transaction_session_timeout = '60s'; SET client_min_messages = error; SET jit = "
-    "off";
+    "SET idle_in_transaction_session_timeout = '60s';"
+    "SET client_min_messages = error;"
+    "SET jit = off";
 
-// SQLSTATE's classes 22 and 23 are about data, and 54 about a statement's limits.
+// By the start of the SQLSTATE; the first that matches applies.
+static const struct {
+  const char *state;
+  vv_db_failure failure;
+} FAILURES[] = {
+    {"40001", VV_DB_DEADLOCKED},   // serialization_failure
+    {"40P01", VV_DB_DEADLOCKED},   // deadlock_detected
+    {"42501", VV_DB_UNAVAILABLE},  // insufficient_privilege, which is no package's fault
+    {"22", VV_DB_REJECTED},        // bad data
+    {"23", VV_DB_REJECTED},        // a constraint
+    {"42", VV_DB_REJECTED},        // a bad statement
+    {"54", VV_DB_REJECTED},        // past a limit
+};
+
 static vv_db_failure classify(const char *state) {
-  vv_text code = vv_text_of(state ?: "");
-  if (vv_text_starts(code, "40")) return VV_DB_DEADLOCKED;
-  bool is_rejected = vv_text_starts(code, "22") || vv_text_starts(code, "23") ||
-                     vv_text_starts(code, "42") || vv_text_starts(code, "54");
-  return is_rejected ? VV_DB_REJECTED : VV_DB_UNAVAILABLE;
+  for (size_t i = 0; state && i < VV_LENGTH(FAILURES); i++) {
+    if (vv_text_starts(vv_text_of(state), FAILURES[i].state)) return FAILURES[i].failure;
+  }
+  return VV_DB_UNAVAILABLE;
 }
 
 // The detail of an error is left out, since it can quote a row.
 static bool check(vv_db *db, const PGresult *result, vv_error *error) {
   ExecStatusType status = PQresultStatus(result);
-  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK) return true;
+  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_COPY_IN)
+    return true;
   db->failure = classify(PQresultErrorField(result, PG_DIAG_SQLSTATE));
   const char *message =
       PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) ?: PQerrorMessage(db->connection);
@@ -70,7 +84,7 @@ static void disconnect(vv_db *db) {
   db->connection = NULL;
 }
 
-// An idle connection has something to read only when the server has said goodbye.
+// An idle connection that has something to read was told goodbye, or of a change in the settings.
 static bool is_sound(const PGconn *connection) {
   return PQstatus(connection) == CONNECTION_OK &&
          !poll(&(struct pollfd){.fd = PQsocket(connection), .events = POLLIN}, 1, 0);
@@ -78,26 +92,43 @@ static bool is_sound(const PGconn *connection) {
 
 static void ignore_notice(void *context, const char *message) { (void)context, (void)message; }
 
+// In another, a package with a character that it lacks would be set aside. SQL_ASCII takes any.
+static bool check_encoding(const vv_db *db, vv_error *error) {
+  const char *encoding = PQparameterStatus(db->connection, "server_encoding") ?: "UTF8";
+  return !strcmp(encoding, "UTF8") || !strcmp(encoding, "SQL_ASCII") ||
+         vv_fail(error, "PostgreSQL: the database's encoding must be UTF8, not %s", encoding);
+}
+
+// What the URL says overrides the entries before it. Of several hosts, it takes the primary.
+static PGconn *open_connection(const char *url) {
+  const struct {
+    const char *key, *value;
+  } options[] = {{"connect_timeout", "10"},
+                 {"keepalives_idle", "30"},
+                 {"keepalives_interval", "10"},
+                 {"tcp_user_timeout", "60000"},
+                 {"target_session_attrs", "read-write"},
+                 {"application_name", "vivace"},
+                 {"dbname", url},
+                 {"client_encoding", "UTF8"},
+                 {0}};
+  const char *keys[VV_LENGTH(options)], *values[VV_LENGTH(options)];
+  for (size_t i = 0; i < VV_LENGTH(options); i++) {
+    keys[i] = options[i].key;
+    values[i] = options[i].value;
+  }
+  return PQconnectdbParams(keys, values, true);
+}
+
 static bool connect(vv_db *db, vv_error *error) {
   if (is_sound(db->connection)) return true;
   disconnect(db);
-  // What the URL says overrides the entries before it.
-  const char *keys[] = {"connect_timeout",
-                        "keepalives_idle",
-                        "tcp_user_timeout",
-                        "application_name",
-                        "dbname",
-                        "client_encoding",
-                        NULL};
-  const char *values[] = {"10", "30", "60000", "vivace", db->pool->location, "UTF8", NULL};
-  db->connection = PQconnectdbParams(keys, values, true);
+  db->connection = open_connection(db->pool->location);
   PQsetNoticeProcessor(db->connection, ignore_notice, NULL);
-  if (PQstatus(db->connection) == CONNECTION_OK ? run_script(db, SETTINGS, error)
-                                                : check(db, NULL, error)) {
-    return true;
-  }
-  disconnect(db);
-  return false;
+  bool is_open = (PQstatus(db->connection) == CONNECTION_OK || check(db, NULL, error)) &&
+                 check_encoding(db, error) && run_script(db, SETTINGS, error);
+  if (!is_open) disconnect(db);
+  return is_open;
 }
 
 typedef struct {
@@ -215,6 +246,46 @@ static bool run(vv_db *db, const char *sql, vv_db_args args, vv_db_rows *rows, v
   if (has_run) read_rows(db, result, rows);
   PQclear(result);
   return has_run;
+}
+
+// In COPY's text format.
+static void append_cell(vv_buffer *out, const vv_db_value *value) {
+  static const char HEX_DIGITS[] = "0123456789abcdef";
+  if (value->is_null) return vv_buffer_printf(out, "\\N");
+  if (value->type == VV_DB_INT) return vv_buffer_printf(out, "%" PRId64, value->integer);
+  if (value->type == VV_DB_REAL) return vv_buffer_printf(out, "%.17g", value->real);
+  if (value->type == VV_DB_BYTES) vv_buffer_printf(out, "\\\\x");
+  for (size_t i = 0; i < value->text.size; i++) {
+    uint8_t byte = (uint8_t)value->text.data[i];
+    if (value->type == VV_DB_BYTES) {
+      vv_buffer_append(out, (vv_text){(char[]){HEX_DIGITS[byte >> 4], HEX_DIGITS[byte & 15]}, 2});
+    } else if (byte < ' ' || byte == '\\') {
+      vv_buffer_printf(out, "\\%03o", byte);
+    } else {
+      vv_vec_push(out, (char)byte);
+    }
+  }
+}
+
+bool vv_postgres_copy_in(vv_db *db, const char *sql, const vv_db_rows *rows, size_t columns,
+                         vv_error *error) {
+  if (!run_script(db, sql, error)) return false;
+  vv_buffer text = {0};
+  for (size_t row = 0; row < rows->count; row++) {
+    for (size_t column = 0; column < columns; column++) {
+      append_cell(&text, vv_db_row(rows, row) + column);
+      vv_vec_push(&text, column + 1 < columns ? '\t' : '\n');
+    }
+  }
+  bool is_sent = PQputCopyData(db->connection, text.items, (int)text.count) > 0 &&
+                 PQputCopyEnd(db->connection, NULL) > 0;
+  vv_vec_free(&text);
+  if (!is_sent) return check(db, NULL, error);
+  bool is_taken = true;
+  for (PGresult *result; (result = PQgetResult(db->connection));) {
+    is_taken &= check_and_clear(db, result, error);
+  }
+  return is_taken;
 }
 
 // Scrubbing is left to autovacuum.

@@ -7,9 +7,10 @@
 enum { BUSY_TIMEOUT_MS = 30000, OPEN_PAUSE_MS = 10 };
 enum { SCRUB_TRIES = 12, SCRUB_WAIT_MS = 200 };
 
-// A commit is durable, and what is deleted is overwritten.
+// A commit is durable, and what is deleted is overwritten. EXTRA is the same as FULL in WAL mode,
+// but SQLite silently keeps its rollback journal where it cannot have that mode.
 static const char SETTINGS[] =
-    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+    "PRAGMA journal_mode = WAL; PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON;"
     "PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000;"
     "PRAGMA max_page_count = " VV_SQLITE_MOST_PAGES;
 

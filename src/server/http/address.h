@@ -6,6 +6,7 @@
 typedef struct {
   int fd;
   bool is_loopback;
+  char host[256];       // without an IPv6 address's brackets
   char authority[300];  // HOST:PORT, with the port that the kernel chose for 0
 } vv_address;
 

@@ -5,13 +5,11 @@
 #include "field/ledger.h"
 #include "server/access/audit.h"
 #include "server/http/call.h"
+#include "server/packages/deletion.h"
 #include "server/packages/jobs.h"
-#include "server/packages/retention.h"
 #include "server/packages/workers.h"
 
 enum { DEFAULT_PAGE = 100, LARGEST_PAGE = 1000, LONGEST_MEMBER = 1024 };
-
-static const char *const NO_PARAMETERS[] = {NULL};
 
 static bool answer_with_rows(vv_call *call, const char *key, const vv_db_rows *rows) {
   if (!rows) return false;
@@ -29,7 +27,7 @@ static bool answer_with_id(vv_call *call, const char *key) {
 }
 
 bool vv_serve_tokens(vv_call *call, vv_error *error) {
-  return vv_call_allow_parameters(call, NO_PARAMETERS, error) &&
+  return vv_call_allow_parameters(call, VV_NO_PARAMETERS, error) &&
          answer_with_rows(call, "tokens", vv_token_list(call->db, call->app, error));
 }
 
@@ -105,7 +103,7 @@ bool vv_serve_delete_device(vv_call *call, vv_error *error) {
   if (!vv_is_id(device.id)) {
     return vv_call_refuse(call, 400, error, "a device's id is 32 hex digits, in lower case");
   }
-  if (!vv_call_allow_parameters(call, NO_PARAMETERS, error) || !vv_call_check_app(call, error) ||
+  if (!vv_call_allow_parameters(call, VV_NO_PARAMETERS, error) || !vv_call_check_app(call, error) ||
       !vv_delete_device(call->server, call->db, &device, error)) {
     return false;
   }

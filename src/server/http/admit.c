@@ -7,12 +7,8 @@
 
 enum { LARGEST_FORM = 16 << 10, LARGEST_ADMIN_FORM = 1 << 20 };
 
-bool vv_exchange_is_secure(const vv_exchange *self) {
-  const char *proxy = self->call.server->settings.proxy_url;
-  return proxy ? vv_text_starts(vv_text_of(proxy), "https://")
-               : MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_GNUTLS_SESSION) !=
-                     NULL;
-}
+// Addresses share these, so that any number of them takes bounded memory.
+enum { ADDRESS_SLOTS = 1 << 16 };
 
 // A page elsewhere could point its own name at 127.0.0.1.
 static bool check_host(vv_exchange *self, vv_error *error) {
@@ -90,12 +86,27 @@ bool vv_exchange_identify(vv_exchange *self, vv_error *error) {
   return true;
 }
 
-static bool check_rate(vv_exchange *self, vv_error *error) {
+// All of an app's devices share a token, and one that runs wild must not use up that token's rate.
+// Its id is inside the seal, so its address stands for it.
+static bool check_address_rate(vv_exchange *self, vv_error *error) {
+  vv_call *call = &self->call;
+  if (call->token.scope != VV_SCOPE_UPLOAD || self->front->is_local) return true;
+  const char *address = vv_exchange_address(self);
+  uint64_t slot = vv_hash_bytes(address, strlen(address)) % ADDRESS_SLOTS;
+  int64_t rate = call->server->settings.address_uploads_per_second;
+  return vv_rates_allow(&self->front->address_rates, slot, rate) ||
+         vv_call_refuse(call, 429, error,
+                        "the address is past its rate limit of %" PRId64 " a second", rate);
+}
+
+static bool check_token_rate(vv_exchange *self, vv_error *error) {
   vv_call *call = &self->call;
   const vv_server_settings *settings = &call->server->settings;
   int64_t rate = call->token.scope == VV_SCOPE_UPLOAD ? settings->uploads_per_second
                                                       : settings->reads_per_second;
-  return vv_rates_allow(&self->front->rates, call->token.id, rate) ||
+  uint64_t id = 0;
+  vv_text_to_hex(vv_text_of(call->token.id), &id);
+  return vv_rates_allow(&self->front->token_rates, id, rate) ||
          vv_call_refuse(call, 429, error,
                         "the token is past its rate limit of %" PRId64 " a second", rate);
 }
@@ -145,7 +156,7 @@ bool vv_exchange_admit(void *exchange, vv_error *error) {
   const vv_token *token = &self->call.token;
   if (!check_host(self, error) || !check_origin(self, error) ||
       !vv_exchange_read_parameters(self, error) || !vv_exchange_identify(self, error) ||
-      (token->id && !check_rate(self, error))) {
+      (token->id && !(check_address_rate(self, error) && check_token_rate(self, error)))) {
     return false;
   }
   if (!self->route) return refuse_unknown_route(self, error);

@@ -1,3 +1,6 @@
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "server/http/exchange.h"
 
 static const vv_pair DEFAULT_HEADERS[] = {
@@ -12,7 +15,7 @@ static const vv_pair DEFAULT_HEADERS[] = {
 // A browser that opens the dashboard without a login gets the form, still as a 401.
 static bool write_login_form(vv_exchange *self) {
   const vv_route *login = vv_route_find("GET", "/login");
-  return login && self->call.status == 401 && !strcmp(self->path, "/") &&
+  return self->call.status == 401 && !strcmp(self->path, "/") &&
          strstr(vv_call_header(&self->call, "Accept") ?: "", "text/html") &&
          login->handler(&self->call, &(vv_error){0});
 }
@@ -28,6 +31,12 @@ static void write_error(vv_exchange *self) {
   vv_json_end_object(&call->json);
 }
 
+static void set_retry_after(vv_call *call) {
+  char seconds[24];
+  snprintf(seconds, sizeof seconds, "%" PRId64, call->retry_after_s);
+  vv_call_set_header(call, "Retry-After", seconds);
+}
+
 static bool write_refusal(void *exchange, vv_error *error) {
   (void)error;
   vv_exchange *self = exchange;
@@ -35,7 +44,7 @@ static bool write_refusal(void *exchange, vv_error *error) {
   vv_vec_free(&call->output);
   if (call->status != 405) self->headers.count = 0;
   if (call->status == 401) vv_call_set_header(call, "WWW-Authenticate", "Bearer");
-  if (call->status == 429) vv_call_set_header(call, "Retry-After", "1");
+  if (call->status == 429) set_retry_after(call);
   if (!write_login_form(self)) write_error(self);
   return true;
 }

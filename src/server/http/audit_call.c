@@ -1,26 +1,9 @@
-#include <netdb.h>
-
 #include "server/http/exchange.h"
 #include "server/packages/stored.h"
 
-enum { LONGEST_TARGET = 1024, LONGEST_ADDRESS = 64 };
+enum { LONGEST_TARGET = 1024 };
 
 static const char DEVICES_PATH[] = "/v1/devices/";
-
-// Of X-Forwarded-For, only the last entry is the proxy's own word.
-static const char *address_of(vv_exchange *self) {
-  const char *forwarded = vv_call_header(&self->call, "X-Forwarded-For");
-  if (forwarded && self->call.server->settings.proxy_url) {
-    const char *comma = strrchr(forwarded, ',');
-    const vv_text last = vv_text_trim(vv_text_of(comma ? comma + 1 : forwarded));
-    return vv_exchange_keep(self, (vv_text){last.data, VV_MIN(last.size, (size_t)LONGEST_ADDRESS)});
-  }
-  const struct sockaddr *peer =
-      MHD_get_connection_info(self->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
-  char *text = vv_arena_alloc(&self->arena, LONGEST_ADDRESS);
-  getnameinfo(peer, sizeof(struct sockaddr_in6), text, LONGEST_ADDRESS, NULL, 0, NI_NUMERICHOST);
-  return text;
-}
 
 static const char *target_of(vv_exchange *self) {
   vv_buffer target = {0};
@@ -66,7 +49,7 @@ static bool find_app(vv_exchange *self, const char **app, vv_error *error) {
 
 bool vv_exchange_audit(vv_exchange *self, const char *action, vv_error *error) {
   self->audit = (vv_audit_entry){action, target_of(self), .token = self->call.token.id,
-                                 .address = address_of(self)};
+                                 .address = vv_exchange_address(self)};
   return find_app(self, &self->audit.app, error) &&
          vv_audit_write(self->call.db, &self->audit, error);
 }

@@ -16,13 +16,7 @@ static enum MHD_Result note_parameter(void *exchange, enum MHD_ValueKind kind, c
   return MHD_YES;
 }
 
-static bool is_utf8(const char *string) {
-  for (vv_text rest = vv_text_of(string); rest.size;) {
-    size_t size = rest.size;
-    if (vv_utf8_consume(&rest) == VV_REPLACEMENT_CHARACTER && size - rest.size == 1) return false;
-  }
-  return true;
-}
+static bool is_utf8(const char *string) { return vv_is_utf8(vv_text_of(string)); }
 
 // A NUL would cut the text short, so it becomes a byte that is refused later.
 size_t vv_exchange_unescape(void *context, struct MHD_Connection *connection, char *text) {

@@ -18,6 +18,7 @@ typedef struct {
   vv_text input;               // the body
 
   unsigned status;           // starts as 200
+  int64_t retry_after_s;     // for a 429; starts as 1
   const char *content_type;  // starts as JSON
   vv_buffer output;
   vv_json json;  // writes to `output`
@@ -37,6 +38,8 @@ const char *vv_call_header(const vv_call *call, const char *name);
 
 // Refuses a parameter that is neither `app` nor in `names`, which end in NULL.
 bool vv_call_allow_parameters(vv_call *call, const char *const *names, vv_error *error);
+
+#define VV_NO_PARAMETERS ((const char *[]){NULL})
 
 // Refuses an app= that no package or valid token has, which is most likely mistyped.
 bool vv_call_check_app(vv_call *call, vv_error *error);

@@ -6,5 +6,6 @@
 #define VV_CERTIFICATE_FILE "certificate.pem"
 #define VV_CERTIFICATE_KEY_FILE "certificate.key"
 
-// Makes both files in the folder, unless they are there: self-signed, and good for loopback alone.
-bool vv_certificate_make(const char *folder, vv_error *error);
+// Makes both files in the folder, unless it has them for this host, which is one on loopback. The
+// certificate signs itself.
+bool vv_certificate_make(const char *folder, const char *host, vv_error *error);

@@ -75,8 +75,8 @@ static enum MHD_Result finish(vv_exchange *self) {
 
 static enum MHD_Result begin(vv_exchange *self) {
   vv_call *call = &self->call;
-  *call = (vv_call){self->front->server, .status = 200, .content_type = VV_JSON_TYPE,
-                    .json = {.out = &call->output}};
+  *call = (vv_call){self->front->server, .status = 200, .retry_after_s = 1,
+                    .content_type = VV_JSON_TYPE, .json = {.out = &call->output}};
   // libmicrohttpd takes lengths up to 2^64.
   const char *length = vv_call_header(call, "Content-Length") ?: "0";
   if (!vv_text_to_int(vv_text_of(length), &self->body_size)) self->body_size = INT64_MAX;

@@ -13,7 +13,7 @@
 typedef struct {
   vv_server *server;
   bool is_local;  // on loopback, with no proxy before it
-  vv_rates rates;
+  vv_rates token_rates, address_rates;
   // Uploads and other calls wait apart, so that neither can starve the other.
   sem_t upload_turns, other_turns;
   _Atomic size_t unsent_bytes;  // of the large answers that clients are still reading
@@ -59,6 +59,8 @@ bool vv_exchange_audit(vv_exchange *self, const char *action, vv_error *error);
 enum MHD_Result vv_exchange_answer(vv_exchange *self);
 
 const char *vv_exchange_keep(vv_exchange *self, vv_text text);
+
+const char *vv_exchange_address(vv_exchange *self);
 
 // Whether the user reaches the server over TLS.
 bool vv_exchange_is_secure(const vv_exchange *self);

@@ -66,12 +66,12 @@ static bool start_secure(vv_listener *self, const char *certificate, const char 
                  certificate, key);
 }
 
-static bool start_daemons(vv_listener *self, vv_error *error) {
+static bool start_daemons(vv_listener *self, const vv_address *address, vv_error *error) {
   const vv_server_settings *settings = &self->front.server->settings;
   if (settings->tls_certificate)
     return start_secure(self, settings->tls_certificate, settings->tls_key, error);
   if (settings->proxy_url) return start_plain(self, error);
-  return start_plain(self, error) && vv_certificate_make(settings->data, error) &&
+  return start_plain(self, error) && vv_certificate_make(settings->data, address->host, error) &&
          start_secure(self, vv_path_in(settings->data, VV_CERTIFICATE_FILE).text,
                       vv_path_in(settings->data, VV_CERTIFICATE_KEY_FILE).text, error);
 }
@@ -105,10 +105,11 @@ vv_listener *vv_listener_start(vv_server *server, const vv_address *address, vv_
   vv_listener *self = vv_alloc(1, sizeof *self);
   self->fd = address->fd;
   self->front = (vv_front){server, .is_local = address->is_loopback && !server->settings.proxy_url,
-                           .rates = {.lock = PTHREAD_MUTEX_INITIALIZER}};
+                           .token_rates = {.lock = PTHREAD_MUTEX_INITIALIZER},
+                           .address_rates = {.lock = PTHREAD_MUTEX_INITIALIZER}};
   sem_init(&self->front.upload_turns, false, VV_CALLS_AT_ONCE);
   sem_init(&self->front.other_turns, false, VV_CALLS_AT_ONCE);
-  self->is_accepting = start_daemons(self, error) &&
+  self->is_accepting = start_daemons(self, address, error) &&
                        (!pthread_create(&self->acceptor, NULL, accept_connections, self) ||
                         vv_fail(error, "cannot start a thread"));
   if (self->is_accepting) return self;
@@ -122,7 +123,8 @@ void vv_listener_stop(vv_listener *listener) {
   if (listener->is_accepting) pthread_join(listener->acceptor, NULL);
   if (listener->plain) MHD_stop_daemon(listener->plain);
   if (listener->secure) MHD_stop_daemon(listener->secure);
-  vv_rates_free(&listener->front.rates);
+  vv_rates_free(&listener->front.token_rates);
+  vv_rates_free(&listener->front.address_rates);
   free(listener->certificate);
   free(listener->key);
   free(listener);

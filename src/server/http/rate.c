@@ -1,20 +1,19 @@
 #include "server/http/rate.h"
 
 #include "base/system.h"
-#include "base/text.h"
 
 enum { BURST_SECONDS = 2 };
 
 typedef struct {
   vv_rates *rates;
-  uint64_t token, cost_ns;
+  uint64_t caller, cost_ns;
 } charge;
 
 static bool pay(void *context, vv_error *error) {
   (void)error;
   const charge *self = context;
   vv_rates *rates = self->rates;
-  uint32_t *number = vv_map_at(&rates->numbers, self->token);
+  uint32_t *number = vv_map_at(&rates->numbers, self->caller);
   if (*number == VV_NONE) *number = (uint32_t)rates->paid_until.count;
   uint64_t *paid_until = vv_vec_ensure(&rates->paid_until, *number), now = vv_awake_time();
   uint64_t then = VV_MAX(*paid_until, now) + self->cost_ns;
@@ -23,9 +22,8 @@ static bool pay(void *context, vv_error *error) {
   return true;
 }
 
-bool vv_rates_allow(vv_rates *rates, const char *token_id, int64_t per_second) {
-  charge self = {rates, .cost_ns = VV_NS_PER_SECOND / (uint64_t)per_second};
-  vv_text_to_hex(vv_text_of(token_id), &self.token);
+bool vv_rates_allow(vv_rates *rates, uint64_t caller, int64_t per_second) {
+  charge self = {rates, caller, .cost_ns = VV_NS_PER_SECOND / (uint64_t)per_second};
   pthread_mutex_lock(&rates->lock);
   bool is_paid = vv_guard(pay, &self, &(vv_error){0});
   pthread_mutex_unlock(&rates->lock);

@@ -3,6 +3,7 @@
 
 #include "base/json_reader.h"
 #include "server/http/exchange.h"
+#include "server/keys/in_use.h"
 
 typedef struct {
   char text[16];
@@ -11,7 +12,7 @@ typedef struct {
 // Servers on one host share their cookies, so the name tells them apart.
 static cookie_name login_cookie_name(const vv_server *server) {
   cookie_name name;
-  snprintf(name.text, sizeof name.text, "vivace_%.8s", server->key.public_hex);
+  snprintf(name.text, sizeof name.text, "vivace_%.8s", server->database_id.text);
   return name;
 }
 
@@ -33,7 +34,8 @@ bool vv_serve_session(vv_call *call, vv_error *error) {
   const vv_db_rows *apps =
       app ? &(vv_db_rows){.count = 1, .cells = (vv_db_value[]){vv_db_string(app)}}
           : vv_db_run(call->db, "list_apps", VV_DB_NO_ARGS, error);
-  if (!apps) return false;
+  vv_server_keys keys;
+  if (!apps || !vv_server_keys_read(call->server, call->db, &keys, error)) return false;
   vv_json *json = &call->json;
   vv_json_begin_object(json, NULL);
   vv_json_string(json, "scope", vv_token_scope_name(call->token.scope));
@@ -41,7 +43,7 @@ bool vv_serve_session(vv_call *call, vv_error *error) {
   vv_json_begin_array(json, "apps");
   for (size_t i = 0; i < apps->count; i++) vv_json_text(json, NULL, apps->cells[i].text);
   vv_json_end_array(json);
-  vv_json_string(json, "public_key", call->server->key.public_hex);
+  vv_json_string(json, "public_key", keys.current.public_hex);
   vv_json_string(json, "perfetto_ui", call->server->settings.perfetto_ui);
   vv_json_end_object(json);
   return true;

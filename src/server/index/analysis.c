@@ -38,7 +38,7 @@ static bool write_analysis(vv_call *call, const char *app, vv_error *error) {
 
 bool vv_serve_analysis(vv_call *call, vv_error *error) {
   const char *app;
-  return vv_call_allow_parameters(call, (const char *[]){NULL}, error) &&
+  return vv_call_allow_parameters(call, VV_NO_PARAMETERS, error) &&
          vv_find_app(call, &app, error) && write_analysis(call, app, error);
 }
 
@@ -71,7 +71,7 @@ static bool store(vv_db *db, void *context, vv_error *error) {
 static bool set_analysis(void *context, vv_error *error) {
   setting *self = context;
   vv_call *call = self->call;
-  if (!vv_call_allow_parameters(call, (const char *[]){NULL}, error) ||
+  if (!vv_call_allow_parameters(call, VV_NO_PARAMETERS, error) ||
       !vv_find_app(call, &self->app, error)) {
     return false;
   }

@@ -42,7 +42,7 @@ static bool answer_labels(vv_question *question, __attribute__((unused)) vv_erro
 }
 
 bool vv_serve_labels(vv_call *call, vv_error *error) {
-  return vv_ask(call, (const char *[]){NULL}, answer_labels, error);
+  return vv_ask(call, VV_NO_PARAMETERS, answer_labels, error);
 }
 
 static bool answer_percentiles(vv_question *question, vv_error *error) {

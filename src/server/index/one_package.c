@@ -26,7 +26,7 @@ static bool fail_for_absence(vv_call *call, vv_error *error) {
 static bool open_and_answer(void *context, vv_error *error) {
   opened *self = context;
   vv_call *call = self->call;
-  if (!vv_call_allow_parameters(call, (const char *[]){NULL}, error) ||
+  if (!vv_call_allow_parameters(call, VV_NO_PARAMETERS, error) ||
       !vv_stored_find(call->db, call->path_values[0], call->app, &self->package, error)) {
     return false;
   }
@@ -43,7 +43,7 @@ static bool serve(opened self, vv_error *error) {
 
 static bool read_archive(opened *self, vv_error *error) {
   return !self->package.blob ||
-         vv_stored_read(self->call->server, &self->package, &self->archive, error);
+         vv_stored_read(self->call->server, self->call->db, &self->package, &self->archive, error);
 }
 
 static bool unpack(opened *self, vv_error *error) {

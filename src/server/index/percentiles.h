@@ -5,7 +5,7 @@
 
 enum { VV_PERCENTILE_COUNT = 5 };
 
-// In rising order; the last is the maximum.
+// In rising order; the first is the median, and the last the maximum.
 extern const struct vv_percentile {
   const char *name;
   size_t percent;

@@ -4,7 +4,7 @@
 #include "server/http/call.h"
 #include "server/index/fleet.h"
 
-enum { VV_MS_PER_SECOND = 1000, VV_MS_PER_DAY = 86400000 };
+enum { VV_MS_PER_SECOND = 1000 };
 
 typedef struct {
   vv_call *call;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "compare/statistics.h"
+#include "server/index/percentiles.h"
 #include "vivace/compare.h"
 
 enum { MOST_CAUSES = 50, MOST_DURATIONS = 200 };
@@ -52,6 +52,13 @@ static double chance_of(const durations *cause) {
   return erfc(lead / spread / M_SQRT2) / 2;
 }
 
+// By nearest rank, so that it is the p50 that every other answer gives.
+static double median_of(durations *cause, vv_side side) {
+  double percentiles[VV_PERCENTILE_COUNT];
+  vv_find_percentiles(cause->values[side], cause->counts[side], percentiles);
+  return percentiles[0];
+}
+
 bool vv_json_slower_causes(vv_question *question, const vv_tallies *sides) {
   vv_json *json = &question->call->json;
   vv_tallies causes = vv_count_by_label(question, VV_LABEL_CAUSE);
@@ -64,8 +71,8 @@ bool vv_json_slower_causes(vv_question *question, const vv_tallies *sides) {
   for (size_t i = 0; i < causes.count; i++) {
     durations *cause = &all[i];
     if (!is_shared(cause) || chance_of(cause) * (double)shared > FALSE_ALARM_RATE) continue;
-    double base = vv_median(cause->values[VV_BASE], cause->counts[VV_BASE]);
-    double test = vv_median(cause->values[VV_TEST], cause->counts[VV_TEST]);
+    double base = median_of(cause, VV_BASE);
+    double test = median_of(cause, VV_TEST);
     if (test < base * LEAST_RATIO) continue;
     vv_json_begin_object(json, NULL);
     vv_json_cause(json, vv_fleet_value(question->fleet, VV_LABEL_CAUSE, causes.items[i].key));

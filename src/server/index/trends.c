@@ -2,12 +2,14 @@
 #include "server/index/groups.h"
 
 enum { MOST_POINTS = 1000, USUAL_SERIES = 8, MOST_SERIES = 50 };
-enum { HOUR, DAY, WEEK, HOURS_PER_DAY = 24, MS_PER_HOUR = VV_MS_PER_DAY / HOURS_PER_DAY };
+enum { HOUR, DAY, WEEK };
+enum { MS_PER_HOUR = 3600 * VV_MS_PER_SECOND };
 
 static const char *const INTERVALS[] = {[HOUR] = "hour", [DAY] = "day", [WEEK] = "week", NULL};
-static const int64_t LENGTHS_MS[] = {MS_PER_HOUR, VV_MS_PER_DAY, 7LL * VV_MS_PER_DAY};
+static const int64_t LENGTHS_MS[] = {
+    [HOUR] = MS_PER_HOUR, [DAY] = 24LL * MS_PER_HOUR, [WEEK] = 7LL * 24 * MS_PER_HOUR};
 // Intervals are counted from the Monday before 1970 began.
-static const int64_t ORIGIN_MS = -3LL * VV_MS_PER_DAY;
+static const int64_t ORIGIN_MS = -3LL * 24 * MS_PER_HOUR;
 
 typedef struct {
   int64_t start_ms, length_ms;

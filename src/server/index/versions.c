@@ -1,4 +1,6 @@
 // GET /v1/compare: one version against another, from the runs that the judge saved.
+#include <stdio.h>
+
 #include "base/keyset.h"
 #include "compare/saved.h"
 #include "compare/statistics.h"

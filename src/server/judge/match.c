@@ -1,4 +1,6 @@
 // Puts the trigger on the trace's timeline, and finds the app's event that is nearest to it.
+#include <stdio.h>
+
 #include "analysis/frames.h"
 #include "server/judge/judging.h"
 
@@ -8,7 +10,7 @@ static const int64_t ID_REACH_NS = 1000000000;
 static const int64_t SILENCE_NS = 10000000000;
 
 typedef struct {
-  const char *name, *value;
+  const char *value;
   vv_string keys[2];  // Track Event's and JSON's
 } context_id;
 
@@ -94,23 +96,27 @@ static bool find_marker(vv_judging *self, const context_id *id) {
   return match->marker != VV_NONE;
 }
 
-#define CONTEXT_ID(self, name)                                                                  \
-  {                                                                                             \
-    #name, (self)->claims.name, {                                                               \
-      vv_trace_find((self)->trace, "debug." #name), vv_trace_find((self)->trace, "args." #name) \
-    }                                                                                           \
-  }
+static vv_string find_key(const vv_trace *trace, const char *prefix, const char *name) {
+  char key[32];
+  snprintf(key, sizeof key, "%s.%s", prefix, name);
+  return vv_trace_find(trace, key);
+}
+
+static bool find_marker_by(vv_judging *self, const char *name, const char *value) {
+  const context_id id = {
+      value, {find_key(self->trace, "debug", name), find_key(self->trace, "args", name)}};
+  if (!value || (!id.keys[0] && !id.keys[1]) || !find_marker(self, &id)) return false;
+  self->match.matched_by = name;
+  return true;
+}
 
 void vv_match_trigger(vv_judging *self) {
   place_trigger(self);
   place_window(self);
   if (self->match.trigger_ts == VV_NOT_KNOWN) return;
-  const context_id ids[] = {CONTEXT_ID(self, action_id), CONTEXT_ID(self, session_id),
-                            CONTEXT_ID(self, scenario_id)};
-  for (const context_id *id = ids; id < ids + VV_LENGTH(ids); id++) {
-    if (!id->value || (!id->keys[0] && !id->keys[1]) || !find_marker(self, id)) continue;
-    self->match.matched_by = id->name;
-    return;
+  if (!find_marker_by(self, "action_id", self->claims.action_id) &&
+      !find_marker_by(self, "session_id", self->claims.session_id) &&
+      !find_marker_by(self, "scenario_id", self->claims.scenario_id)) {
+    find_marker(self, NULL);
   }
-  find_marker(self, NULL);
 }

@@ -63,14 +63,28 @@ static const char *without_folders(const char *path) {
   return (const char *)memrchr(path, '/', strcspn(path, " )")) + 1;
 }
 
-// As in "relayoutWindow#first=true/resize=false".
+// As in "relayoutWindow#first=true/resize=false" and "search?q=cats".
 static bool begins_arguments(const char *text) {
-  return *text == '#' && text[1 + span_of(text + 1, isalnum)] == '=';
+  return (*text == '#' || *text == '?') && text[1 + strcspn(text + 1, "= ")] == '=';
+}
+
+// All else in a URL differs from call to call, and may be secret. Takes it from its "://".
+static const char *append_host(vv_buffer *out, const char *url) {
+  const char *start = url + strlen("://"), *end = start + strcspn(start, "/?# )");
+  const char *user_end = memrchr(start, '@', (size_t)(end - start));
+  vv_buffer_append(out, vv_text_between(url, start));
+  vv_buffer_append(out, vv_text_between(user_end ? user_end + 1 : start, end));
+  return end + strcspn(end, " )");
 }
 
 static void append_without_ids(vv_buffer *out, const char *name) {
   size_t meaningful = 0;  // ids at the end of a name are its arguments, and go altogether
   for (const char *at = name; *at && !begins_arguments(at);) {
+    if (!strncmp(at, "://", strlen("://"))) {
+      at = append_host(out, at);
+      meaningful = out->count;
+      continue;
+    }
     size_t word = span_of(at, isalnum), id = word ? id_size(at, word) : 0;
     if (*at == '/' && (at == name || strchr(" (:", at[-1]))) {
       at = without_folders(at);
@@ -91,7 +105,9 @@ static void append_name(vv_buffer *out, const char *lead, const char *name) {
   if (!name || !*name) return;
   vv_buffer stable = {0};
   char head[MOST_NAME_BYTES + 1];
-  snprintf(head, sizeof head, "%s", name);
+  size_t size = strnlen(name, MOST_NAME_BYTES);
+  while (size && ((uint8_t)name[size] & 0xc0) == 0x80) size--;  // not inside a character
+  snprintf(head, sizeof head, "%.*s", (int)size, name);
   append_without_ids(&stable, head);
   vv_buffer_append(out, vv_text_of(lead));
   vv_append_shortened(out, vv_buffer_text(&stable), NAME_WIDTH);

@@ -21,7 +21,7 @@ bool vv_index_judge_inputs(vv_db *db, const char *app, vv_text inputs[2], vv_err
 
 // Happens once for a package, together with the end of its job.
 bool vv_index_store(vv_db *db, const vv_stored_package *package, vv_text verdict, vv_error *error);
-// Takes an analysed package out of the index and the aggregates, before its row goes.
+// Takes a package out of the index and the aggregates, if it is there, before its row goes.
 bool vv_index_remove(vv_db *db, const vv_stored_package *package, vv_error *error);
 // Drops aggregates from before this time. Rows that refer to `packages` go with theirs, by cascade.
 bool vv_index_expire(vv_db *db, int64_t before_ms, vv_error *error);

@@ -1,7 +1,9 @@
 #include "server/packages/jobs.h"
 
 #include "base/system.h"
+#include "server/blobs/owner.h"
 #include "server/judge/judge.h"
+#include "server/keys/in_use.h"
 #include "server/metrics.h"
 #include "server/packages/children.h"
 #include "server/packages/hooks.h"
@@ -57,23 +59,31 @@ static bool postpone(job *self, int64_t strikes, vv_error *error) {
 
 // A store can lack some blobs for a while, as when it restarts.
 static bool seems_lost(const job *self) {
-  return self->claims > MOST_DOUBLINGS && vv_server_finds_store(self->server, &(vv_error){0});
+  return self->claims > MOST_DOUBLINGS &&
+         vv_blobs_check_owner(self->server->blobs, self->server->database_id.text, &(vv_error){0});
+}
+
+// On failure, `is_strike` says whether that may be the package's doing.
+static bool fetch(job *self, bool *is_strike, vv_error *error) {
+  vv_blobs *blobs = self->server->blobs;
+  vv_server_keys keys;
+  if (!blobs->get(blobs, self->package.blob, &self->sealed, error)) {
+    return *is_strike = seems_lost(self), false;
+  }
+  if (!vv_server_keys_read(self->server, self->db, &keys, error)) return *is_strike = false;
+  *is_strike = vv_unseal_with_any(&keys.ring, vv_buffer_text(&self->sealed), &self->archive,
+                                  error) != VV_UNSEALED;
+  vv_vec_free(&self->sealed);
+  return !*is_strike;
 }
 
 static bool judge(void *context, vv_error *error) {
   job *self = context;
-  const vv_server *server = self->server;
   if (!self->package.has_trace)
     return finish(self, "its trace expired before it was judged", error);
   vv_text inputs[VV_JUDGE_INPUT_COUNT];
-  if (!server->blobs->get(server->blobs, self->package.blob, &self->sealed, error)) {
-    return postpone(self, seems_lost(self), error);
-  }
-  if (vv_unseal(&server->key, vv_buffer_text(&self->sealed), &self->archive, error) !=
-      VV_UNSEALED) {
-    return postpone(self, 1, error);
-  }
-  vv_vec_free(&self->sealed);
+  bool is_strike;
+  if (!fetch(self, &is_strike, error)) return postpone(self, is_strike, error);
   if (!vv_index_judge_inputs(self->db, self->package.app, inputs + VV_JUDGE_SQL, error)) {
     return postpone(self, 0, error);
   }

@@ -2,14 +2,19 @@
 
 enum { BATCH = 200 };
 
+// Longer than any write of a blob can take.
+enum { ABANDONED_AFTER_MS = 15 * 60 * 1000 };
+
+bool vv_blob_let_loose(vv_db *db, const char *name, int64_t ms, vv_error *error) {
+  return vv_db_run(db, "add_loose_blob",
+                   VV_DB_ARGS(vv_db_string(name), vv_db_int(vv_now_ms() + ms)), error);
+}
+
 bool vv_blob_stage(const vv_server *server, vv_db *db, vv_text content, vv_id *name,
                    vv_error *error) {
-  if (!vv_id_create(name, error) ||
-      !vv_db_run(db, "add_loose_blob", VV_DB_ARGS(vv_db_string(name->text), vv_db_int(vv_now_ms())),
-                 error)) {
-    return false;
-  }
-  return server->blobs->put(server->blobs, name->text, content, error);
+  return vv_id_create(name, error) &&
+         vv_blob_let_loose(db, name->text, ABANDONED_AFTER_MS, error) &&
+         server->blobs->put(server->blobs, name->text, content, error);
 }
 
 bool vv_blob_adopt(vv_db *db, const char *name, vv_error *error) {

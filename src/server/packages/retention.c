@@ -5,15 +5,10 @@
 #include "server/access/audit.h"
 #include "server/packages/hooks.h"
 #include "server/packages/loose_blobs.h"
-#include "server/packages/trim.h"
+#include "server/packages/rewrite.h"
+#include "server/packages/strays.h"
 
 enum { BATCH = 200 };
-
-// Longer than any write of a blob can take.
-enum { ABANDONED_AFTER_MS = 15 * 60 * 1000 };
-
-// The column that these statements have after those of a vv_stored_package.
-enum { LAST_COLUMN = 8 };
 
 typedef struct {
   vv_server *server;
@@ -24,13 +19,11 @@ typedef struct {
   bool has_more;           // whether the current step wants another turn
 } sweep;
 
-static bool trim(const sweep *self, const vv_db_value *row, vv_error *error) {
-  const vv_stored_package package = vv_stored_from_row(row);
-  const vv_trim wanted = {
-      package, .has_log_lines = row[LAST_COLUMN].integer,
-      .keeps_trace = package.has_trace && package.received_ms >= self->before_ms[VV_TTL_TRACE],
-      .keeps_log = package.has_log && package.received_ms >= self->before_ms[VV_TTL_LOG]};
-  return vv_trim_package(self->server, self->db, &wanted, error);
+static bool trim(const sweep *self, const vv_stored_package *package, vv_error *error) {
+  const vv_kept_files kept = {
+      .trace = package->has_trace && package->received_ms >= self->before_ms[VV_TTL_TRACE],
+      .log = package->has_log && package->received_ms >= self->before_ms[VV_TTL_LOG]};
+  return vv_trim_package(self->server, self->db, package, kept, error);
 }
 
 static bool trim_batch(sweep *self, const char *statement, vv_ttl ttl, vv_error *error) {
@@ -42,7 +35,7 @@ static bool trim_batch(sweep *self, const char *statement, vv_ttl ttl, vv_error 
   for (size_t i = 0; rows && i < rows->count && !*self->is_stopping; i++) {
     self->last = vv_stored_from_row(vv_db_row(rows, i));
     self->has_more = true;
-    if (trim(self, vv_db_row(rows, i), error)) continue;
+    if (trim(self, &self->last, error)) continue;
     self->server->warn("cannot expire the files of package %s: %s", self->last.id, error->message);
   }
   return rows;
@@ -79,13 +72,17 @@ static bool expire_records(void *context, vv_error *error) {
   return vv_db_run(self->db, "expire_audit", VV_DB_ARGS(vv_db_int(self->before_ms[VV_TTL_AUDIT])),
                    error) &&
          vv_db_run(self->db, "expire_logins", VV_DB_ARGS(vv_db_int(now_ms)), error) &&
-         vv_db_run(self->db, "doom_abandoned_blobs",
-                   VV_DB_ARGS(vv_db_int(now_ms - ABANDONED_AFTER_MS)), error);
+         vv_db_run(self->db, "doom_abandoned_blobs", VV_DB_ARGS(vv_db_int(now_ms)), error);
 }
 
 static bool remove_doomed(void *context, vv_error *error) {
   sweep *self = context;
   return vv_blob_remove_doomed(self->server, self->db, &self->has_more, error);
+}
+
+static bool find_strays(void *context, vv_error *error) {
+  const sweep *self = context;
+  return vv_find_strays(self->server, self->db, error);
 }
 
 static bool scrub(void *context, vv_error *error) {
@@ -121,64 +118,12 @@ static bool take_step(sweep *self, bool (*step)(void *, vv_error *)) {
 }
 
 void vv_sweep_if_due(vv_server *server, const atomic_bool *is_stopping) {
-  static bool (*const STEPS[])(void *, vv_error *) = {expire_traces,  expire_logs,   expire_index,
-                                                      expire_records, remove_doomed, scrub};
+  static bool (*const STEPS[])(void *, vv_error *) = {
+      expire_traces, expire_logs, expire_index, expire_records, remove_doomed, scrub, find_strays};
   sweep self = {server, .is_stopping = is_stopping};
   if (!take_step(&self, claim_turn)) return;
   for (size_t i = 0; i < VV_LENGTH(STEPS); i++) {
     self.last = (vv_stored_package){0};
     while (!*is_stopping && take_step(&self, STEPS[i])) continue;
   }
-}
-
-typedef struct {
-  const vv_device_deletion *device;
-  const vv_db_rows *packages;
-} deletion;
-
-// An entry for each app, so that its admin sees it. The rows are in order of app.
-static bool audit_batch(vv_db *db, const deletion *self, vv_error *error) {
-  const vv_db_rows *rows = self->packages;
-  for (size_t start = 0, end = 0; start < rows->count; start = end) {
-    const char *app = vv_stored_from_row(vv_db_row(rows, start)).app;
-    while (end < rows->count && !strcmp(app, vv_stored_from_row(vv_db_row(rows, end)).app)) end++;
-    char target[96];
-    snprintf(target, sizeof target, "%zu packages of device %s", end - start,
-             vv_audit_device(self->device->id).text);
-    vv_audit_entry entry = {"delete", target, app, .token = self->device->token};
-    if (!vv_audit_write(db, &entry, error)) return false;
-  }
-  return true;
-}
-
-static bool delete_batch(vv_db *db, void *context, vv_error *error) {
-  deletion *self = context;
-  self->packages = vv_db_run(
-      db, "packages_of_device",
-      VV_DB_ARGS(vv_db_string(self->device->id), vv_db_string(self->device->app), vv_db_int(BATCH)),
-      error);
-  for (size_t i = 0; self->packages && i < self->packages->count; i++) {
-    const vv_db_value *row = vv_db_row(self->packages, i);
-    const vv_stored_package package = vv_stored_from_row(row);
-    bool is_analysed = row[LAST_COLUMN].integer;
-    if ((is_analysed && !vv_index_remove(db, &package, error)) ||
-        (package.blob && !vv_blob_doom(db, package.blob, error)) ||
-        !vv_db_run(db, "delete_package", VV_DB_ARGS(vv_db_int(package.number)), error)) {
-      return false;
-    }
-  }
-  return self->packages && audit_batch(db, self, error);
-}
-
-// It removes every doomed blob, so that a second call finishes what a failed one began.
-bool vv_delete_device(vv_server *server, vv_db *db, vv_device_deletion *device, vv_error *error) {
-  deletion batch = {.device = device};
-  do {
-    if (!vv_db_transact(db, delete_batch, &batch, error)) return false;
-    device->deleted += (int64_t)batch.packages->count;
-  } while (batch.packages->count);
-  for (bool has_more = true; has_more;) {
-    if (!vv_blob_remove_doomed(server, db, &has_more, error)) return false;
-  }
-  return vv_db_scrub(db, error);
 }

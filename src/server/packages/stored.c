@@ -1,8 +1,18 @@
 #include "server/packages/stored.h"
 
+#include "server/keys/in_use.h"
+
 vv_stored_package vv_stored_from_row(const vv_db_value *row) {
-  return (vv_stored_package){row[0].integer, row[1].text.data, row[2].text.data, row[3].text.data,
-                             row[4].integer, row[5].text.data, row[6].integer,   row[7].integer};
+  return (vv_stored_package){.number = row[0].integer,
+                             .id = row[1].text.data,
+                             .app = row[2].text.data,
+                             .device_id = row[3].text.data,
+                             .received_ms = row[4].integer,
+                             .blob = row[5].text.data,
+                             .sealed_to = row[6].integer,
+                             .has_trace = row[7].integer,
+                             .has_log = row[8].integer,
+                             .has_log_lines = row[9].integer};
 }
 
 bool vv_stored_find(vv_db *db, const char *id, const char *app, vv_stored_package *package,
@@ -13,11 +23,14 @@ bool vv_stored_find(vv_db *db, const char *id, const char *app, vv_stored_packag
   return rows;
 }
 
-bool vv_stored_read(const vv_server *server, const vv_stored_package *package, vv_buffer *archive,
-                    vv_error *error) {
+bool vv_stored_read(const vv_server *server, vv_db *db, const vv_stored_package *package,
+                    vv_buffer *archive, vv_error *error) {
   vv_buffer sealed = {0};
-  bool is_read = server->blobs->get(server->blobs, package->blob, &sealed, error) &&
-                 vv_unseal(&server->key, vv_buffer_text(&sealed), archive, error) == VV_UNSEALED;
+  vv_server_keys keys;
+  bool is_read =
+      server->blobs->get(server->blobs, package->blob, &sealed, error) &&
+      vv_server_keys_read(server, db, &keys, error) &&
+      vv_unseal_with_any(&keys.ring, vv_buffer_text(&sealed), archive, error) == VV_UNSEALED;
   vv_vec_free(&sealed);
   return is_read;
 }
