@@ -6,8 +6,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/system.h"
+
 enum { CONNECT_TIMEOUT_S = 5, STALL_TIMEOUT_S = 20, TOTAL_TIMEOUT_S = 120 };
-enum { TRIES = 4, FIRST_PAUSE_US = 100000, MOST_IDLE_HANDLES = 32 };
+// A device or a transaction waits meanwhile, so a call that has been slow gets no further try.
+enum { TRIES = 4, FIRST_PAUSE_US = 100000, LAST_TRY_BY_S = 25 };
+enum { MOST_IDLE_HANDLES = 32 };
 
 struct vv_s3_client {
   const char *region, *access_key, *secret_key;
@@ -121,8 +125,10 @@ static bool is_passing_failure(const vv_s3_call *call) {
 // Every call is safe to repeat. The pauses are random, so that those who were slowed down together
 // do not come back together.
 bool vv_s3_perform(vv_s3_client *client, vv_s3_call *call, vv_error *error) {
+  uint64_t last_try_by = vv_awake_time() + LAST_TRY_BY_S * VV_NS_PER_SECOND;
   CURLcode result = try_once(client, call);
   for (unsigned tries = 1; tries < TRIES && is_passing_failure(call); tries++) {
+    if (vv_awake_time() > last_try_by) break;
     usleep(randombytes_uniform(FIRST_PAUSE_US << (tries - 1)));
     result = try_once(client, call);
   }
