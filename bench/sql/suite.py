@@ -24,7 +24,7 @@ CASES = {
     "phone": (
         "scan scan_with_context scan_expressions distinct distinct_pairs count_distinct window_lead"
         " window_rank window_sum overlap_states overlap_sched starts_within span_join create_table"
-        " span_join_counter grouped_subquery function recursive"
+        " span_join_counter grouped_subquery function recursive totals"
     ),
     "a million names": "distinct count_distinct by_name regexp",
     "500 levels": "ancestors descendants recursive",

@@ -62,7 +62,7 @@ static void print_name(const char *before, vv_text name, const char *after) {
 
 static bool print_schema(shell *self, vv_text table) {
   vv_buffer columns = {0};
-  vv_sql_list_columns(self->sql, table, true, &columns);
+  vv_sql_list_typed_columns(self->sql, table, &columns);
   if (!columns.count) return false;
   print_name("", table, " (\n");
   for (vv_text rest = vv_buffer_text(&columns); rest.size;) {
@@ -73,17 +73,15 @@ static bool print_schema(shell *self, vv_text table) {
   return true;
 }
 
-static void print_tables(shell *self, bool with_columns) {
+static bool print_table_name(__attribute__((unused)) shell *self, vv_text table) {
+  print_name("", table, "\n");
+  return true;
+}
+
+static void for_each_table(shell *self, bool (*print)(shell *self, vv_text table)) {
   vv_buffer names = {0};
   vv_sql_list_tables(self->sql, &names);
-  for (vv_text rest = vv_buffer_text(&names); rest.size;) {
-    vv_text name = vv_text_split(&rest, '\n');
-    if (with_columns) {
-      print_schema(self, name);
-    } else {
-      print_name("", name, "\n");
-    }
-  }
+  for (vv_text rest = vv_buffer_text(&names); rest.size;) print(self, vv_text_split(&rest, '\n'));
   vv_vec_free(&names);
 }
 
@@ -115,8 +113,10 @@ static bool run_command(shell *self, char *line) {
     fputs(HELP, stdout);
   } else if (vv_text_is(name, ".modules")) {
     print_modules(self);
-  } else if (vv_text_is(name, ".tables") || (vv_text_is(name, ".schema") && !*argument)) {
-    print_tables(self, vv_text_is(name, ".schema"));
+  } else if (vv_text_is(name, ".tables")) {
+    for_each_table(self, print_table_name);
+  } else if (vv_text_is(name, ".schema") && !*argument) {
+    for_each_table(self, print_schema);
   } else if (vv_text_is(name, ".schema")) {
     return print_schema(self, vv_text_of(argument)) || !vv_cli_fail("no such table: %s", argument);
   } else if (vv_text_is(name, ".format")) {
@@ -155,7 +155,7 @@ static void list_words(void *context, const char *line, vv_buffer *words) {
     vv_text table = vv_text_split(&rest, '\n');
     if (vv_text_is(table, "slice") || mentions(vv_text_of(line), table) ||
         mentions(vv_buffer_text(&self->pending), table)) {
-      vv_sql_list_columns(self->sql, table, false, words);
+      vv_sql_list_columns(self->sql, table, words);
     }
   }
   vv_sql_list_words(self->sql, words);

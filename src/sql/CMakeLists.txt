@@ -5,14 +5,16 @@ target_sources(vivace-trace PRIVATE
   names.c package.c program.c query.c result.c rows.c runs.c script.c source.c suggestion.c
   dialect/create_function.c dialect/create_index.c dialect/create_macro.c dialect/create_span_join.c
   dialect/create_table.c dialect/macro.c dialect/old_functions.c dialect/parts.c
-  engine/distinct.c engine/filter.c engine/index.c engine/plan.c engine/scan.c engine/sort.c
-  engine/string_sort.c engine/study.c engine/table.c engine/virtual_table.c engine/zones.c
+  engine/catalog.c engine/distinct.c engine/filter.c engine/index.c engine/plan.c engine/scan.c
+  engine/sort.c engine/string_sort.c engine/study.c engine/table.c engine/virtual_table.c
+  engine/zones.c
   export/btree.c export/draft.c export/export.c export/page_file.c export/tables.c
   functions/aggregates.c functions/android_names.c functions/base64.c functions/count_distinct.c
-  functions/pprof.c functions/regexp.c functions/rounding.c functions/text.c
+  functions/pprof.c functions/regexp.c functions/rounding.c functions/surroundings.c
+  functions/text.c functions/trace.c
   intervals/gathered.c intervals/gathering.c intervals/operations.c intervals/table_function.c
-  operators/created.c operators/relatives.c operators/span_join.c operators/span_merge.c
-  operators/store.c operators/windows.c
+  operators/created.c operators/folder.c operators/relatives.c operators/span_join.c
+  operators/span_merge.c operators/store.c operators/windows.c
   rewriting/affinity.c rewriting/distinct_counts.c rewriting/edit.c rewriting/ends.c
   rewriting/expression.c rewriting/groups.c rewriting/operands.c rewriting/partials.c
   rewriting/precompute.c rewriting/projection.c rewriting/rewrites.c rewriting/row_values.c

@@ -1,206 +1,33 @@
 #include "sql/builtins.h"
 
-#include <errno.h>
-#include <stdio.h>
-
-#include "analysis/contention.h"
-#include "base/json_writer.h"
 #include "sql/functions/functions.h"
-#include "sql/names.h"
-#include "sql/tables/tables.h"
 
-static vv_trace *trace_of(sqlite3_context *context) {
-  return ((vv_sql *)sqlite3_user_data(context))->catalog.trace;
-}
-
-// SQLite keeps the number of a constant key from one row to the next.
-static vv_string key_of(sqlite3_context *context, const vv_trace *trace, sqlite3_value *value) {
-  uintptr_t kept = (uintptr_t)sqlite3_get_auxdata(context, 1);
-  if (kept) return (vv_string)(kept - 1);
-  vv_string key = vv_strings_find(&trace->strings, vv_sql_text(value));
-  sqlite3_set_auxdata(context, 1, (void *)((uintptr_t)key + 1), NULL);
-  return key;
-}
-
-static void extract_arg(sqlite3_context *context, __attribute__((unused)) int count,
-                        sqlite3_value **values) {
-  const vv_trace *trace = trace_of(context);
-  int set_type = sqlite3_value_type(values[0]), key_type = sqlite3_value_type(values[1]);
-  if (set_type == SQLITE_NULL || key_type == SQLITE_NULL) return;
-  if (set_type != SQLITE_INTEGER || key_type != SQLITE_TEXT) {
-    sqlite3_result_error(context, "EXTRACT_ARG takes an arg_set_id and the text of a key", -1);
-    return;
-  }
-  uint64_t set = sqlite3_value_int64(values[0]);
-  if (set >= trace->args.set_count) return;
-  const vv_arg *arg =
-      vv_args_find(&trace->args, (vv_arg_set)set, key_of(context, trace, values[1]));
-  int64_t key;
-  if (!arg) return;
-  if (vv_arg_read(arg, VV_SQL_INTEGER, &key)) {
-    sqlite3_result_int64(context, key);
-  } else if (vv_arg_read(arg, VV_SQL_TEXT, &key)) {
-    vv_result_string(context, trace, (vv_string)key);
-  } else if (vv_arg_read(arg, VV_SQL_REAL, &key)) {
-    sqlite3_result_double(context, vv_arg_number(arg));
-  }
-}
-
-typedef struct {
-  sqlite3_context *context;
-  sqlite3_value **values;
-  vv_strings parts;
-} contention_call;
-
-static bool give_contention_part(void *context, __attribute__((unused)) vv_error *error) {
-  contention_call *call = context;
-  vv_contention row = vv_contention_parse(&call->parts, vv_sql_text(call->values[0]));
-  const struct {
-    const char *name;
-    vv_string text;
-    int64_t number;
-  } parts[] = {
-      {"blocking_thread", row.blocking_thread_name, -1},
-      {"blocking_tid", 0, row.blocking_tid},
-      {"blocking_method", row.blocking_method, -1},
-      {"short_blocking_method", row.short_blocking_method, -1},
-      {"blocking_src", row.blocking_src, -1},
-      {"blocked_method", row.blocked_method, -1},
-      {"short_blocked_method", row.short_blocked_method, -1},
-      {"blocked_src", row.blocked_src, -1},
-      {"waiter_count", 0, row.waiter_count},
-  };
-  for (size_t i = 0; i < VV_LENGTH(parts); i++) {
-    if (!vv_text_is(vv_sql_text(call->values[1]), parts[i].name)) continue;
-    vv_text text = vv_strings_text(&call->parts, parts[i].text);
-    sqlite3_result_text(call->context, text.data, (int)text.size, SQLITE_TRANSIENT);
-    if (parts[i].number >= 0) sqlite3_result_int64(call->context, parts[i].number);
-  }
-  return true;
-}
-
-// _contention_part(slice name, which part)
-static void contention_part(sqlite3_context *context, __attribute__((unused)) int count,
-                            sqlite3_value **values) {
-  contention_call call = {.context = context, .values = values};
-  vv_error error;
-  if (!vv_guard(give_contention_part, &call, &error)) sqlite3_result_error_nomem(context);
-  vv_strings_free(&call.parts);
-}
-
-static void trace_start(sqlite3_context *context, __attribute__((unused)) int count,
-                        __attribute__((unused)) sqlite3_value **values) {
-  sqlite3_result_int64(context, trace_of(context)->start_ts);
-}
-
-static void trace_end(sqlite3_context *context, __attribute__((unused)) int count,
-                      __attribute__((unused)) sqlite3_value **values) {
-  sqlite3_result_int64(context, trace_of(context)->end_ts);
-}
-
-static void trace_dur(sqlite3_context *context, __attribute__((unused)) int count,
-                      __attribute__((unused)) sqlite3_value **values) {
-  const vv_trace *trace = trace_of(context);
-  sqlite3_result_int64(context, (int64_t)((uint64_t)trace->end_ts - (uint64_t)trace->start_ts));
-}
-
-// slice_is_ancestor(id, id of the one below); NULL unless both are slices.
-static void slice_is_ancestor(sqlite3_context *context, int count, sqlite3_value **values) {
-  const vv_slices *slices = &trace_of(context)->slices;
-  uint64_t upper = sqlite3_value_int64(values[0]), lower = sqlite3_value_int64(values[1]);
-  if (vv_any_is_null(count, values) || upper >= slices->count || lower >= slices->count) return;
-  uint32_t above = slices->track[upper] == slices->track[lower] ? slices->parent[lower] : VV_NONE;
-  while (above != VV_NONE && above > upper) above = slices->parent[above];
-  sqlite3_result_int(context, above == upper);
-}
-
-typedef struct {
-  vv_sql *sql;
-  vv_buffer names, array;
-} table_listing;
-
-static bool list_tables(void *context, __attribute__((unused)) vv_error *error) {
-  table_listing *self = context;
-  vv_sql_list_tables(self->sql, &self->names);
-  vv_json json = {.out = &self->array};
-  vv_json_begin_array(&json, NULL);
-  for (vv_text rest = vv_buffer_text(&self->names); rest.size;) {
-    vv_json_text(&json, NULL, vv_text_split(&rest, '\n'));
-  }
-  vv_json_end_array(&json);
-  return true;
-}
-
-// _table_names() gives an array in JSON.
-static void table_names(sqlite3_context *context, __attribute__((unused)) int count,
-                        __attribute__((unused)) sqlite3_value **values) {
-  table_listing listing = {.sql = sqlite3_user_data(context)};
-  vv_error error;
-  if (vv_guard(list_tables, &listing, &error)) {
-    sqlite3_result_text(context, listing.array.items, (int)listing.array.count, SQLITE_TRANSIENT);
-  } else {
-    sqlite3_result_error_nomem(context);
-  }
-  vv_vec_free(&listing.names);
-  vv_vec_free(&listing.array);
-}
-
-// __intrinsic_file_write(path, bytes) gives their number.
-static void write_file(sqlite3_context *context, __attribute__((unused)) int count,
-                       sqlite3_value **values) {
-  if (!((vv_sql *)sqlite3_user_data(context))->allows_files) {
-    sqlite3_result_error_code(context, SQLITE_AUTH);
-    return;
-  }
-  const char *path = vv_sql_text(values[0]).data ?: "";
-  const void *bytes = sqlite3_value_blob(values[1]);
-  size_t size = sqlite3_value_bytes(values[1]);
-  FILE *file = fopen(path, "we");
-  bool is_written = file && (!size || fwrite(bytes, 1, size, file) == size);
-  if (file && !fclose(file) && is_written) {
-    sqlite3_result_int64(context, (int64_t)size);
-    return;
-  }
-  vv_error error;
-  vv_fail(&error, "cannot write %s: %s", path, strerror(errno));
-  sqlite3_result_error(context, error.message, -1);
-}
-
-static const vv_builtin TRACE_FUNCTIONS[] = {
-    {"extract_arg", 2, .call = extract_arg},
-    {"trace_start", 0, .call = trace_start},
-    {"trace_end", 0, .call = trace_end},
-    {"trace_dur", 0, .call = trace_dur},
-    {"slice_is_ancestor", 2, .call = slice_is_ancestor},
-    {"_contention_part", 2, .call = contention_part},
-    {"_table_names", 0, .call = table_names},
-    {"_pprof", 2, .call = vv_pprof_step, .final = vv_pprof_final},
-    {0},
-};
-
-static int add_function(vv_sql *sql, const vv_builtin *function) {
+static int add_function(vv_sql *sql, const vv_builtin *function, int flags) {
   if (!function->final) {
-    return sqlite3_create_function(sql->db, function->name, function->argument_count,
-                                   VV_PURE_FUNCTION, sql, function->call, NULL, NULL);
+    return sqlite3_create_function(sql->db, function->name, function->argument_count, flags, sql,
+                                   function->call, NULL, NULL);
   }
-  return sqlite3_create_window_function(sql->db, function->name, function->argument_count,
-                                        VV_PURE_FUNCTION, sql, function->call, function->final,
-                                        function->value, function->inverse, NULL);
+  return sqlite3_create_window_function(sql->db, function->name, function->argument_count, flags,
+                                        sql, function->call, function->final, function->value,
+                                        function->inverse, NULL);
+}
+
+static void add_list(vv_sql *sql, const vv_builtin *function, int flags) {
+  for (; function->name; function++) {
+    if (add_function(sql, function, flags) != SQLITE_OK) vv_out_of_memory();
+  }
 }
 
 void vv_sql_add_builtins(vv_sql *sql) {
-  static const vv_builtin *const LISTS[] = {
-      TRACE_FUNCTIONS,   VV_CLOCK_FUNCTIONS,  VV_FTRACE_FUNCTIONS,
-      VV_TEXT_FUNCTIONS, VV_REGEXP_FUNCTIONS, VV_AGGREGATE_FUNCTIONS,
-      VV_COUNT_DISTINCT, VV_BASE64_FUNCTIONS, VV_ANDROID_NAME_FUNCTIONS};
-  for (size_t i = 0; i < VV_LENGTH(LISTS); i++) {
-    for (const vv_builtin *function = LISTS[i]; function->name; function++) {
-      if (add_function(sql, function) != SQLITE_OK) vv_out_of_memory();
-    }
-  }
-  if (sqlite3_create_function(sql->db, "__intrinsic_file_write", 2, SQLITE_UTF8 | SQLITE_DIRECTONLY,
-                              sql, write_file, NULL, NULL) ||
-      !vv_sql_add_rounding(sql->db)) {
-    vv_out_of_memory();
-  }
+  static const vv_builtin *const PURE[] = {
+      VV_AGGREGATE_FUNCTIONS,  VV_ANDROID_NAME_FUNCTIONS, VV_BASE64_FUNCTIONS,
+      VV_CLOCK_FUNCTIONS,      VV_COUNT_DISTINCT,         VV_FTRACE_FUNCTIONS,
+      VV_GATHERING_AGGREGATES, VV_PPROF_FUNCTIONS,        VV_REGEXP_FUNCTIONS,
+      VV_TEXT_FUNCTIONS,       VV_TRACE_FUNCTIONS};
+  for (size_t i = 0; i < VV_LENGTH(PURE); i++) add_list(sql, PURE[i], VV_PURE_FUNCTION);
+  add_list(sql, VV_SCHEMA_FUNCTIONS, SQLITE_UTF8);
+  // No view or trigger of an attached file may call these.
+  add_list(sql, VV_FILE_FUNCTIONS, SQLITE_UTF8 | SQLITE_DIRECTONLY);
+  add_list(sql, VV_GATHERING_FUNCTIONS, SQLITE_UTF8 | SQLITE_DIRECTONLY);
+  if (!vv_sql_add_rounding(sql->db)) vv_out_of_memory();
 }

@@ -19,8 +19,9 @@ static void skip_blanks(vv_text *rest) {
     if (vv_is_space(*rest->data)) {
       *rest = vv_text_skip(*rest, 1);
     } else if (vv_text_consume(rest, "--")) {
-      while (rest->size && *rest->data != '\n' && *rest->data != '\r')
+      while (rest->size && *rest->data != '\n' && *rest->data != '\r') {
         *rest = vv_text_skip(*rest, 1);
+      }
     } else if (vv_text_consume(rest, "/*")) {
       skip_past(rest, "*/");
     } else if (!vv_text_consume(rest, "\xef\xbb\xbf")) {  // also left by joining files

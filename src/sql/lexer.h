@@ -12,6 +12,10 @@ static inline vv_text vv_sql_peek_token(vv_text rest) { return vv_sql_take_token
 // Removes the tokens of `phrase` if they come next, in any case.
 bool vv_sql_take(vv_text *rest, const char *phrase);
 
+static inline bool vv_sql_begins(vv_text text, const char *phrase) {
+  return vv_sql_take(&text, phrase);
+}
+
 // Removes all up to the next semicolon or the end, and returns it.
 vv_text vv_sql_take_to_semicolon(vv_text *rest);
 
@@ -28,6 +32,8 @@ bool vv_sql_is_balanced(vv_text text);
 
 // Removes the next token, or a whole parenthesis.
 vv_text vv_sql_take_unit(vv_text *rest);
+
+static inline vv_text vv_sql_peek_unit(vv_text rest) { return vv_sql_take_unit(&rest); }
 
 // What stands in such a parenthesis.
 vv_text vv_sql_inside(vv_text parenthesis);

@@ -93,8 +93,9 @@ static bool matches(vv_text wanted, const vv_module *module) {
 
 static bool fail_unknown(const vv_script *script, vv_text wanted, vv_error *error) {
   vv_suggestion nearest = vv_suggestion_for(wanted);
-  VV_EACH (module, &script->sql->modules)
+  VV_EACH (module, &script->sql->modules) {
     vv_suggestion_offer(&nearest, vv_text_of((*module)->name));
+  }
   vv_explain_missing(wanted, &nearest);
   vv_fail(error, "no such module: %.*s", VV_TEXT_ARGS(wanted));
   const char *hint = *nearest.hint ? nearest.hint : "'.modules' in 'vivace shell' lists them";

@@ -38,11 +38,12 @@ void vv_sql_list_modules(const vv_sql *sql, vv_buffer *names) {
   }
 }
 
-void vv_sql_list_columns(vv_sql *sql, vv_text table, bool typed, vv_buffer *names) {
-  append_rows(sql,
-              typed ? "SELECT rtrim(name || ' ' || type) FROM pragma_table_info(?)"
-                    : "SELECT name FROM pragma_table_info(?)",
-              table, names);
+void vv_sql_list_columns(vv_sql *sql, vv_text table, vv_buffer *names) {
+  append_rows(sql, "SELECT name FROM pragma_table_info(?)", table, names);
+}
+
+void vv_sql_list_typed_columns(vv_sql *sql, vv_text table, vv_buffer *names) {
+  append_rows(sql, "SELECT rtrim(name || ' ' || type) FROM pragma_table_info(?)", table, names);
 }
 
 void vv_sql_list_words(vv_sql *sql, vv_buffer *names) {

@@ -8,7 +8,9 @@
 // Tables, views and table functions, in order.
 void vv_sql_list_tables(vv_sql *sql, vv_buffer *names);
 void vv_sql_list_modules(const vv_sql *sql, vv_buffer *names);
-// Nothing if there is no such table. With `typed`, a name is followed by a space and its type.
-void vv_sql_list_columns(vv_sql *sql, vv_text table, bool typed, vv_buffer *names);
+// Nothing if there is no such table.
+void vv_sql_list_columns(vv_sql *sql, vv_text table, vv_buffer *names);
+// The same, with a space and the type after each name.
+void vv_sql_list_typed_columns(vv_sql *sql, vv_text table, vv_buffer *names);
 // Functions, keywords and the words that the dialect adds.
 void vv_sql_list_words(vv_sql *sql, vv_buffer *names);

@@ -93,8 +93,9 @@ static vv_text take_statement(vv_text *unread) {
       !vv_sql_take(&words, "CREATE TEMPORARY TRIGGER")) {
     return statement;
   }
-  while (!vv_sql_take(unread, "; END") && vv_sql_take(unread, ";"))
+  while (!vv_sql_take(unread, "; END") && vv_sql_take(unread, ";")) {
     vv_sql_take_to_semicolon(unread);
+  }
   return vv_text_between(statement.data, unread->data);
 }
 

@@ -126,6 +126,11 @@ def test_macros_that_explode_are_refused(body):
     assert "macros expand to more than 16 MB" in error_of(sql + "SELECT m40!(1)")[0]
 
 
+@pytest.mark.parametrize("arguments", ["", ",,,", "cast_int, 0, (1)", "nope, 0, (1)"])
+def test_a_bad_call_of_the_macro_for_lists_is_refused(arguments):
+    assert "_each! takes a macro" in error_of(f"SELECT _each!({arguments})")[0]
+
+
 def test_triggers_keep_their_semicolons():
     sql = """CREATE TABLE t(a); CREATE TABLE log(a);
         CREATE TRIGGER g AFTER INSERT ON t BEGIN

@@ -23,7 +23,7 @@ static bool take_result(vv_script *script, vv_sql_function *function, vv_error *
   vv_fields fields;
   if (!vv_take_phrase(script, "RETURNS", error)) return false;
   if (!vv_sql_take(&script->rest, "TABLE")) return vv_take_type(script, &scalar, error);
-  if (vv_sql_take(&(vv_text){script->rest.data, script->rest.size}, "()")) {
+  if (vv_sql_begins(script->rest, "()")) {
     return vv_script_expected(script, "some columns", error);
   }
   if (function->parameters.count > VV_MAX_TABLE_PARAMETERS) {

@@ -40,14 +40,16 @@ bool vv_script_create_index(vv_script *script, bool may_replace, vv_error *error
   vv_sql *sql = script->sql;
   vv_text name, table;
   if (script->is_built_in) return true;
-  if (!take_names(script, &name, &table, error) || !vv_take_phrase(script, "(", error))
+  if (!take_names(script, &name, &table, error) || !vv_take_phrase(script, "(", error)) {
     return false;
+  }
   do {
     if (!take_column(script, table, error)) return false;
   } while (vv_sql_take(&script->rest, ","));
   if (!vv_take_phrase(script, ")", error) || !vv_take_end(script, error)) return false;
-  if (find_index(sql, name, table))
+  if (find_index(sql, name, table)) {
     return may_replace || vv_fail_as_taken(script, "index", name, error);
+  }
   vv_vec_push(&sql->created->indexes,
               (vv_named_index){vv_sql_keep(sql, name), vv_sql_keep(sql, table)});
   return true;

@@ -16,7 +16,7 @@ typedef struct {
 static bool parse(definition *self, vv_error *error) {
   vv_script *script = self->script;
   if (!vv_take_name(script, "a name", &self->name, error)) return false;
-  bool has_schema = vv_text_is(vv_sql_peek_token(script->rest), "(");
+  bool has_schema = vv_sql_begins(script->rest, "(");
   return (!has_schema || vv_take_fields(script, &self->schema, error)) &&
          vv_take_body(script, &self->select, error);
 }

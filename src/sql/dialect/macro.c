@@ -62,26 +62,44 @@ static bool has_digit_separators(vv_text token) {
 
 static bool expand(expander *self, vv_text text, const scope *where, vv_error *error);
 
-// Adds a bound before the first argument and after each.
+// NULL if there is none.
+static const vv_macro *find_macro(const expander *self, vv_text name) {
+  const vv_sql *sql = self->script->sql;
+  vv_string number = vv_strings_find(&sql->macro_names, name);
+  return number ? sql->macros.items[number] : NULL;
+}
+
+// One stands before the first argument of a call, and one after each.
+static void add_bound(expander *self) { vv_vec_push(&self->out->bounds, self->out->pieces.count); }
+
+// Of the latest call.
+static size_t argument_count(const expander *self, const scope *call) {
+  return self->out->bounds.count - call->first_bound - 1;
+}
+
 static bool expand_arguments(expander *self, vv_text list, const scope *where, vv_error *error) {
-  vv_vec_push(&self->out->bounds, self->out->pieces.count);
+  add_bound(self);
   while (vv_sql_peek_token(list).size) {
     if (!expand(self, vv_sql_take_item(&list), where, error)) return false;
-    vv_vec_push(&self->out->bounds, self->out->pieces.count);
+    add_bound(self);
   }
   return true;
 }
 
-// The pieces of the arguments give way to those of the body.
-static bool expand_body(expander *self, const scope *call, vv_error *error) {
+// The pieces of the arguments give way to those that were made of them.
+static void end_call(expander *self, const scope *call, size_t first_made) {
   vv_expansion *out = self->out;
-  size_t arguments = out->bounds.items[call->first_bound], body = out->pieces.count;
-  if (!expand(self, call->macro->body, call, error)) return false;
-  for (size_t i = body; i < out->pieces.count; i++) {
-    out->pieces.items[arguments++] = out->pieces.items[i];
-  }
-  out->pieces.count = arguments;
+  size_t kept = out->bounds.items[call->first_bound];
+  for (size_t i = first_made; i < out->pieces.count; i++)
+    out->pieces.items[kept++] = out->pieces.items[i];
+  out->pieces.count = kept;
   out->bounds.count = call->first_bound;
+}
+
+static bool expand_body(expander *self, const scope *call, vv_error *error) {
+  size_t first_made = self->out->pieces.count;
+  if (!expand(self, call->macro->body, call, error)) return false;
+  end_call(self, call, first_made);
   return true;
 }
 
@@ -118,78 +136,93 @@ static bool add_item(expander *self, list_reader *list) {
 }
 
 // For built-in macros that take lists. `_each!(name, shared, (a, b), (x, y, z))` becomes
-// `name!(shared, a, x) name!(shared, b, y)`.
+// `name!(shared, a, x) name!(shared, b, y)`. These are its arguments.
+enum { EACH_NAME, EACH_SHARED, EACH_FIRST_LIST, MOST_LISTS = 3 };
+
+// NULL unless there is a list for each of its parameters but the first.
+static const vv_macro *macro_for_each(const expander *self, const scope *call) {
+  size_t count = argument_count(self, call);
+  if (count <= EACH_FIRST_LIST || count > EACH_FIRST_LIST + MOST_LISTS) return NULL;
+  const size_t *name = &self->out->bounds.items[call->first_bound + EACH_NAME];
+  if (name[0] == name[1]) return NULL;
+  const vv_macro *macro = find_macro(self, vv_sql_peek_token(self->out->pieces.items[*name].text));
+  return macro && macro->parameter_count == count - 1 ? macro : NULL;
+}
+
+// Adds the next item of each list as an argument. Returns how many had one.
+static size_t add_items(expander *self, list_reader *lists, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    if (!add_item(self, &lists[i])) return i;
+    add_bound(self);
+  }
+  return count;
+}
+
 static bool expand_each(expander *self, const scope *call, vv_error *error) {
-  enum { NAME, SHARED, FIRST_LIST, MAX_LISTS = 3 };
   vv_expansion *out = self->out;
-  const size_t *bounds = &out->bounds.items[call->first_bound];
-  size_t count = out->bounds.count - call->first_bound - 1, first = bounds[NAME],
-         made = out->pieces.count;
-  vv_sql *sql = self->script->sql;
-  vv_string number =
-      count > FIRST_LIST && count <= FIRST_LIST + MAX_LISTS
-          ? vv_strings_find(&sql->macro_names, vv_sql_peek_token(out->pieces.items[first].text))
-          : 0;
-  scope inner = {number ? sql->macros.items[number] : NULL, call->call, out->bounds.count};
-  if (!inner.macro || inner.macro->parameter_count != count - 1) {
+  scope inner = {macro_for_each(self, call), call->call, out->bounds.count};
+  if (!inner.macro) {
     return vv_fail(error, "_each! takes a macro, a value, and a list for each further parameter");
   }
-  list_reader lists[MAX_LISTS];
-  for (size_t i = FIRST_LIST; i < count; i++)
-    lists[i - FIRST_LIST] = (list_reader){bounds[i], bounds[i + 1], 0, 0};
-  for (size_t done = made; self->budget >= 0; done = out->pieces.count) {
-    vv_vec_push(&out->bounds, done);
-    add_argument(self, call, SHARED);
-    for (size_t i = 0; i < count - FIRST_LIST; i++) {
-      vv_vec_push(&out->bounds, out->pieces.count);
-      if (add_item(self, &lists[i])) continue;
-      if (i) return vv_fail(error, "a list given to a macro has too many items");
-      memmove(out->pieces.items + first, out->pieces.items + made,
-              (done - made) * sizeof(vv_piece));
-      out->pieces.count = first + done - made;
-      out->bounds.count = call->first_bound;
-      return true;
+  list_reader lists[MOST_LISTS];
+  size_t list_count = argument_count(self, call) - EACH_FIRST_LIST, first_made = out->pieces.count;
+  for (size_t i = 0; i < list_count; i++) {
+    const size_t *bounds = &out->bounds.items[call->first_bound + EACH_FIRST_LIST + i];
+    lists[i] = (list_reader){.piece = bounds[0], .end = bounds[1]};
+  }
+  while (self->budget >= 0) {
+    size_t made = out->pieces.count;
+    add_bound(self);
+    add_argument(self, call, EACH_SHARED);
+    add_bound(self);
+    size_t items = add_items(self, lists, list_count);
+    if (!items) {
+      out->pieces.count = made;
+      break;
     }
-    vv_vec_push(&out->bounds, out->pieces.count);
+    if (items < list_count) return vv_fail(error, "a list given to a macro has too many items");
     if (!expand_body(self, &inner, error)) return false;
   }
+  end_call(self, call, first_made);
   return true;
+}
+
+// After the arguments have been expanded.
+static bool expand_called(expander *self, const scope *call, vv_text name, const scope *where,
+                          vv_error *error) {
+  size_t wanted = call->macro->parameter_count;
+  if (vv_text_is(name, "_each")) return expand_each(self, call, error);
+  if (argument_count(self, call) == wanted) return expand_body(self, call, error);
+  vv_fail(error, "%.*s! takes %zu argument%s", VV_TEXT_ARGS(name), wanted, wanted == 1 ? "" : "s");
+  return fail_at(self, where, name, error);
 }
 
 // `rest` is after the exclamation mark.
 static bool expand_call(expander *self, vv_text name, vv_text *rest, const scope *where,
                         vv_error *error) {
-  vv_sql *sql = self->script->sql;
-  vv_string number = vv_strings_find(&sql->macro_names, name);
-  if (!number) return vv_script_fail_for_macro(self->script, piece_in(where, name), error);
-  scope call = {sql->macros.items[number], where->call ?: name.data, self->out->bounds.count};
+  scope call = {find_macro(self, name), where->call ?: name.data, self->out->bounds.count};
+  if (!call.macro) return vv_script_fail_for_macro(self->script, piece_in(where, name), error);
   vv_text list = vv_sql_take_unit(rest);
   self->budget -= (int64_t)(list.size + call.macro->body.size) * (self->depth > 0) + STEP_COST;
   if (list.size < 2 || !vv_sql_is_balanced(list)) {
     vv_fail(error, "the call of %.*s! lacks its closing parenthesis", VV_TEXT_ARGS(name));
-  } else if (++self->depth > VV_MAX_NESTING) {
-    vv_fail(error, "macros nest more than %d deep", VV_MAX_NESTING);
-  } else if (!expand_arguments(self, (vv_text){list.data + 1, list.size - 2}, where, error)) {
-    return false;
-  } else if (vv_text_is(name, "_each")) {
-    bool succeeded = expand_each(self, &call, error);
-    self->depth--;
-    return succeeded;
-  } else if (self->out->bounds.count - call.first_bound - 1 != call.macro->parameter_count) {
-    vv_fail(error, "%.*s! takes %zu argument%s", VV_TEXT_ARGS(name), call.macro->parameter_count,
-            call.macro->parameter_count == 1 ? "" : "s");
-  } else {
-    bool succeeded = expand_body(self, &call, error);
-    self->depth--;
-    return succeeded;
+    return fail_at(self, where, name, error);
   }
-  return fail_at(self, where, name, error);
+  if (self->depth == VV_MAX_NESTING) {
+    vv_fail(error, "macros nest more than %d deep", VV_MAX_NESTING);
+    return fail_at(self, where, name, error);
+  }
+  self->depth++;
+  bool succeeded = expand_arguments(self, vv_sql_inside(list), where, error) &&
+                   expand_called(self, &call, name, where, error);
+  self->depth--;
+  return succeeded;
 }
 
 static bool begins_call(vv_text name, vv_text *rest) {
   vv_text after = *rest;
   if (!vv_sql_is_word(name) || !vv_text_is(vv_sql_take_token(&after), "!") ||
-      !vv_text_is(vv_sql_peek_token(after), "(")) {
+      !vv_sql_begins(after, "(")) {
     return false;
   }
   *rest = after;

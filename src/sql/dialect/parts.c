@@ -60,8 +60,7 @@ static bool take_field(vv_script *script, vv_fields *fields, vv_error *error) {
 
 bool vv_take_fields(vv_script *script, vv_fields *fields, vv_error *error) {
   size_t most = 1;
-  for (vv_text list = vv_sql_take_unit(&(vv_text){script->rest.data, script->rest.size});
-       list.size && most < MOST_FIELDS;) {
+  for (vv_text list = vv_sql_peek_unit(script->rest); list.size && most < MOST_FIELDS;) {
     most += vv_text_is(vv_sql_take_token(&list), ",");
   }
   *fields = (vv_fields){vv_arena_alloc(&script->sql->memory, most * sizeof(vv_field)), 0};

@@ -93,8 +93,9 @@ static double sampled_share(planner *p, unsigned column, unsigned op, sqlite3_va
 
 // A bound on the end of a row closes the span that a bound on its start opens.
 static unsigned bounded_column(const vv_table *table, unsigned column) {
-  if (column < table->visible_count || vv_column_is_row_number(&table->columns[column]))
+  if (column < table->visible_count || vv_column_is_row_number(&table->columns[column])) {
     return column;
+  }
   return (unsigned)(vv_table_column(table, "ts") - table->columns);
 }
 

@@ -70,9 +70,10 @@ static int disconnect_table(sqlite3_vtab *base) {
   return SQLITE_OK;
 }
 
-static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) {
+static bool choose_plan(void *context, vv_error *error) {
   vv_virtual_table *self = ((call *)context)->self;
   sqlite3_index_info *request = ((call *)context)->request;
+  if (self->table->fill && !self->table->fill(self->table, request, error)) return false;
   vv_plan plan;
   if (!vv_plan_choose(self->table, request, &self->scratch, &plan)) {
     ((call *)context)->status = SQLITE_CONSTRAINT;
@@ -90,17 +91,7 @@ static bool choose_plan(void *context, __attribute__((unused)) vv_error *error) 
   return true;
 }
 
-static bool fill_table(void *context, vv_error *error) {
-  const call *arguments = context;
-  return arguments->table->fill(arguments->table, arguments->request, error);
-}
-
 static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
-  vv_table *table = ((vv_virtual_table *)base)->table;
-  vv_error error;
-  if (table->fill && !vv_guard(fill_table, &(call){.table = table, .request = request}, &error)) {
-    return vv_fail_in_table(base, SQLITE_ERROR, error.message);
-  }
   return guarded(choose_plan, &(call){.self = (vv_virtual_table *)base, .request = request});
 }
 
@@ -200,6 +191,7 @@ const sqlite3_module VV_TABLE_MODULE = {
 };
 
 void vv_virtual_table_register(sqlite3 *db, vv_catalog *catalog, const vv_table_kind *kind) {
-  if (sqlite3_create_module(db, kind->name, &VV_TABLE_MODULE, catalog) != SQLITE_OK)
+  if (sqlite3_create_module(db, kind->name, &VV_TABLE_MODULE, catalog) != SQLITE_OK) {
     vv_out_of_memory();
+  }
 }

@@ -140,8 +140,9 @@ void vv_btree_add(vv_btree *tree, const vv_value *values, size_t count) {
   }
   uint8_t *at = put_varint(put_varint(new_cell(tree, LEAF_HEADER, size), record.size), row);
   at = mempcpy(at, record.data, local);
-  if (overflows)
+  if (overflows) {
     put_number(at, append_overflow(tree->file, vv_text_skip(record, local)), PAGE_NUMBER);
+  }
   tree->row_count = row;
 }
 

@@ -76,8 +76,9 @@ static int compare_reals(const void *a, const void *b) {
 }
 
 static void sort_sample(sample *self) {
-  if (!self->is_sorted && self->count)
+  if (!self->is_sorted && self->count) {
     qsort(self->values, self->count, sizeof(double), compare_reals);
+  }
   self->is_sorted = true;
 }
 

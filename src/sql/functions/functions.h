@@ -1,4 +1,4 @@
-// The SQL functions of Perfetto's trace processor that need no trace's tables, by subject.
+// The SQL functions that are written in C, by subject.
 #pragma once
 
 #include "sql/engine/column.h"
@@ -17,9 +17,16 @@ typedef struct {
   vv_sql_call *inverse;
 } vv_builtin;
 
-extern const vv_builtin VV_CLOCK_FUNCTIONS[], VV_FTRACE_FUNCTIONS[], VV_TEXT_FUNCTIONS[],
-    VV_REGEXP_FUNCTIONS[], VV_AGGREGATE_FUNCTIONS[], VV_COUNT_DISTINCT[], VV_BASE64_FUNCTIONS[],
-    VV_ANDROID_NAME_FUNCTIONS[];
+extern const vv_builtin VV_AGGREGATE_FUNCTIONS[], VV_ANDROID_NAME_FUNCTIONS[],
+    VV_BASE64_FUNCTIONS[], VV_CLOCK_FUNCTIONS[], VV_COUNT_DISTINCT[], VV_FILE_FUNCTIONS[],
+    VV_FTRACE_FUNCTIONS[], VV_GATHERING_AGGREGATES[], VV_GATHERING_FUNCTIONS[],
+    VV_PPROF_FUNCTIONS[], VV_REGEXP_FUNCTIONS[], VV_SCHEMA_FUNCTIONS[], VV_TEXT_FUNCTIONS[],
+    VV_TRACE_FUNCTIONS[];
+
+enum { VV_PURE_FUNCTION = SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS };
+
+// These depend on the version of SQLite, and have user data of their own.
+bool vv_sql_add_rounding(sqlite3 *db);
 
 static inline bool vv_any_is_null(int count, sqlite3_value **values) {
   for (int i = 0; i < count; i++) {

@@ -2,7 +2,7 @@
 // stack is the names of its frames, leaf first, each followed by char(31).
 #include "wire/fields/pprof.h"
 
-#include "sql/builtins.h"
+#include "sql/functions/functions.h"
 #include "wire/proto_writer.h"
 
 enum { FRAME_END = 31 };
@@ -22,8 +22,8 @@ static bool add_sample(void *context, __attribute__((unused)) vv_error *error) {
   return true;
 }
 
-void vv_pprof_step(sqlite3_context *context, __attribute__((unused)) int count,
-                   sqlite3_value **values) {
+static void step(sqlite3_context *context, __attribute__((unused)) int count,
+                 sqlite3_value **values) {
   profile *self = sqlite3_aggregate_context(context, sizeof *self);
   vv_error error;
   if (self) self->row = values;
@@ -70,7 +70,7 @@ static bool write_profile(void *context, __attribute__((unused)) vv_error *error
   return !self->writer.failed;
 }
 
-void vv_pprof_final(sqlite3_context *context) {
+static void finish(sqlite3_context *context) {
   profile *self = sqlite3_aggregate_context(context, 0);
   if (!self) return;
   vv_error error;
@@ -84,3 +84,5 @@ void vv_pprof_final(sqlite3_context *context) {
   vv_strings_free(&self->names);
   vv_vec_free(&self->totals);
 }
+
+const vv_builtin VV_PPROF_FUNCTIONS[] = {{"_pprof", 2, .call = step, .final = finish}, {0}};

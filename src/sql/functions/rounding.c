@@ -3,7 +3,7 @@
 // not depend on the version that the system has.
 #include <float.h>
 
-#include "sql/builtins.h"
+#include "sql/functions/functions.h"
 
 enum { MOST_ARGUMENTS = 128, EXACT_POWERS = 22, DEFAULT_PRECISION = 6 };
 

@@ -1,6 +1,6 @@
 #include "sql/intervals/gathering.h"
 
-#include "sql/builtins.h"
+#include "sql/functions/functions.h"
 #include "sql/runs.h"
 
 enum { ID, TS, AMOUNT, FIRST_PARTITION, MOST_COLUMNS = FIRST_PARTITION + VV_MAX_PARTITION_COLUMNS };
@@ -73,8 +73,9 @@ VV_INLINE void take_row(sqlite3_context *context, int count, sqlite3_value **val
   self->has_samples = is_sample;
   read_values(self, count, values);
   vv_error error;
-  if (!add_row_quickly(self) && !vv_guard(add_row, self, &error))
+  if (!add_row_quickly(self) && !vv_guard(add_row, self, &error)) {
     sqlite3_result_error_nomem(context);
+  }
 }
 
 static void take_interval(sqlite3_context *context, int count, sqlite3_value **values) {
@@ -141,7 +142,8 @@ static bool read_rows(void *context, vv_error *error) {
   reader *self = context;
   sqlite3_stmt *select = self->runs.statement;
   int count = sqlite3_column_count(select), status;
-  if (!has_right_width(count) || !sqlite3_stmt_readonly(select)) return vv_fail(error, TOO_WIDE);
+  if (!sqlite3_stmt_readonly(select)) return vv_fail(error, "an operand must be a SELECT");
+  if (!has_right_width(count)) return vv_fail(error, TOO_WIDE);
   while ((status = vv_runs_step(&self->runs)) == SQLITE_ROW) {
     sqlite3_value *values[MOST_COLUMNS];
     for (int i = 0; i < count; i++) values[i] = sqlite3_column_value(select, i);
@@ -187,11 +189,14 @@ static void samples_of(sqlite3_context *context, __attribute__((unused)) int cou
   gather_select(context, values[0], &(reader){.rows.has_samples = true});
 }
 
-bool vv_gathering_register(vv_sql *sql) {
-  sqlite3 *db = sql->db;
-  int pure = VV_PURE_FUNCTION, direct = SQLITE_UTF8 | SQLITE_DIRECTONLY;
-  return !sqlite3_create_function(db, "_intervals", -1, pure, NULL, NULL, take_interval, finish) &&
-         !sqlite3_create_function(db, "_samples", -1, pure, NULL, NULL, take_sample, finish) &&
-         !sqlite3_create_function(db, "_intervals_of", 1, direct, sql, intervals_of, NULL, NULL) &&
-         !sqlite3_create_function(db, "_samples_of", 1, direct, sql, samples_of, NULL, NULL);
-}
+const vv_builtin VV_GATHERING_AGGREGATES[] = {
+    {"_intervals", -1, .call = take_interval, .final = finish},
+    {"_samples", -1, .call = take_sample, .final = finish},
+    {0},
+};
+
+const vv_builtin VV_GATHERING_FUNCTIONS[] = {
+    {"_intervals_of", 1, .call = intervals_of},
+    {"_samples_of", 1, .call = samples_of},
+    {0},
+};

@@ -10,7 +10,5 @@
 #include "sql/connection.h"
 #include "sql/intervals/gathered.h"
 
-bool vv_gathering_register(vv_sql *sql);
-
 // NULL if there were no rows.
 const vv_gathered *vv_gathered_in(sqlite3_value *value);

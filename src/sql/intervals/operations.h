@@ -35,5 +35,4 @@ typedef struct {
 // It ends in an entry with no name.
 extern const vv_operation_kind VV_OPERATIONS[];
 
-// Adds the aggregates and the table functions.
 bool vv_sql_add_interval_operations(vv_sql *sql);

@@ -11,8 +11,14 @@ enum {
   COLUMN_COUNT = FIRST_OPERAND + VV_MAX_OPERANDS,
 };
 
-// A lookup may turn out to be a scan, so it is best as the outer loop.
-enum { ROWS_OF_ALL = 100000, ROWS_OF_LOOKUP = 1000, COST_PER_ROW = 10 };
+// A lookup may turn out to be a scan, so it is best as the outer loop. Two must cost more than a
+// scan, as SQLite would run each side of an OR without the operands.
+enum {
+  ROWS_OF_ALL = 100000,
+  ROWS_OF_LOOKUP = 1000,
+  COST_OF_ALL = 1000000,
+  COST_OF_LOOKUP = 600000
+};
 
 typedef struct {
   sqlite3_vtab base;
@@ -67,8 +73,9 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
   int operands = 0, equality = find_equality(request);
   for (int term = 0; term < request->nConstraint; term++) {
     const struct sqlite3_index_constraint *constraint = &request->aConstraint[term];
-    if (constraint->op != SQLITE_INDEX_CONSTRAINT_IS || constraint->iColumn < FIRST_OPERAND)
+    if (constraint->op != SQLITE_INDEX_CONSTRAINT_IS || constraint->iColumn < FIRST_OPERAND) {
       continue;
+    }
     if (!constraint->usable) return SQLITE_CONSTRAINT;
     request->aConstraintUsage[term].argvIndex = constraint->iColumn - FIRST_OPERAND + 1;
     request->aConstraintUsage[term].omit = true;
@@ -86,7 +93,7 @@ static int best_index(sqlite3_vtab *base, sqlite3_index_info *request) {
   }
   request->idxStr = VV_SCAN_WORD;
   request->estimatedRows = equality >= 0 ? ROWS_OF_LOOKUP : ROWS_OF_ALL;
-  request->estimatedCost = (double)request->estimatedRows * COST_PER_ROW;
+  request->estimatedCost = equality >= 0 ? COST_OF_LOOKUP : COST_OF_ALL;
   return SQLITE_OK;
 }
 
@@ -216,8 +223,9 @@ static int filter(sqlite3_vtab_cursor *base, int plan_number,
                   __attribute__((unused)) const char *description, int count,
                   sqlite3_value **values) {
   cursor *self = (cursor *)base;
-  if (!count)
+  if (!count) {
     return vv_fail_in_table(base->pVtab, SQLITE_ERROR, "an operation lacks its intervals");
+  }
   self->operation.catalog = function_of(self)->catalog;
   self->operation.operand_count = count - (plan_number > 0);
   self->plan_number = plan_number;
@@ -241,5 +249,5 @@ bool vv_sql_add_interval_operations(vv_sql *sql) {
   for (const vv_operation_kind *kind = VV_OPERATIONS; kind->name; kind++) {
     if (sqlite3_create_module(sql->db, kind->name, &MODULE, &sql->catalog)) return false;
   }
-  return vv_gathering_register(sql);
+  return true;
 }

@@ -207,8 +207,10 @@ void vv_created_offer(vv_created_table *created) {
 bool vv_created_withdraw(vv_sql *sql, vv_text name) {
   VV_EACH (entry, &sql->created->tables) {
     vv_created_table *created = *entry;
-    if (!created->fill || !created->is_in_use || !vv_sql_same_name(name, vv_text_of(created->name)))
+    if (!created->fill || !created->is_in_use ||
+        !vv_sql_same_name(name, vv_text_of(created->name))) {
       continue;
+    }
     sqlite3_create_module(sql->db, created->name, NULL, NULL);
     created->is_in_use = false;
     sql->created->has_litter = true;

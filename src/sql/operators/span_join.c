@@ -212,8 +212,9 @@ static void describe_result(joiner *self) {
   vv_table_set_rows(result, self->pairs.count);
   add_numbers(result, "ts", &self->pairs.ts);
   add_numbers(result, "dur", &self->pairs.dur);
-  if (partition_of(self->join))
+  if (partition_of(self->join)) {
     add_numbers(result, partition_of(self->join), &self->pairs.partition);
+  }
   const uint32_t *rows[2];
   for (unsigned side = 0; side < 2; side++) {
     rows[side] = vv_table_adopt(result, &self->pairs.rows[side]);

@@ -164,8 +164,9 @@ static bool is_new_row(builder *self) {
   for (unsigned i = 0; i < self->column_count; i++) {
     cell value = self->columns[i].cells[self->count];
     uint8_t type = self->columns[i].types[self->count];
-    if (type == VV_VALUE_REAL && vv_real_to_integer(value.real, &value.integer))
+    if (type == VV_VALUE_REAL && vv_real_to_integer(value.real, &value.integer)) {
       type = VV_VALUE_INTEGER;
+    }
     vv_vec_push(&self->row_key, (char)type);
     vv_buffer_append(&self->row_key, (vv_text){(const char *)&value, sizeof value});
   }
@@ -222,8 +223,9 @@ static vv_column as_mixed(builder *self, column_builder *column) {
 static bool integers_fit_reals(const builder *self, const column_builder *column) {
   for (uint32_t row = 0; row < self->count; row++) {
     int64_t integer = column->cells[row].integer;
-    if (column->types[row] == VV_VALUE_INTEGER && (__int128)(double)integer != integer)
+    if (column->types[row] == VV_VALUE_INTEGER && (__int128)(double)integer != integer) {
       return false;
+    }
   }
   return true;
 }

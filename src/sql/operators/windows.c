@@ -95,8 +95,9 @@ static void number_partition(calculator *self, const vv_window_call *call, vv_sp
                     : call->function == VV_WINDOW_RANK       ? rank
                     : call->function == VV_WINDOW_DENSE_RANK ? dense_rank
                                                              : has_other};
-    if (call->function == VV_WINDOW_NEIGHBOUR)
+    if (call->function == VV_WINDOW_NEIGHBOUR) {
       value.row = has_other ? partition.list[other] : VV_NONE;
+    }
     give(self, at, value);
   }
 }
@@ -132,8 +133,9 @@ VV_INLINE answer answer_for(const running *frame, vv_window_function function, v
     case VV_WINDOW_AVG:
       return (answer){.real = frame->count ? frame->total / (double)frame->count : NAN};
     case VV_WINDOW_SUM:
-      if (frame->column->type == VV_SQL_REAL)
+      if (frame->column->type == VV_SQL_REAL) {
         return (answer){.real = frame->count ? frame->total : NAN};
+      }
       return (answer){frame->count ? frame->sum : VV_NO_TIME};
     default:
       return (answer){.row = frame->count ? frame->best_row : VV_NONE};

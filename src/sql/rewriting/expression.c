@@ -29,7 +29,7 @@ bool vv_write_expression(vv_expression_writer *writer, vv_text rest) {
     writer->has_comparison |= vv_sql_is_among(token, COMPARISONS);
     if (!is_name(&here, token)) {
       vv_buffer_append(writer->out, token);
-    } else if (vv_text_is(vv_sql_peek_token(rest), "(")) {
+    } else if (vv_sql_begins(rest, "(")) {
       if (!writer->write_call(writer->context, token, &rest)) return false;
     } else if (!writer->write_column(writer->context, vv_sql_take_qualified(token, &rest))) {
       return false;

@@ -66,8 +66,9 @@ static bool read_results(rewriter *self) {
 
 static const vv_result_column *with_alias(const rewriter *self, vv_text name) {
   VV_EACH (result, &self->results) {
-    if (result->alias.data && vv_sql_names(name, result->alias) && *name.data != '\'')
+    if (result->alias.data && vv_sql_names(name, result->alias) && *name.data != '\'') {
       return result;
+    }
   }
   return NULL;
 }

@@ -3,19 +3,7 @@
 // an outer GROUP BY to merge.
 #pragma once
 
-#include "sql/connection.h"
-
-enum { VV_MAX_PARTIAL_COLUMNS = 40 };
-
-typedef enum {
-  VV_FOLD_KEY,
-  VV_FOLD_FIRST,  // the value in the first row
-  VV_FOLD_COUNT,
-  VV_FOLD_SUM,
-  VV_FOLD_TOTAL,
-  VV_FOLD_MIN,
-  VV_FOLD_MAX,
-} vv_fold;
+#include "sql/operators/folder.h"
 
 typedef struct {
   vv_catalog *catalog;

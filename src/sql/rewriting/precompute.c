@@ -64,7 +64,7 @@ static void replace_select(precomputer *self, vv_text select) {
 // An inner WITH could hide a table. A name in double quotes that stops resolving becomes a string.
 // A recursion may end only by a limit further out.
 static bool is_safe(sqlite3 *db, vv_text text) {
-  vv_text with = vv_sql_take_until(&(vv_text){text.data, text.size}, "SELECT VALUES");
+  vv_text main = text, with = vv_sql_take_until(&main, "SELECT VALUES");
   return !vv_sql_mentions(text, "(WITH") && !vv_sql_quotes_a_name(text) &&
          !(vv_sql_mentions(text, "LIMIT") && vv_sql_mentions(with, "UNION")) &&
          !vv_sql_may_use(db, text, "collate") && !vv_sql_mentions(text, "random") &&
@@ -94,8 +94,9 @@ static sqlite3_stmt *precompute_as(vv_sql *sql, sqlite3_stmt *statement, vv_text
                                  .has_limit = vv_sql_mentions(text, "LIMIT"),
                                  .compares_as_text = vv_sql_compares_as_text(statement)}};
   vv_error error;
-  if (vv_guard(precompute_all, &self, &error))
+  if (vv_guard(precompute_all, &self, &error)) {
     statement = vv_sql_replace(statement, self.text.items);
+  }
   vv_vec_free(&self.replacement);
   vv_vec_free(&self.text);
   vv_vec_free(&self.scratch);

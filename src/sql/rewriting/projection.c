@@ -115,8 +115,9 @@ static void write_column_of(vv_projection *self, vv_window_call call) {
 static bool write_neighbour(vv_projection *self, vv_window_call call, vv_text rest) {
   vv_text distance = vv_sql_take_item(&rest), fallback = vv_sql_take_item(&rest);
   int64_t rows = 1;
-  if (distance.size && (!vv_text_to_int(distance, &rows) || rows < 0 || rows > INT32_MAX))
+  if (distance.size && (!vv_text_to_int(distance, &rows) || rows < 0 || rows > INT32_MAX)) {
     return false;
+  }
   call.offset *= (int32_t)rows;
   if (!fallback.size) {
     write_column_of(self, call);
@@ -142,8 +143,9 @@ static bool write_window_call(vv_projection *self, vv_text name, vv_text argumen
   vv_window_call call = {
       .function = FUNCTIONS[kind].function, .argument = VV_NONE, .offset = FUNCTIONS[kind].offset};
   vv_text first = vv_sql_take_item(&arguments);
-  if (first.size && !vv_text_is(first, "*") && !add_input(self, first, &call.argument))
+  if (first.size && !vv_text_is(first, "*") && !add_input(self, first, &call.argument)) {
     return false;
+  }
   if (!read_window(self, definition_of(self, window), &call)) return false;
   if (call.function == VV_WINDOW_NEIGHBOUR) return write_neighbour(self, call, arguments);
   write_column_of(self, call);

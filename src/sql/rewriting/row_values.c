@@ -8,7 +8,7 @@ static bool is_row_in_list(vv_text after) {
   vv_sql_take_item(&row);
   if (!vv_sql_peek_token(row).size || !vv_sql_take(&after, "IN")) return false;
   vv_sql_take_qualified(vv_sql_take_unit(&after), &after);
-  if (vv_text_is(vv_sql_peek_token(after), "(")) vv_sql_take_unit(&after);
+  if (vv_sql_begins(after, "(")) vv_sql_take_unit(&after);
   vv_text next = vv_sql_peek_token(after);
   return !next.size || vv_sql_is_word(next) || vv_sql_is_among(next, ") , ;");
 }
@@ -17,7 +17,7 @@ static bool is_row_in_list(vv_text after) {
 static vv_text take_to_row_value(vv_text *rest) {
   for (vv_text token; (token = vv_sql_take_token(rest)).size;) {
     if (!vv_sql_is_among(token, "WHERE ON HAVING AND OR (")) continue;
-    if (vv_text_is(vv_sql_peek_token(*rest), "(") && is_row_in_list(*rest)) {
+    if (vv_sql_begins(*rest, "(") && is_row_in_list(*rest)) {
       return (vv_text){rest->data, 0};
     }
   }

@@ -95,9 +95,10 @@ bool vv_sql_is_aggregate(sqlite3 *db, vv_text name, vv_text arguments) {
 
 bool vv_sql_folds_rows(sqlite3 *db, vv_text expression) {
   for (vv_text name; (name = vv_sql_take_token(&expression)).size;) {
-    if (!vv_sql_is_word(vv_sql_unquoted(name)) || !vv_text_is(vv_sql_peek_token(expression), "("))
+    if (!vv_sql_is_word(vv_sql_unquoted(name)) || !vv_sql_begins(expression, "(")) {
       continue;
-    vv_text call = vv_sql_take_unit(&(vv_text){expression.data, expression.size});
+    }
+    vv_text call = vv_sql_peek_unit(expression);
     if (vv_sql_is_aggregate(db, name, vv_sql_inside(call))) return true;
   }
   return false;

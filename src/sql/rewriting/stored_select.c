@@ -223,8 +223,9 @@ static bool store_rows(storer *self) {
   self->has_windows = vv_sql_mentions(select->columns, ") OVER");
   // Under a limit, SQLite can stop long before it has seen every row.
   bool may_stop_early = self->around->has_limit && !select->order.data;
-  if (select->having.data || (!self->has_windows && (!select->is_distinct || may_stop_early)))
+  if (select->having.data || (!self->has_windows && (!select->is_distinct || may_stop_early))) {
     return false;
+  }
   begin_scratch(self);
   vv_buffer_append(&self->scratch, self->text);
   if (!prepare(self, &self->original) || !write_outer(self) ||

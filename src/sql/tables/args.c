@@ -94,8 +94,9 @@ static bool looks_up_sets(const vv_table *table, const sqlite3_index_info *reque
   for (int term = 0; term < request->nConstraint; term++) {
     const struct sqlite3_index_constraint *constraint = &request->aConstraint[term];
     if (constraint->op == SQLITE_INDEX_CONSTRAINT_EQ &&
-        constraint->iColumn == vv_table_column(table, "arg_set_id") - table->columns)
+        constraint->iColumn == vv_table_column(table, "arg_set_id") - table->columns) {
       return true;
+    }
   }
   return false;
 }

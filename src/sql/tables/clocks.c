@@ -75,8 +75,9 @@ static bool find_value(void *context, __attribute__((unused)) vv_error *error) {
   if (!(self->is_known = has_earlier || has_later)) return true;
   const vv_clock_sample *base = &rows[low - has_earlier];
   wanted->value = (int64_t)((uint64_t)wanted->ts - (uint64_t)base->ts + (uint64_t)base->value);
-  if (has_later && rows[low].value >= base->value)
+  if (has_later && rows[low].value >= base->value) {
     wanted->value = VV_MIN(wanted->value, rows[low].value);
+  }
   return true;
 }
 

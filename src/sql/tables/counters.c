@@ -9,8 +9,9 @@ static const vv_counter_interval *find_intervals(vv_table *table, track_test *is
   vv_trace *trace = table->trace;
   size_t room = 1, count = 0;
   for (uint32_t id = 0; id < trace->tracks.count; id++) {
-    if (is_wanted(trace, &trace->tracks.items[id]))
+    if (is_wanted(trace, &trace->tracks.items[id])) {
       room += vv_group(vv_counters_by_track(trace), id).count;
+    }
   }
   vv_counter_interval *rows = VV_TABLE_ALLOC(table, vv_counter_interval, room);
   for (uint32_t id = 0; id < trace->tracks.count; id++) {

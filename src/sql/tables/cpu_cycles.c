@@ -1,6 +1,5 @@
 #include "analysis/cpu_cycles.h"
 
-#include "analysis/groups.h"
 #include "sql/tables/tables.h"
 
 static void clocked_runs(vv_table *table) {
@@ -45,15 +44,11 @@ static void per_thread_per_cpu(vv_table *table) {
   vv_table_add(table, "avg_freq", vv_computed_from(VV_ARRAY(rows), average_khz));
 }
 
-static bool is_on_thread(const vv_table *table, uint32_t row) {
-  return vv_slice_utid(table->trace, row) != VV_NONE;
-}
-
 static void per_slice(vv_table *table) {
   const int64_t *millicycles = vv_slice_millicycles(table->trace);
   vv_table_extend(table, "_slice", "id, name, utid, thread_name, upid, process_name");
   add_cycles(table, VV_ARRAY(millicycles));
-  vv_table_keep(table, is_on_thread);
+  vv_table_keep(table, vv_is_thread_slice);
 }
 
 const vv_table_kind VV_CYCLE_TABLES[] = {

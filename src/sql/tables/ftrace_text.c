@@ -80,8 +80,9 @@ static void print_fields(printing *self, const vv_raw_event *event) {
   const vv_args *args = &self->trace->args;
   for (size_t i = 0; i < VV_LENGTH(LAYOUTS); i++) {
     if (vv_text_is(vv_trace_text(self->trace, event->name), LAYOUTS[i][0]) &&
-        print_layout(self, event->args, vv_text_of(LAYOUTS[i][1])))
+        print_layout(self, event->args, vv_text_of(LAYOUTS[i][1]))) {
       return;
+    }
   }
   for (uint32_t row = event->args ? args->ends[event->args - 1] : 0;
        event->args && row < args->ends[event->args]; row++) {

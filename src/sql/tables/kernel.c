@@ -6,8 +6,9 @@ static bool read_raw_events(vv_table *table, const sqlite3_index_info *request, 
   vv_trace *trace = table->trace;
   bool uses_args = request->colUsed >> (vv_table_column(table, "arg_set_id") - table->columns) & 1;
   if (!uses_args && table->row_limit) return true;
-  if (!vv_trace_read_raw_events(trace, uses_args ? VV_RAW_WHOLE : VV_RAW_WITHOUT_ARGS, error))
+  if (!vv_trace_read_raw_events(trace, uses_args ? VV_RAW_WHOLE : VV_RAW_WITHOUT_ARGS, error)) {
     return false;
+  }
   vv_catalog_refresh(table->catalog, "args");
   vv_catalog_refresh(table->catalog, "ftrace_event");
   vv_catalog_refresh(table->catalog, "raw");
@@ -62,8 +63,9 @@ static void cpu(vv_table *table) {
   const vv_trace *trace = table->trace;
   vv_cpu *rows = VV_TABLE_ALLOC(table, vv_cpu, VV_MAX_CPUS);
   for (size_t cpu = 0; cpu < trace->cpus.count; cpu++) rows[cpu] = trace->cpus.items[cpu];
-  for (uint32_t row = 0; row < trace->sched.count; row++)
+  for (uint32_t row = 0; row < trace->sched.count; row++) {
     rows[trace->sched.cpu[row]].is_known = true;
+  }
   VV_EACH (track, &trace->tracks) {
     if (track->cpu < VV_MAX_CPUS) rows[track->cpu].is_known = true;
   }

@@ -73,8 +73,9 @@ static const run_and_wait *find_waits(vv_table *table) {
       run++;
     } else if (is_finished && (states->state[row] == runnable || states->state[row] == preempted)) {
       thread->runnable = row;
-      if (states->waker_utid[row] != VV_NONE && states->irq_context[row] != VV_YES)
+      if (states->waker_utid[row] != VV_NONE && states->irq_context[row] != VV_YES) {
         thread->woken = row;
+      }
     }
   }
   vv_table_set_rows(table, count);

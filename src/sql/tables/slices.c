@@ -53,7 +53,7 @@ static void instant(vv_table *table) {
   vv_table_keep(table, is_instant);
 }
 
-static bool is_on_thread(const vv_table *table, uint32_t row) {
+bool vv_is_thread_slice(const vv_table *table, uint32_t row) {
   return vv_slice_utid(table->trace, row) != VV_NONE;
 }
 
@@ -62,7 +62,7 @@ static bool is_on_process(const vv_table *table, uint32_t row) {
 }
 
 static bool is_on_either(const vv_table *table, uint32_t row) {
-  return is_on_thread(table, row) || is_on_process(table, row);
+  return vv_is_thread_slice(table, row) || is_on_process(table, row);
 }
 
 static void thread_slice(vv_table *table) {
@@ -70,7 +70,7 @@ static void thread_slice(vv_table *table) {
                   LEADING_COLUMNS
                   ", thread_name, utid, tid, is_main_thread, process_name, upid, "
                   "pid, " NESTING_COLUMNS ", thread_ts, thread_dur");
-  vv_table_keep(table, is_on_thread);
+  vv_table_keep(table, vv_is_thread_slice);
 }
 
 static void process_slice(vv_table *table) {

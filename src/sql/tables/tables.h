@@ -30,6 +30,9 @@ static inline void vv_table_extend(vv_table *table, const char *other, const cha
   vv_table_borrow(table, VV_ROW_NUMBER, other, names);
 }
 
+// For vv_table_keep, in a table that extends `slice`.
+bool vv_is_thread_slice(const vv_table *table, uint32_t row);
+
 // As vv_column_read; false also if the argument has another type.
 bool vv_arg_read(const vv_arg *arg, vv_sql_type type, int64_t *key);
 

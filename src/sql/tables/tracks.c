@@ -12,8 +12,9 @@ static void find_dimensions(vv_trace *trace, void *derived) {
     vv_arg args[2];
     size_t count = 0;
     if (id != VV_NONE) args[count++] = vv_arg_of(vv_trace_intern(trace, owner), VV_ARG_INT, id);
-    if (track->name)
+    if (track->name) {
       args[count++] = vv_arg_of(vv_trace_intern(trace, "name"), VV_ARG_STRING, track->name);
+    }
     *sets++ = vv_args_intern(&trace->args, args, count);
   }
 }

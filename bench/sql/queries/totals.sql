@@ -1,0 +1,1 @@
+SELECT count(*) AS slices, sum(dur) AS total, max(dur) AS longest FROM slice WHERE dur >= 0;
