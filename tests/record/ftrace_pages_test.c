@@ -26,7 +26,7 @@ typedef struct {
 static fixture set_up(void) {
   fixture self = {.events.formats = tep_alloc(), .page = {1000}, .words = 4};
   self.bundler = vv_alloc(1, sizeof *self.bundler);
-  self.events.constants = strdup("0xffffffff81000010 : \"machine_suspend\"\n");
+  self.events.addresses.constants = strdup("0xffffffff81000010 : \"machine_suspend\"\n");
   assert_true(
       vv_ftrace_events_learn(&self.events, "binder",
                              FORMAT("binder_transaction", "700",
@@ -131,6 +131,26 @@ TEST(any_other_event_keeps_its_names_and_hides_its_pointers) {
   assert_true(vv_text_is(vv_proto_find(label, VV_GENERIC_FIELD_TEXT).bytes, "abc"));
   assert_true(vv_text_is(vv_proto_find(level, VV_GENERIC_FIELD_NAME).bytes, "levels[0]"));
   assert_int_equal(vv_proto_find(level, VV_GENERIC_FIELD_INT).value, (uint64_t)-2);
+  tear_down(&self);
+}
+
+TEST(an_array_of_any_length_has_elements_of_its_type) {
+  fixture self = set_up();
+  assert_true(vv_ftrace_events_learn(
+      &self.events, "driver",
+      FORMAT("arrays", "703",
+             "\tfield:__data_loc unsigned int[] counts;\toffset:8;\tsize:4;\tsigned:0;\n"
+             "\tfield:__data_loc cpumask_t cpus;\toffset:12;\tsize:4;\tsigned:0;\n"
+             "\tfield:u32 tail[];\toffset:28;\tsize:0;\tsigned:0;\n")));
+  ADD(&self, 8, 0, 703, TID, 4 << 16 | 16, 8 << 16 | 20, 1000, 2000, 0, 3000);
+  vv_text event = vv_proto_find(nth(bundle_of(&self), VV_BUNDLE_EVENT, 0), VV_FTRACE_GENERIC).bytes;
+  const char *const names[] = {"counts[0]", "cpus[0]", "tail[0]"};
+  for (int i = 0; i < 3; i++) {
+    vv_text field = nth(event, VV_GENERIC_FIELD, i);
+    assert_true(vv_text_is(vv_proto_find(field, VV_GENERIC_FIELD_NAME).bytes, names[i]));
+    assert_int_equal(vv_proto_find(field, VV_GENERIC_FIELD_UINT).value, 1000 * (i + 1));
+  }
+  assert_null(nth(event, VV_GENERIC_FIELD, 3).data);
   tear_down(&self);
 }
 

@@ -108,6 +108,16 @@ def test_a_mounted_tracefs_is_used(root):
     assert "context switch" in root.run("--", "sh", "-c", check, under=mounted)
 
 
+def test_an_instance_left_under_the_same_pid_is_not_taken_over(root):
+    mount = "mount -t tracefs tracefs /sys/kernel/tracing"
+    script = f'{mount}; mkdir /sys/kernel/tracing/instances/vivace-$$.1 && exec "$@"'
+    after_a_crash = ["unshare", "--mount", "sh", "-c", script, "-"]
+    check = "case $VIVACE_TRACE_MARKER in *.2/trace_marker) ;; *) exit 1;; esac"
+    process = root.start("--", "sh", "-c", check, under=after_a_crash)
+    root.finish(process)
+    eventually(lambda: not instances_of(process.pid))
+
+
 def test_the_instance_goes_when_the_recorder_is_killed_even_if_an_app_holds_its_marker(root):
     process = root.start("--", "./app", "ready", "forever", env={"VIVACE_ATRACE": "1"})
     with process:

@@ -2,21 +2,18 @@
 
 #include <stdio.h>
 
-#include "base/system.h"
 #include "probes/kernel/bundle_rows.h"
 
 // The fields that every record begins with.
 enum { TYPE_AT = 0, FLAGS_AT = 2, TID_AT = 4, COMMON_SIZE = 8 };
 enum { MOST_NUMBERED_FIELDS = 8 };
 
-typedef const struct tep_format_field kernel_field;
-
 typedef struct vv_event_layout {
   const struct tep_event *format;
   uint32_t kind;  // a field of FtraceEvent
   size_t size;    // of the fixed part
   bool is_compact;
-  kernel_field *fields[MOST_NUMBERED_FIELDS + 1];  // by Perfetto's number
+  vv_kernel_field *fields[MOST_NUMBERED_FIELDS + 1];  // by Perfetto's number
   int offsets[MOST_NUMBERED_FIELDS + 1];
 } event_layout;
 
@@ -34,7 +31,7 @@ static void number_fields(event_layout *layout, const char *names) {
   vv_text rest = vv_text_of(names);
   for (size_t number = 1; rest.size; number++) {
     vv_text name = vv_text_split(&rest, ' ');
-    for (kernel_field *field = layout->format->format.fields; field; field = field->next) {
+    for (vv_kernel_field *field = layout->format->format.fields; field; field = field->next) {
       if (!vv_text_is(name, field->name)) continue;
       layout->fields[number] = field;
       layout->offsets[number] = field->offset;
@@ -59,6 +56,7 @@ static bool is_compact(const event_layout *layout) {
 }
 
 bool vv_ftrace_events_learn(vv_ftrace_events *events, const char *group, const char *format) {
+  // It also gives the event when only its print format is beyond it, as some always are.
   struct tep_event *event = NULL;
   tep_parse_format(events->formats, &event, format, strlen(format), group);
   if (!event || event->id < 0 || event->id > UINT16_MAX) return false;
@@ -66,7 +64,7 @@ bool vv_ftrace_events_learn(vv_ftrace_events *events, const char *group, const c
   if (*slot) return true;
   event_layout *layout = *slot = vv_alloc(1, sizeof *layout);
   *layout = (event_layout){.format = event, .kind = VV_FTRACE_GENERIC, .size = COMMON_SIZE};
-  for (kernel_field *field = event->format.fields; field; field = field->next) {
+  for (vv_kernel_field *field = event->format.fields; field; field = field->next) {
     layout->size = VV_MAX(layout->size, (size_t)field->offset + (size_t)field->size);
   }
   char name[256];
@@ -78,92 +76,6 @@ bool vv_ftrace_events_learn(vv_ftrace_events *events, const char *group, const c
   }
   layout->is_compact = is_compact(layout);
   return true;
-}
-
-static vv_text bytes_of(kernel_field *field, vv_text record) {
-  size_t at = (size_t)field->offset, size = field->size ? (size_t)field->size : record.size;
-  if ((field->flags & TEP_FIELD_IS_DYNAMIC) && size == sizeof(uint32_t)) {
-    uint32_t place = vv_load32(record.data + at);
-    at = (place & 0xffff) + (field->flags & TEP_FIELD_IS_RELATIVE ? at + size : 0);
-    size = place >> 16;
-  }
-  at = VV_MIN(at, record.size);
-  return (vv_text){record.data + at, VV_MIN(size, record.size - at)};
-}
-
-static uint64_t load_number(const char *at, size_t size, bool is_signed) {
-  uint64_t value = 0;
-  memcpy(&value, at, size);
-  unsigned unused = 64 - 8 * (unsigned)size;
-  return is_signed ? (uint64_t)((int64_t)(value << unused) >> unused) : value;
-}
-
-// Each line of printk_formats is `0xADDRESS : "text"`.
-static vv_text constant_at(vv_ftrace_events *events, uint64_t address) {
-  if (!events->constant_at.count && events->constants) {
-    for (vv_text rest = vv_text_of(events->constants); rest.size;) {
-      vv_text line = vv_text_split(&rest, '\n');
-      uint64_t key;
-      if (!vv_text_to_hex(vv_text_split(&line, ' '), &key) || !line.size) continue;
-      if (!vv_text_consume(&line, ": \"")) continue;
-      vv_map_put(&events->constant_at, key, (uint32_t)(line.data - events->constants));
-    }
-  }
-  uint32_t at = vv_map_get(&events->constant_at, address);
-  if (at == VV_NONE) return (vv_text){0};
-  return (vv_text){events->constants + at, strcspn(events->constants + at, "\"\n")};
-}
-
-// Traces get passed around, so pointers are scrambled, as the kernel does when it prints them.
-static uint64_t scrambled(vv_ftrace_events *events, uint64_t address) {
-  if (!events->address_key) events->address_key = vv_random();
-  return address ? (uint32_t)vv_hash_pair(address, events->address_key) : 0;
-}
-
-// With `number` 0 it is a field of a generic event, and an `index` from 0 is that in an array.
-static void put_value(vv_proto_writer *out, uint32_t number, kernel_field *field, int index,
-                      vv_text text, uint64_t value) {
-  size_t generic = 0;
-  bool is_generic = !number;
-  if (is_generic) {
-    char name[128];
-    if (index >= 0) snprintf(name, sizeof name, "%s[%d]", field->name, index);
-    generic = vv_put_begin(out, VV_GENERIC_FIELD);
-    vv_put_string(out, VV_GENERIC_FIELD_NAME, index >= 0 ? name : field->name);
-    number = text.data                            ? VV_GENERIC_FIELD_TEXT
-             : field->flags & TEP_FIELD_IS_SIGNED ? VV_GENERIC_FIELD_INT
-                                                  : VV_GENERIC_FIELD_UINT;
-  }
-  if (text.data) {
-    vv_put_text(out, number, text);
-  } else {
-    vv_put_varint(out, number, value);
-  }
-  if (is_generic) vv_put_end(out, generic);
-}
-
-static void put_field(vv_ftrace_events *events, vv_proto_writer *out, uint32_t number,
-                      kernel_field *field, vv_text record) {
-  vv_text bytes = bytes_of(field, record);
-  bool is_array = (field->flags & TEP_FIELD_IS_ARRAY) || !field->size;
-  bool is_pointer = field->flags & TEP_FIELD_IS_POINTER, is_char = strstr(field->type, "char");
-  if (is_array && is_char && !is_pointer && !strstr(field->type, "unsigned")) {
-    put_value(out, number, field, -1, (vv_text){bytes.data, strnlen(bytes.data, bytes.size)}, 0);
-    return;
-  }
-  size_t step = is_array ? field->elementsize : bytes.size;
-  if (!step || step > sizeof(uint64_t)) {
-    is_array = true;
-    step = 1;
-  }
-  for (size_t at = 0; at + step <= bytes.size; at += step) {
-    uint64_t value =
-        load_number(bytes.data + at, step, !is_pointer && (field->flags & TEP_FIELD_IS_SIGNED));
-    vv_text text = is_pointer && is_char ? constant_at(events, value) : (vv_text){0};
-    if (is_pointer && is_char && !text.data) text = vv_text_of("");
-    put_value(out, number, field, is_array ? (int)(at / step) : -1, text,
-              is_pointer ? scrambled(events, value) : value);
-  }
 }
 
 // Its id may pass to another thread, and after an exec its process has another name.
@@ -182,15 +94,16 @@ static void note_changed_task(const event_layout *layout, vv_bundler *bundler, v
 VV_NOINLINE static void put_event(vv_ftrace_events *events, const event_layout *layout,
                                   vv_bundler *bundler, uint64_t ts, vv_text record) {
   uint32_t tid = vv_load32(record.data + TID_AT);
+  const vv_kernel_record fields = {record, &events->addresses};
   vv_proto_writer *out = vv_bundle_begin_event(bundler, ts, tid, layout->kind);
   if (layout->kind == VV_FTRACE_GENERIC) {
     vv_put_string(out, VV_GENERIC_EVENT_NAME, layout->format->name);
-    for (kernel_field *field = layout->format->format.fields; field; field = field->next) {
-      put_field(events, out, 0, field, record);
+    for (vv_kernel_field *field = layout->format->format.fields; field; field = field->next) {
+      vv_put_generic_field(out, field, fields);
     }
   }
   for (uint32_t number = 1; number <= MOST_NUMBERED_FIELDS; number++) {
-    if (layout->fields[number]) put_field(events, out, number, layout->fields[number], record);
+    if (layout->fields[number]) vv_put_kernel_field(out, number, layout->fields[number], fields);
   }
   // Some kernels leave it out, as a task nearly always renames itself.
   if (layout->kind == VV_FTRACE_TASK_RENAME && !layout->fields[VV_RENAME_PID]) {
@@ -254,7 +167,7 @@ uint64_t vv_ftrace_write_page(vv_ftrace_events *events, vv_bundler *bundler, vv_
       uint64_t second = vv_load32(rest.data + 4);
       if (type == PADDING && !delta) break;
       if (type == LONG_DELTA) ts += second << DELTA_BITS;
-      if (type == ABSOLUTE_TIME) ts = second << DELTA_BITS | delta;
+      if (type == ABSOLUTE_TIME) ts = second << DELTA_BITS | delta;  // 59 bits last 18 years
       end = type > PADDING ? 8 : 4 + second;
       start = type == LONG_RECORD ? 8 : end;
     }
@@ -271,7 +184,6 @@ uint64_t vv_ftrace_write_page(vv_ftrace_events *events, vv_bundler *bundler, vv_
 void vv_ftrace_events_free(vv_ftrace_events *events) {
   VV_EACH (layout, &events->layouts) free(*layout);
   vv_vec_free(&events->layouts);
-  vv_map_free(&events->constant_at);
-  free(events->constants);
+  vv_kernel_addresses_free(&events->addresses);
   tep_free(events->formats);
 }

@@ -1,17 +1,14 @@
 // Turns the kernel's records into Perfetto's events, by the layouts that tracefs describes.
 #pragma once
 
-#include <event-parse.h>
-
+#include "probes/ftrace/fields.h"
 #include "probes/kernel/bundle.h"
 
 // All zeros but for `formats`, from tep_alloc.
 typedef struct {
   struct tep_handle *formats;
   VV_VEC(struct vv_event_layout *) layouts;  // by the kernel's id
-  char *constants;                           // the text of printk_formats, which the caller sets
-  vv_map constant_at;                        // by the address in the kernel
-  uint64_t address_key;
+  vv_kernel_addresses addresses;
 } vv_ftrace_events;
 
 // Takes in an event's format file. False if it cannot be understood.

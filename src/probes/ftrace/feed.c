@@ -146,8 +146,8 @@ static bool enable(ftrace_feed *self, const char *group, const char *event) {
   bool is_marker = !strcmp(path, "events/ftrace/print/format");
   char *format = tracefs_instance_file_read(is_marker ? NULL : self->instance, path, NULL);
   if (!format) return false;
-  if (strstr(format, "char *") && !self->events.constants) {
-    self->events.constants = tracefs_instance_file_read(NULL, "printk_formats", NULL);
+  if (strstr(format, "char *") && !self->events.addresses.constants) {
+    self->events.addresses.constants = tracefs_instance_file_read(NULL, "printk_formats", NULL);
   }
   snprintf(path, sizeof path, "events/%s/%s/enable", group, event);
   if (!vv_ftrace_events_learn(&self->events, group, format) ||
@@ -212,8 +212,18 @@ static bool open_rings(ftrace_feed *self, vv_error *error) {
   }
 }
 
+// A page's header holds one of the kernel's longs, which need not be the size of ours.
+static bool is_64_bit_kernel(const ftrace_feed *self) {
+  int size = 0;
+  char *header = tracefs_instance_file_read(NULL, "events/header_page", &size);
+  tep_parse_header_page(self->events.formats, header, (unsigned long)size, sizeof(long));
+  free(header);
+  return tep_get_header_page_size(self->events.formats) == sizeof(uint64_t);
+}
+
 static bool configure(ftrace_feed *self, vv_text config, vv_error *error) {
   uint64_t ring_kb = vv_proto_find(config, VV_FTRACE_CONFIG_BUFFER_SIZE_KB).value;
+  if (!is_64_bit_kernel(self)) return vv_fail(error, "reading ftrace needs a 64-bit kernel");
   if (!set(self, "trace_clock", "boot")) {
     return vv_fail(error, "ftrace needs the boot clock of Linux 4.10 or later");
   }
@@ -236,7 +246,7 @@ vv_kernel_feed *vv_ftrace_open(vv_tracefs *tracefs, vv_text config, vv_error *er
   self->instance = instance;
   self->events.formats = tep_alloc();
   if (!self->events.formats) vv_out_of_memory();
-  tep_set_long_size(self->events.formats, sizeof(long));
+  tep_set_long_size(self->events.formats, sizeof(uint64_t));
   if (configure(self, config, error)) return &self->feed;
   free_feed(&self->feed);
   return NULL;

@@ -124,11 +124,20 @@ void vv_tracefs_close(vv_tracefs *tracefs) {
   if (tracefs->janitor_fd >= 0) close(tracefs->janitor_fd);
 }
 
+// libtracefs would take over, with its settings, what an earlier process with our pid has left.
+static struct tracefs_instance *create_new_instance(vv_tracefs *tracefs) {
+  for (;;) {
+    char name[64];
+    snprintf(name, sizeof name, INSTANCE_PREFIX "%d.%u", getpid(), ++tracefs->instances_made);
+    struct tracefs_instance *instance = tracefs_instance_create(name);
+    if (!instance || tracefs_instance_is_new(instance)) return instance;
+    tracefs_instance_free(instance);
+  }
+}
+
 struct tracefs_instance *vv_tracefs_add_instance(vv_tracefs *tracefs, vv_error *error) {
   sweep(tracefs->root, 0);
-  char name[64];
-  snprintf(name, sizeof name, INSTANCE_PREFIX "%d.%u", getpid(), ++tracefs->instances_made);
-  struct tracefs_instance *instance = tracefs_instance_create(name);
+  struct tracefs_instance *instance = create_new_instance(tracefs);
   if (instance) {
     tracefs_trace_off(instance);
   } else {
