@@ -1,8 +1,6 @@
 package vivace.instrument;
 
-import java.util.ArrayList;
 import java.util.Collections;
-import java.util.List;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
@@ -28,7 +26,7 @@ final class MethodProbes {
   private final ClassNode owner;
   private final MethodNode method;
   private final String nameInClass;
-  private final int tokenSlot; // past all others, since optimizers reuse even those of arguments
+  private final TokenLocal token;
   private final LabelNode handler = new LabelNode();
   private AbstractInsnNode firstInRange;
   private AbstractInsnNode lastInRange;
@@ -37,7 +35,7 @@ final class MethodProbes {
     this.owner = owner;
     method = identity.node;
     nameInClass = identity.nameInClass;
-    tokenSlot = method.maxLocals;
+    token = new TokenLocal(method);
   }
 
   /** Changes nothing if it throws. */
@@ -48,6 +46,7 @@ final class MethodProbes {
     Regions regions = new Regions(method, superCalls);
     int ownHandlers = method.tryCatchBlocks.size();
 
+    token.makeRoom();
     insertExits(regions);
     // No handler may cover super(), so the slice opens only once that has returned.
     for (AbstractInsnNode call : superCalls) {
@@ -59,7 +58,6 @@ final class MethodProbes {
     if (method.tryCatchBlocks.size() > ownHandlers) {
       appendHandler();
     }
-    method.maxLocals++;
     method.maxStack = method.maxStack + 2;
   }
 
@@ -68,9 +66,7 @@ final class MethodProbes {
     AbstractInsnNode[] original = method.instructions.toArray();
     for (int i = 0; i < original.length; i++) {
       AbstractInsnNode instruction = original[i];
-      if (instruction instanceof FrameNode) {
-        addToken((FrameNode) instruction);
-      } else if (Regions.isReturn(instruction.getOpcode())) {
+      if (Regions.isReturn(instruction.getOpcode())) {
         endRange();
         method.instructions.insertBefore(instruction, exit());
       } else if (instruction.getOpcode() >= 0 && !regions.isFree(i)) {
@@ -103,25 +99,11 @@ final class MethodProbes {
     if ((owner.version & 0xffff) >= Opcodes.V1_6) {
       Object[] stack = {"java/lang/Throwable"};
       FrameNode frame = new FrameNode(Opcodes.F_NEW, 0, new Object[0], 1, stack);
-      addToken(frame);
+      token.addTo(frame);
       method.instructions.add(frame);
     }
     method.instructions.add(exit());
     method.instructions.add(new InsnNode(Opcodes.ATHROW));
-  }
-
-  private void addToken(FrameNode frame) {
-    if (frame.local.contains(Opcodes.UNINITIALIZED_THIS)) {
-      return;
-    }
-    List<Object> locals = new ArrayList<>(frame.local);
-    int slots = 0;
-    for (Object type : locals) {
-      slots += Opcodes.LONG.equals(type) || Opcodes.DOUBLE.equals(type) ? 2 : 1;
-    }
-    locals.addAll(Collections.nCopies(tokenSlot - slots, Opcodes.TOP));
-    locals.add(Opcodes.INTEGER);
-    frame.local = locals;
   }
 
   private InsnList enter() {
@@ -131,13 +113,13 @@ final class MethodProbes {
     code.add(new LdcInsnNode(nameInClass));
     code.add(
         probe(isSuspendFunction() ? "resume" : "enter", "(Ljava/lang/String;Ljava/lang/String;)I"));
-    code.add(new VarInsnNode(Opcodes.ISTORE, tokenSlot));
+    code.add(new VarInsnNode(Opcodes.ISTORE, token.slot));
     return code;
   }
 
   private InsnList exit() {
     InsnList code = new InsnList();
-    code.add(new VarInsnNode(Opcodes.ILOAD, tokenSlot));
+    code.add(new VarInsnNode(Opcodes.ILOAD, token.slot));
     code.add(probe("exit", "(I)V"));
     return code;
   }
