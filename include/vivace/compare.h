@@ -48,6 +48,8 @@ typedef struct vv_compare_options {
   // Called after each trace, from any thread but one at a time. May be NULL.
   void (*progress)(size_t done, size_t total, void *context);
   void *context;
+  // Says why the recording of an empty file failed, or returns NULL. Called likewise; may be NULL.
+  const char *(*why_empty)(const char *path, void *context);
 } vv_compare_options;
 
 #define VV_COMPARE_DEFAULTS \

@@ -82,6 +82,8 @@ static const char *report_path(vv_plan *plan, const vv_comparison_format *format
 
 static vv_exit_code compare(vv_plan *plan, const request *asked) {
   vv_compare_options options = plan->criteria.options;
+  options.why_empty = vv_why_run_failed;
+  options.context = plan;
   const char *folders[VV_SIDE_COUNT];
   for (vv_side side = 0; side < VV_SIDE_COUNT; side++) {
     folders[side] = vv_plan_format(plan, "%s/traces/%s", plan->output, plan->variants[side].name);

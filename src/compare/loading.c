@@ -31,8 +31,12 @@ static void load(void *scratch) {
 
   pthread_mutex_lock(&comparer->lock);
   self->has_lock = true;
-  if (!self->trace) vv_leave_out_for(comparer, self->summary, reason_for(outcome), &error);
   const vv_compare_options *options = &comparer->options;
+  if (outcome == VV_FILE_EMPTY && options->why_empty) {
+    const char *why = options->why_empty(self->summary->run.path, options->context);
+    if (why) vv_fail(&error, "%s", why);
+  }
+  if (!self->trace) vv_leave_out_for(comparer, self->summary, reason_for(outcome), &error);
   size_t done = ++comparer->summarized;
   if (options->progress) options->progress(done, comparer->summaries.count, options->context);
 }

@@ -49,7 +49,7 @@ bool vv_write_durably(const char *path, vv_text content, vv_error *error) {
 }
 
 bool vv_replace_durably(const char *folder, const char *name, vv_text content, vv_error *error) {
-  const vv_path draft = vv_path_in(folder, "draft"), path = vv_path_in(folder, name);
+  const vv_path draft = vv_path_in(folder, ".vivace-draft"), path = vv_path_in(folder, name);
   if (vv_write_durably(draft.text, content, error) &&
       (!rename(draft.text, path.text) || vv_fail_on_path(path.text, error))) {
     return vv_sync_path(folder, error);

@@ -32,8 +32,10 @@ bool vv_write_own_window(const vv_capture *capture, int recording, vv_trace_file
   if (!vv_trim(&request, &result, error) || !vv_trace_file_commit(out, error)) return false;
   int trace = open(out->path, O_RDONLY | O_CLOEXEC);
   if (trace < 0) return vv_fail_on_path(out->path, error);
-  written->recorded_from = result.recorded.from;
   written->outline = load_outline(trace, result.kept, capture->draft.folder.text, error);
   close(trace);
-  return written->outline;
+  if (!written->outline) return false;
+  bool has_wrapped = written->outline->stats.totals[VV_STAT_traced_buf_chunks_overwritten];
+  written->recorded_from = has_wrapped ? result.whole_from : result.recorded.from;
+  return true;
 }

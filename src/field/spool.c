@@ -69,7 +69,8 @@ static void remove_abandoned_work(const vv_policy *policy) {
   const vv_path work = work_folder(policy);
   DIR *folder = opendir(work.text);
   for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-    if (*entry->d_name == '.') continue;
+    // Drafts and removed packages; the folder may have been someone else's first.
+    if (!vv_is_id(entry->d_name) && !parse_name(entry->d_name, &(vv_spooled){0})) continue;
     const vv_path path = vv_path_in(work.text, entry->d_name);
     int lock = vv_lock_path(path.text, false, &(vv_error){0});
     if (lock >= 0) vv_remove_tree(path.text);

@@ -11,7 +11,7 @@
 #include "wire/fields/packet.h"
 #include "wire/fields/track_event.h"
 
-enum { MOST_RESIDENT = 1 << 20 };
+enum { MOST_RESIDENT = 1 << 20, SAMPLES = 256, THIN_SHARE = 16 };
 
 typedef struct {
   int64_t ts;
@@ -36,6 +36,7 @@ typedef struct {
   vv_map sequence_places;
   VV_VEC(sequence) sequences;
   event_list on_shared_tracks, open;
+  VV_VEC(int64_t) samples;  // the times of events at even steps through the file
   vv_split_packet packet;
   vv_sieve sieve;
 } trimmer;
@@ -110,6 +111,9 @@ static void take_packet(trimmer *self, const vv_split_packet *packet) {
   vv_vec_push(&self->is_dropped, false);
   VV_EACH (payload, &packet->payloads) {
     if (!is_event(payload)) continue;
+    size_t offset = (size_t)(packet->framed.data - self->packets.data);
+    while (self->samples.count * self->packets.size <= offset * SAMPLES)
+      vv_vec_push(&self->samples, next.ts);
     if (payload->number == VV_PACKET_TRACK_EVENT) {
       next.type = (uint32_t)vv_proto_find(payload->bytes, VV_EVENT_TYPE).value;
       next.track = vv_proto_find(payload->bytes, VV_EVENT_TRACK_UUID).value;
@@ -126,6 +130,10 @@ static int by_track_and_time(const void *left, const void *right) {
   return a->ts != b->ts ? VV_COMPARE(a->ts, b->ts) : VV_COMPARE(a->packet, b->packet);
 }
 
+static int by_time(const void *a, const void *b) {
+  return VV_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
 static void choose_events(trimmer *self) {
   for (vv_proto_reader reader = vv_proto_read(self->packets);
        vv_split_next_packet(&reader, &self->packet);) {
@@ -139,6 +147,9 @@ static void choose_events(trimmer *self) {
     take_event(self, &self->open, next);
   }
   end_track(self, &self->open);
+  vv_vec_sort(&self->samples, by_time);
+  if (self->samples.count)
+    self->result->whole_from = self->samples.items[self->samples.count / THIN_SHARE];
 }
 
 static bool copy_packet(vv_sieve *sieve, bool keeps_event, vv_error *error) {
@@ -175,13 +186,14 @@ static void release(trimmer *self) {
   vv_vec_free(&self->is_dropped);
   vv_vec_free(&self->on_shared_tracks);
   vv_vec_free(&self->open);
+  vv_vec_free(&self->samples);
   vv_split_packet_free(&self->packet);
   vv_sieve_free(&self->sieve);
 }
 
 bool vv_trim(const vv_trim_request *request, vv_trim_result *result, vv_error *error) {
   const vv_window nothing = {INT64_MAX, INT64_MIN};
-  *result = (vv_trim_result){nothing, nothing};
+  *result = (vv_trim_result){nothing, nothing, INT64_MAX};
   struct stat status;
   const char *bytes =
       fstat(request->recording, &status)

@@ -15,9 +15,11 @@ typedef struct {
   void *sink;
 } vv_trim_request;
 
-// From the first event to the last. With no event, each ends before it begins.
 typedef struct {
-  vv_window recorded, kept;
+  vv_window recorded, kept;  // from the first event to the last
+  // Where a ring that has wrapped is whole from. Its oldest sixteenth is not: an idle thread keeps
+  // its last few events however old, and a busy one loses those before it last sent its names.
+  int64_t whole_from;
 } vv_trim_result;
 
 // Whatever is not an event stays.

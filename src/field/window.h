@@ -5,7 +5,7 @@
 #include "model/trace.h"
 
 typedef struct {
-  int64_t recorded_from;  // the time of the first event, before any was cut
+  int64_t recorded_from;  // how far back the recording reached, before it was cut
   vv_trace *outline;      // has at least the losses of what was written, its start and its end
 } vv_written_window;
 

@@ -271,6 +271,7 @@ void vv_plan_free(vv_plan *plan) {
     vv_vec_free(&plan->variants[side].builds);
     vv_vec_free(&plan->variants[side].instrumentations);
   }
+  vv_vec_free(&plan->failed_runs);
   vv_criteria_free(&plan->criteria);
   free(plan->identity.data);
   free(plan->file.data);

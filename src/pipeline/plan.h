@@ -19,13 +19,18 @@ typedef struct {
 } vv_variant;
 
 typedef struct {
+  const char *trace, *why;
+} vv_failed_run;
+
+typedef struct {
   vv_variant variants[VV_SIDE_COUNT];
   const char *output, *config, *duration;
   const char *package, *serial;  // with a package, the runs go through adb
   const char *launch;            // the package, or PACKAGE/ACTIVITY
   int64_t runs, warmups, retries, timeout_ns, build_timeout_ns;
   vv_criteria criteria;
-  vv_proto_writer identity;  // the settings that decide what a run measures
+  vv_proto_writer identity;           // the settings that decide what a run measures
+  VV_VEC(vv_failed_run) failed_runs;  // which the runner adds
   vv_proto_writer file;
   vv_arena strings;
   vv_buffer text;

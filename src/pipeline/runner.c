@@ -156,6 +156,20 @@ static bool attempt(runner *self, vv_side side, const char *log, vv_error *error
   return record(self, side, log, error);
 }
 
+// Of the log that a failure quotes, the last line tells most.
+static const char *in_one_line(vv_plan *plan, const char *failure) {
+  const char *last = strrchr(failure, '\n');
+  if (!last) return vv_plan_format(plan, "%s", failure);
+  vv_text ending = vv_text_trim(vv_text_of(last));
+  return vv_plan_format(plan, "%.*s, which ends with \"%.*s\"", (int)strcspn(failure, "\n"),
+                        failure, VV_TEXT_ARGS(ending));
+}
+
+static bool leave_empty(runner *self, const char *trace, const char *why, vv_error *error) {
+  vv_vec_push(&self->plan->failed_runs, (vv_failed_run){trace, why});
+  return vv_workspace_touch(trace, error);
+}
+
 static bool run(runner *self, vv_side side, int number, vv_error *error) {
   vv_plan *plan = self->plan;
   const char *name = plan->variants[side].name;
@@ -163,7 +177,9 @@ static bool run(runner *self, vv_side side, int number, vv_error *error) {
   const char *log = vv_plan_format(plan, "%s/logs/%s-%02d.log", plan->output, name, number);
   struct stat status;
   if (!stat(trace, &status) && status.st_size) return true;
-  if (self->failures[side] >= MOST_FAILURES_IN_A_ROW) return vv_workspace_touch(trace, error);
+  if (self->failures[side] >= MOST_FAILURES_IN_A_ROW) {
+    return leave_empty(self, trace, "it was not started, after too many failed runs", error);
+  }
   self->options->report(vv_plan_format(plan, "Run %d of %d: %s", number, (int)plan->runs, name),
                         false);
   for (int64_t left = plan->retries; left >= 0; left--) {
@@ -185,7 +201,7 @@ static bool run(runner *self, vv_side side, int number, vv_error *error) {
     // The other side's runs would have nothing to take turns with.
     self->failures[!side] = MOST_FAILURES_IN_A_ROW;
   }
-  return vv_workspace_touch(trace, error);
+  return leave_empty(self, trace, in_one_line(plan, error->message), error);
 }
 
 static bool build_and_run(void *context, vv_error *error) {
@@ -217,4 +233,11 @@ bool vv_run_plan(vv_plan *plan, const vv_runner_options *options, int *interrupt
   sigprocmask(SIG_SETMASK, &saved, NULL);
   *interruption = self.interruption;
   return finished;
+}
+
+const char *vv_why_run_failed(const char *trace, void *plan) {
+  VV_EACH (run, &((const vv_plan *)plan)->failed_runs) {
+    if (!strcmp(run->trace, trace)) return run->why;
+  }
+  return NULL;
 }

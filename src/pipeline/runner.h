@@ -14,3 +14,6 @@ typedef struct {
 // signal is an error. `*interruption` becomes that signal.
 bool vv_run_plan(vv_plan *plan, const vv_runner_options *options, int *interruption,
                  vv_error *error);
+
+// A comparison's `why_empty`, with the plan as its context.
+const char *vv_why_run_failed(const char *trace, void *plan);

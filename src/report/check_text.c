@@ -52,7 +52,7 @@ static void write_scope(vv_page *page, const char *name, const vv_scope_totals *
 static void say_identity(vv_page *page, const vv_check_result *self, const vv_unit *unit) {
   size_t mark = page->out.count;
   const vv_identity_scope *scope = &self->options.dictionary->scopes.items[unit->scope];
-  VV_EACH_NAME(name, scope->identity) {
+  VV_EACH_NAME (name, scope->identity) {
     vv_say(&page->draft, name_at ? "/" : "{text} ", scope->name);
     vv_append_id(self, unit, name, &page->out);
     if (page->out.count == mark) vv_say(&page->out, "?");
@@ -148,9 +148,13 @@ static void write_trust(vv_page *page, const vv_check_result *self) {
            VV_STAT_INFO[row->stat].name, row->value);
     if (row->index_meaning)
       vv_say(&page->draft, ", {text} {count}", row->index_meaning, row->index);
-    vv_say(&page->draft,
-           row->degrades ? "). Evidence affected: {text}." : "). The window is not affected.",
-           row->affected_evidence);
+    if (row->degrades) {
+      vv_say(&page->draft, "). Evidence affected: {text}.", row->affected_evidence);
+    } else if (row->stat == VV_STAT_traced_buf_chunks_overwritten) {
+      vv_say(&page->draft, "). A thread may have lost all before its first event that is left.");
+    } else {
+      vv_say(&page->draft, "). The window is not affected.");
+    }
     vv_page_paragraph(page, "  - ");
   }
   vv_say(&page->out, "\n");

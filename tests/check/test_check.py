@@ -95,6 +95,15 @@ def test_identity_includes_the_process_and_the_stream_but_not_the_type_of_number
     assert (grades["complete"], grades["partial"]) == (1, 2)
 
 
+def test_an_id_of_the_wrong_type_is_named():
+    trace = THREAD + frame(1, PHASES[:2]) + frame(1, PHASES[2:], frame_id="1")
+    (warning,) = check(trace, status=1)["warnings"]
+    assert (
+        warning["text"]
+        == "The argument frame_id is text in 1 RenderSubmit event, but its type is int."
+    )
+
+
 def test_a_missing_argument_decides_a_grade_only_if_the_dictionary_says_so(tmp_path):
     trace = THREAD + frame(1, codec=None)
     assert [warning["kind"] for warning in check(trace)["warnings"]] == ["missing_argument"]

@@ -1,6 +1,7 @@
 // An app that follows a script: each line is words between tabs, and gets one line in answer.
 #include <inttypes.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +61,20 @@ static void submit_in_child(char **words) {
   exit(0);
 }
 
+static void *write_and_rest(void *written) {
+  VV_INSTANT(player, "Resting");
+  sem_post(written);
+  while (pause()) continue;
+  return NULL;
+}
+
+static void start_idle_thread(void) {
+  static sem_t written;
+  pthread_t thread;
+  sem_init(&written, 0, 0);
+  if (!pthread_create(&thread, NULL, write_and_rest, &written)) sem_wait(&written);
+}
+
 static void detect(char **words) {
   const vv_detector_options options = {words[1], words[2], .on_reply = note_reply};
   uint32_t limit = (uint32_t)number(words[3]);
@@ -81,6 +96,7 @@ static void obey(const char *verb, char **words) {
   if (!strcmp(verb, "end_again")) vv_detector_end(detector, last_brief);
   if (!strcmp(verb, "event")) VV_INSTANT(player, "Event", VV_STR("text", words[0]));
   if (!strcmp(verb, "open")) VV_BEGIN(player, "Stuck");
+  if (!strcmp(verb, "idle_thread")) start_idle_thread();
   if (!strcmp(verb, "log")) vv_field_log(words[0], 'W', words[1]);
   if (!strcmp(verb, "trigger")) vv_trigger(words[0]);
   if (!strcmp(verb, "stop")) vv_field_stop();

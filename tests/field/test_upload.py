@@ -225,6 +225,16 @@ def test_an_upload_is_alone_and_breaks_off_when_wifi_goes(device, receiver):
         assert uploader.poll() is None
 
 
+def test_files_of_others_in_the_folder_are_left_alone(device, receiver):
+    theirs = [device.state / name for name in ("work/a.txt", "work/b/c", "spool/d", "draft")]
+    for path in theirs:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("mine")
+    device.capture()
+    assert device.upload() == [SENT]
+    assert [path.read_text() for path in theirs] == ["mine"] * 4
+
+
 def test_the_spool_is_capped_by_bytes(device):
     device.capture()
     cap = int(device.status()["packages"][0]["bytes"] * 3.5)

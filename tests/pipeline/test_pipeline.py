@@ -96,6 +96,19 @@ def test_an_app_that_never_traces_is_given_up_with_no_evidence(setup, tmp_path):
     assert words(tmp_path / "order").count("test") == 3
 
 
+def test_the_reports_say_why_runs_failed(setup, tmp_path):
+    vivace(
+        "pipeline",
+        setup("runs: 4 warmups: 0 retries: 0", "[ $VIVACE_SIDE = base ] || exit 7"),
+        status=3,
+    )
+    found = report(tmp_path)
+    assert (
+        "exited with" in found["headline"] and "logs/test-01.log, which ends" in found["headline"]
+    )
+    assert "not started" in found["runs"]["base"][3]["text"]
+
+
 def test_a_run_that_hangs_is_ended_with_its_children(setup, tmp_path):
     hook = "[ $VIVACE_SIDE = base ] || { trap '' TERM; sleep 600 & echo $! > child; wait; }"
     file = setup("runs: 1 warmups: 0 retries: 0 timeout: '10s'", hook)

@@ -95,7 +95,7 @@ static void measure_loads(vv_check_result *self) {
 
 static void check_required_arguments(vv_check_result *self, const vv_phase_entry *phase) {
   const vv_dictionary *dictionary = self->options.dictionary;
-  VV_EACH_NAME(name, phase->required_arguments) {
+  VV_EACH_NAME (name, phase->required_arguments) {
     if (vv_json_lists(vv_identity_of(dictionary, phase), name)) continue;
     const vv_phase_argument *argument = vv_find_argument(dictionary, name);
     int64_t lacking = 0;
@@ -110,9 +110,41 @@ static void check_required_arguments(vv_check_result *self, const vv_phase_entry
   }
 }
 
+static void check_type(vv_check_result *self, const vv_phase_entry *phase,
+                       const vv_phase_argument *argument) {
+  bool wants_text = argument->kind == VV_TYPE_STRING;
+  int64_t wrong = 0;
+  VV_EACH_EVENT_OF (event, self, phase - self->options.dictionary->phases.items) {
+    const vv_arg *arg = vv_phase_argument_of(self, event->slice, argument);
+    wrong +=
+        arg && (arg->type == VV_ARG_STRING) != wants_text && vv_is_in_window(self, event->slice);
+  }
+  if (!wrong) return;
+  vv_say(&self->text,
+         "The argument {text} is {text} in {count} {text} event{s}, but its type is {text}.",
+         argument->name, wants_text ? "a number" : "text", wrong, phase->event_name,
+         argument->type);
+  warn(self, "wrong_type");
+}
+
+static void check_types(vv_check_result *self, const vv_phase_entry *phase) {
+  const vv_dictionary *dictionary = self->options.dictionary;
+  json_t *lists[] = {vv_identity_of(dictionary, phase), phase->required_arguments,
+                     phase->optional_arguments};
+  for (size_t list = 0; list < VV_LENGTH(lists); list++) {
+    VV_EACH_NAME (name, lists[list]) {
+      if (!list || !vv_json_lists(lists[0], name))
+        check_type(self, phase, vv_find_argument(dictionary, name));
+    }
+  }
+}
+
 void vv_find_warnings(vv_check_result *self) {
   measure_loads(self);
   VV_EACH (name, &self->names) judge_name(self, *name, self->name_loads.items[*name].peak);
   if (!self->options.dictionary) return;
-  VV_EACH (phase, &self->options.dictionary->phases) check_required_arguments(self, phase);
+  VV_EACH (phase, &self->options.dictionary->phases) {
+    check_required_arguments(self, phase);
+    check_types(self, phase);
+  }
 }
