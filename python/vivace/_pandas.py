@@ -47,11 +47,11 @@ def _frame_with_arrow_texts(result: QueryResultIterator, names: pd.Index[Any]) -
 
     texts = result._rows.text_columns()
     others = [number for number in range(len(names)) if number not in texts]
-    table = _start_arrow_table(result) if texts else None
+    arrow_table = _start_arrow_table(result) if texts else None
     blocks: list[Any] = [(result._objects(others), np.array(others))] if others else []
-    if table:
+    if arrow_table:
         text_type: Any = names.dtype
-        columns = table().columns
+        columns = arrow_table().columns
         blocks += [(text_type.__from_arrow__(columns[n]), np.array([n])) for n in texts]
     frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(len(result)), names)
     return frame

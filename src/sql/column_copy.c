@@ -7,15 +7,15 @@ static const uint8_t VALUE_TYPES[] = {[VV_SQL_INTEGER] = VV_VALUE_INTEGER,
 // With a constant `kind`, the loop has no switch. It works on copies, which its stores cannot seem
 // to change.
 VV_INLINE void copy_keys(vv_result_column *column, vv_column source, vv_cell_kind kind,
-                         vv_span rows) {
+                         const uint32_t *rows, uint32_t count) {
   source.kind = kind;
   vv_result_cell *cells = column->cells;
-  uint8_t type = VALUE_TYPES[source.type], *types = memset(column->types, type, rows.end);
+  uint8_t type = VALUE_TYPES[source.type], *types = memset(column->types, type, count);
   uint32_t null_count = 0;
   bool has_wide_key = false;
-  for (uint32_t i = 0; i < rows.end; i++) {
+  for (uint32_t i = 0; i < count; i++) {
     int64_t key;
-    if (!vv_column_read(&source, rows.list[i], &key)) {
+    if (!vv_column_read(&source, rows[i], &key)) {
       types[i] = VV_VALUE_NULL;
       null_count++;
       key = 0;
@@ -23,24 +23,25 @@ VV_INLINE void copy_keys(vv_result_column *column, vv_column source, vv_cell_kin
     cells[i].integer = key;
     has_wide_key |= vv_is_wide(key);
   }
-  column->kinds = (null_count ? VV_HAS_NULL : 0) | (null_count < rows.end ? 1u << type : 0) |
+  column->kinds = (null_count ? VV_HAS_NULL : 0) | (null_count < count ? 1u << type : 0) |
                   (has_wide_key && type == VV_VALUE_INTEGER ? VV_HAS_WIDE_INTEGER : 0);
 }
 
-void vv_copy_column(vv_result_column *column, const vv_column *source, vv_span rows) {
+void vv_copy_column(vv_result_column *column, const vv_column *source, const uint32_t *rows,
+                    uint32_t count) {
   vv_cell_kind kind = source->kind;
   if (kind == VV_CELL_ROW) {
-    copy_keys(column, *source, VV_CELL_ROW, rows);
+    copy_keys(column, *source, VV_CELL_ROW, rows, count);
   } else if (kind == VV_CELL_INT64 || kind == VV_CELL_TIME) {
-    copy_keys(column, *source, VV_CELL_INT64, rows);
+    copy_keys(column, *source, VV_CELL_INT64, rows, count);
   } else if (kind == VV_CELL_ID) {
-    copy_keys(column, *source, VV_CELL_ID, rows);
+    copy_keys(column, *source, VV_CELL_ID, rows, count);
   } else if (kind == VV_CELL_HANDLE) {
-    copy_keys(column, *source, VV_CELL_HANDLE, rows);
+    copy_keys(column, *source, VV_CELL_HANDLE, rows, count);
   } else {
-    copy_keys(column, *source, kind, rows);
+    copy_keys(column, *source, kind, rows, count);
   }
-  for (uint32_t i = 0; source->type == VV_SQL_REAL && i < rows.end; i++) {
+  for (uint32_t i = 0; source->type == VV_SQL_REAL && i < count; i++) {
     column->cells[i].real = vv_key_to_real(column->cells[i].integer);
   }
 }

@@ -118,23 +118,24 @@ static void keep_strings(reader *self, vv_result_column *column, const vv_trace 
   }
 }
 
-static bool needs_the_caller(const vv_column *source) {
+static bool uses_shared_state(const vv_column *source) {
   return source->type == VV_SQL_TEXT || source->kind == VV_CELL_COMPUTED;
 }
 
-// Worker 0 begins with the columns that touch shared state. Anyone can take the others.
+// Worker 0 begins with the columns that use shared state. Any worker can take the others.
 static bool copy_columns(void *context, unsigned worker, __attribute__((unused)) vv_error *error) {
   reader *self = context;
   vv_result *result = self->result;
   const vv_column *const *sources = vv_query_rows(self->query)->columns;
-  vv_span rows = {self->scanned, 0, (uint32_t)result->row_count};
+  uint32_t count = (uint32_t)result->row_count;
   for (size_t i = 0; worker == 0 && i < result->column_count; i++) {
-    if (!needs_the_caller(sources[i])) continue;
-    vv_copy_column(&result->columns[i], sources[i], rows);
+    if (!uses_shared_state(sources[i])) continue;
+    vv_copy_column(&result->columns[i], sources[i], self->scanned, count);
     if (sources[i]->type == VV_SQL_TEXT) keep_strings(self, &result->columns[i], sources[i]->trace);
   }
   for (size_t i; (i = self->next_column++) < result->column_count;) {
-    if (!needs_the_caller(sources[i])) vv_copy_column(&result->columns[i], sources[i], rows);
+    if (uses_shared_state(sources[i])) continue;
+    vv_copy_column(&result->columns[i], sources[i], self->scanned, count);
   }
   return true;
 }
