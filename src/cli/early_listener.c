@@ -49,9 +49,9 @@ static bool is_equal(const char *a, const char *b) {
 // The client always begins with these. 0 for anything else.
 static uint16_t port_of_client(int argc, char **argv) {
   if (argc < 4 || !is_equal(argv[1], "-D") || !is_equal(argv[2], "--http-port")) return 0;
-  int port = 0;
+  unsigned port = 0;
   for (const char *digit = argv[3]; *digit; digit++) {
-    port = port * 10 + *digit - '0';
+    port = port * 10 + (unsigned)(*digit - '0');
     if (*digit < '0' || *digit > '9' || port > UINT16_MAX) return 0;
   }
   return (uint16_t)port;
