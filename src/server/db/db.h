@@ -12,15 +12,13 @@
 typedef struct vv_db_pool vv_db_pool;
 typedef struct vv_db vv_db;  // a connection, for one thread at a time
 
-typedef enum { VV_DB_INT, VV_DB_REAL, VV_DB_TEXT, VV_DB_BYTES } vv_db_type;
+typedef enum { VV_DB_INT, VV_DB_TEXT, VV_DB_BYTES } vv_db_type;
 
-// In a result, a number fills both `integer` and `real`, a truth is 0 or 1, and `text` has a NUL
-// after it. A null is all zeros but for `is_null`.
+// In a result, `text` has a NUL after it, and a null is all zeros but for `is_null`.
 typedef struct {
   vv_db_type type;
   bool is_null;
   int64_t integer;
-  double real;
   vv_text text;
 } vv_db_value;
 

@@ -6,24 +6,12 @@
 #include "server/db/driver.h"
 
 // From pg_type.dat.
-enum {
-  OID_BOOL = 16,
-  OID_BYTEA = 17,
-  OID_INT8 = 20,
-  OID_INT2 = 21,
-  OID_INT4 = 23,
-  OID_TEXT = 25,
-  OID_FLOAT4 = 700,
-  OID_FLOAT8 = 701,
-  OID_NUMERIC = 1700,
-};
+enum { OID_BYTEA = 17, OID_INT8 = 20, OID_INT4 = 23, OID_TEXT = 25 };
 
 enum { NUMBER_SIZE = 32 };
 
-static const Oid OID_OF_TYPE[] = {[VV_DB_INT] = OID_INT8,
-                                  [VV_DB_REAL] = OID_FLOAT8,
-                                  [VV_DB_TEXT] = OID_TEXT,
-                                  [VV_DB_BYTES] = OID_BYTEA};
+static const Oid OID_OF_TYPE[] = {
+    [VV_DB_INT] = OID_INT8, [VV_DB_TEXT] = OID_TEXT, [VV_DB_BYTES] = OID_BYTEA};
 
 // A commit is durable, on a synchronous replica too, whatever the cluster's default. A machine that
 // vanishes in the middle of a transaction does not keep its locks.
@@ -140,10 +128,9 @@ typedef struct {
 
 static const char *spell(vv_db *db, const vv_db_value *value) {
   if (value->is_null) return NULL;
-  if (value->type == VV_DB_TEXT || value->type == VV_DB_BYTES) return value->text.data;
+  if (value->type != VV_DB_INT) return value->text.data;
   char *number = vv_arena_alloc(&db->results, NUMBER_SIZE);
-  if (value->type == VV_DB_INT) snprintf(number, NUMBER_SIZE, "%" PRId64, value->integer);
-  if (value->type == VV_DB_REAL) snprintf(number, NUMBER_SIZE, "%.17g", value->real);
+  snprintf(number, NUMBER_SIZE, "%" PRId64, value->integer);
   return number;
 }
 
@@ -179,35 +166,12 @@ static vv_db_value read_bytes(vv_db *db, const char *escaped) {
   return vv_db_bytes(kept);
 }
 
-static vv_db_value read_number(vv_text text, Oid type) {
-  vv_db_value value = {VV_DB_REAL, .real = strtod(text.data, NULL)};
-  if (vv_text_to_int(text, &value.integer)) {
-    if (type != OID_FLOAT4 && type != OID_FLOAT8) value.type = VV_DB_INT;
-  } else if (value.real > (double)INT64_MIN && value.real < (double)INT64_MAX) {
-    value.integer = (int64_t)value.real;
-  }
-  return value;
-}
-
 static vv_db_value read_cell(vv_db *db, const PGresult *result, int row, int column) {
   if (PQgetisnull(result, row, column)) return (vv_db_value){.is_null = true};
   vv_text text = {PQgetvalue(result, row, column), (size_t)PQgetlength(result, row, column)};
   Oid type = PQftype(result, column);
-  switch (type) {
-    case OID_BOOL:
-      return read_number(vv_text_of(*text.data == 't' ? "1" : "0"), type);
-    case OID_INT2:
-    case OID_INT4:
-    case OID_INT8:
-    case OID_FLOAT4:
-    case OID_FLOAT8:
-    case OID_NUMERIC:
-      return read_number(text, type);
-    case OID_BYTEA:
-      return read_bytes(db, text.data);
-    default:
-      return vv_db_text(vv_db_keep(db, text));
-  }
+  if (type == OID_INT4 || type == OID_INT8) return vv_db_int(strtoll(text.data, NULL, 10));
+  return type == OID_BYTEA ? read_bytes(db, text.data) : vv_db_text(vv_db_keep(db, text));
 }
 
 static void read_rows(vv_db *db, PGresult *result, vv_db_rows *rows) {
@@ -253,7 +217,6 @@ static void append_cell(vv_buffer *out, const vv_db_value *value) {
   static const char HEX_DIGITS[] = "0123456789abcdef";
   if (value->is_null) return vv_buffer_printf(out, "\\N");
   if (value->type == VV_DB_INT) return vv_buffer_printf(out, "%" PRId64, value->integer);
-  if (value->type == VV_DB_REAL) return vv_buffer_printf(out, "%.17g", value->real);
   if (value->type == VV_DB_BYTES) vv_buffer_printf(out, "\\\\x");
   for (size_t i = 0; i < value->text.size; i++) {
     uint8_t byte = (uint8_t)value->text.data[i];

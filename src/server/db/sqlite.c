@@ -75,7 +75,6 @@ static int bind(sqlite3_stmt *statement, size_t number, const vv_db_value *value
   const vv_text text = value->text;
   if (!at || value->is_null) return SQLITE_OK;
   if (value->type == VV_DB_INT) return sqlite3_bind_int64(statement, at, value->integer);
-  if (value->type == VV_DB_REAL) return sqlite3_bind_double(statement, at, value->real);
   return value->type == VV_DB_TEXT
              ? sqlite3_bind_text64(statement, at, text.data, text.size, SQLITE_STATIC, SQLITE_UTF8)
              : sqlite3_bind_blob64(statement, at, text.data, text.size, SQLITE_STATIC);
@@ -84,14 +83,10 @@ static int bind(sqlite3_stmt *statement, size_t number, const vv_db_value *value
 static vv_db_value read_cell(vv_db *db, sqlite3_stmt *statement, int column) {
   int type = sqlite3_column_type(statement, column);
   if (type == SQLITE_NULL) return (vv_db_value){.is_null = true};
-  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
-    return (vv_db_value){type == SQLITE_INTEGER ? VV_DB_INT : VV_DB_REAL,
-                         .integer = sqlite3_column_int64(statement, column),
-                         .real = sqlite3_column_double(statement, column)};
-  }
+  if (type == SQLITE_INTEGER) return vv_db_int(sqlite3_column_int64(statement, column));
   const char *bytes = sqlite3_column_blob(statement, column);
   vv_text text = vv_db_keep(db, (vv_text){bytes, (size_t)sqlite3_column_bytes(statement, column)});
-  return type == SQLITE_TEXT ? vv_db_text(text) : vv_db_bytes(text);
+  return type == SQLITE_BLOB ? vv_db_bytes(text) : vv_db_text(text);
 }
 
 typedef struct {

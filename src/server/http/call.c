@@ -98,8 +98,6 @@ static void write_value(vv_json *json, const char *key, const vv_db_value *value
     vv_json_null(json, key);
   } else if (value->type == VV_DB_INT) {
     vv_json_int(json, key, value->integer);
-  } else if (value->type == VV_DB_REAL) {
-    vv_json_real(json, key, value->real);
   } else {
     vv_json_text(json, key, value->text);
   }

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <time.h>
+#include <stdatomic.h>
+
+#include "base/system.h"
 
 enum { CHANGES_IN_A_BATCH = 5000, FOLLOW_SECONDS = 2 };
 
@@ -28,7 +30,7 @@ struct vv_index {
   followed_fleet *fleets;
   pthread_t follower;
   sem_t closing;
-  bool is_closing;
+  atomic_bool is_closing;
 };
 
 typedef struct {
@@ -63,7 +65,7 @@ static void add_incident(vv_fleet *fleet, const vv_db_value *row) {
                                 .standing = row[IS_STRONG].integer ? VV_STRONG : VV_WEAK};
   size_t index = vv_fleet_add(fleet, incident, labels);
   if (!row[DURATION].is_null) {
-    vv_fleet_measure(fleet, index, vv_text_of(VV_DURATION_METRIC), row[DURATION].real);
+    vv_fleet_measure(fleet, index, vv_text_of(VV_DURATION_METRIC), (double)row[DURATION].integer);
   }
   for (vv_text rest = row[METRICS].text; rest.size;) {
     vv_text number = vv_text_split(&rest, ' '), name = vv_text_split(&number, '=');
@@ -117,9 +119,7 @@ static bool catch_up(void *context, vv_error *error) {
     vv_fleet_expire(&followed->fleet, followed->reached.kept_from_ms = goal.kept_from_ms);
   }
   while (followed->reached.changes < goal.changes) {
-    if (__atomic_load_n(&self->index->is_closing, __ATOMIC_RELAXED)) {
-      return vv_fail(error, "the server is stopping");
-    }
+    if (self->index->is_closing) return vv_fail(error, "the server is stopping");
     int64_t until = VV_MIN(followed->reached.changes + CHANGES_IN_A_BATCH, goal.changes);
     if (!apply_changes(self, until, error)) return false;
   }
@@ -179,8 +179,7 @@ static void *follow(void *context) {
     visit self = {index, .db = vv_db_take(index->server->pool)};
     vv_guard(follow_all, &self, &(vv_error){0});
     vv_db_give_back(self.db);
-    clock_gettime(CLOCK_MONOTONIC, &next);
-    next.tv_sec += FOLLOW_SECONDS;
+    next = vv_timespec_of(vv_awake_time() + FOLLOW_SECONDS * VV_NS_PER_SECOND);
   } while (sem_clockwait(&index->closing, CLOCK_MONOTONIC, &next));
   return NULL;
 }
@@ -199,7 +198,7 @@ vv_index *vv_index_open(const vv_server *server, vv_error *error) {
 
 void vv_index_close(vv_index *index) {
   if (!index) return;
-  __atomic_store_n(&index->is_closing, true, __ATOMIC_RELAXED);
+  index->is_closing = true;
   sem_post(&index->closing);
   pthread_join(index->follower, NULL);
   for (followed_fleet *followed = index->fleets, *next; followed; followed = next) {

@@ -103,11 +103,12 @@ static bool fetch_runs(contest *self, vv_side side, vv_error *error) {
   if (!windows) return false;
   if (!self->usual_window_ns && windows->count) {
     double lengths[MOST_CANDIDATES];
-    for (size_t i = 0; i < windows->count; i++) lengths[i] = vv_db_row(windows, i)[1].real;
+    for (size_t i = 0; i < windows->count; i++)
+      lengths[i] = (double)vv_db_row(windows, i)[1].integer;
     self->usual_window_ns = vv_median(lengths, windows->count);
   }
   for (size_t i = 0, listed = 0; i < windows->count && listed < MOST_RUNS; i++) {
-    double length = vv_db_row(windows, i)[1].real, usual = self->usual_window_ns;
+    double length = (double)vv_db_row(windows, i)[1].integer, usual = self->usual_window_ns;
     if (length > usual * MOST_WINDOW_RATIO || length < usual / MOST_WINDOW_RATIO) {
       self->passed_over[side]++;
       continue;
