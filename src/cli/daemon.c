@@ -98,7 +98,7 @@ static bool run_service(void *context, vv_error *error) {
     sigwait(&endings, &(int){0});
   }
   vv_host_destroy(host);
-  if (probes) vv_probes_free(probes);
+  vv_probes_free(probes);
   return started;
 }
 

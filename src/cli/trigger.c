@@ -1,7 +1,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "cli/cli.h"
 #include "vivace/session.h"
 #include "wire/ipc.h"
@@ -42,8 +42,7 @@ static bool fire(vv_client *client, const char *name, vv_trigger_outcome *outcom
     return false;
   }
   vv_reply reply;
-  for (uint64_t deadline = vv_awake_time() + TIMEOUT_MS * VV_NS_PER_MS;
-       !vv_client_next(client, &reply);) {
+  for (uint64_t deadline = vv_after_ms(TIMEOUT_MS); !vv_client_next(client, &reply);) {
     vv_client_wait(client, deadline);
     if (vv_awake_time() > deadline || !vv_inbox_receive(&client->inbox, client->socket))
       return false;
@@ -87,8 +86,7 @@ vv_exit_code vv_command_trigger(int argc, char **argv) {
   snprintf(path, sizeof path, "%.*s", (int)strcspn(paths, ","), paths);
   vv_client client;
   vv_error error;
-  if (!vv_client_open(&client, VV_PRODUCER_PORT, path, vv_awake_time() + TIMEOUT_MS * VV_NS_PER_MS,
-                      &error)) {
+  if (!vv_client_open(&client, VV_PRODUCER_PORT, path, vv_after_ms(TIMEOUT_MS), &error)) {
     return vv_cli_fail("%s", error.message);
   }
   vv_exit_code code = fire_all(&client, producer, argv + optind);

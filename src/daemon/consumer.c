@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "wire/fields/packet.h"
 #include "wire/ipc.h"
 #include "wire/quoted.h"
@@ -103,7 +103,7 @@ static bool is_healthy(const vv_consumer *consumer, vv_error *error) {
 }
 
 static uint64_t patience_of(const vv_consumer *consumer) {
-  return vv_awake_time() + consumer->patience_ms * VV_NS_PER_MS;
+  return vv_after_ms(consumer->patience_ms);
 }
 
 // Frees the arguments.
@@ -151,7 +151,7 @@ vv_consumer *vv_consumer_connect(const char *path, vv_error *error) {
   vv_consumer *consumer = calloc(1, sizeof *consumer);
   if (!consumer) vv_fail(error, "out of memory");
   if (!consumer || !vv_client_open(&consumer->client, VV_CONSUMER_PORT, path,
-                                   vv_awake_time() + CONNECT_TIMEOUT_MS * VV_NS_PER_MS, error)) {
+                                   vv_after_ms(CONNECT_TIMEOUT_MS), error)) {
     free(consumer);
     return NULL;
   }
@@ -200,7 +200,7 @@ bool vv_consumer_enable(vv_consumer *consumer, vv_text config, int file, vv_erro
 }
 
 bool vv_consumer_wait(vv_consumer *consumer, int timeout_ms, vv_error *error) {
-  uint64_t deadline = timeout_ms < 0 ? VV_NEVER : vv_awake_time() + timeout_ms * VV_NS_PER_MS;
+  uint64_t deadline = timeout_ms < 0 ? VV_NEVER : vv_after_ms(timeout_ms);
   if (!receive(consumer, timeout_ms ? deadline : 0, error)) return false;
   note_all_news(consumer);
   return is_healthy(consumer, error);

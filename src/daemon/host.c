@@ -9,7 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "daemon/host_state.h"
 #include "daemon/session.h"
 
@@ -220,7 +220,7 @@ void vv_host_destroy(vv_host *host) {
   if (host->has_thread) {
     vv_host_lock(host);
     host->is_ending = true;
-    host->ends_by = vv_awake_time() + GRACE_MS * VV_NS_PER_MS;
+    host->ends_by = vv_after_ms(GRACE_MS);
     vv_host_unlock(host);
     pthread_join(host->thread, NULL);
   }

@@ -15,10 +15,6 @@ static vv_producer_port *port_of(const vv_instance *instance) {
   return instance->source->producer->context;
 }
 
-bool vv_instance_is_starting(const vv_instance *instance) {
-  return vv_producer_port_of(instance->source->producer) && instance->context;
-}
-
 static void send_command(vv_producer_port *port, uint32_t kind, vv_proto_writer *fields) {
   vv_proto_writer command = {.failed = fields->failed};
   vv_put_text(&command, kind, vv_proto_written(fields));
@@ -96,7 +92,7 @@ static void set_up(vv_instance *instance) {
 static void start(vv_instance *instance) {
   tell(instance, VV_COMMAND_START);
   if (((vv_remote_source *)instance->source)->acknowledges_start) {
-    instance->context = instance;
+    instance->owes_start = true;
   } else {
     vv_session_report_instance(instance, VV_OBSERVED_STARTED);
   }
@@ -114,7 +110,7 @@ static void clear(vv_instance *instance) {
 
 static void stop(vv_instance *instance) {
   tell(instance, VV_COMMAND_STOP);
-  instance->context = NULL;
+  instance->owes_start = false;
   // One that let the flush time out is not waited for a second time.
   if (instance->awaited_flush) vv_instance_stopped(instance);
   vv_session_report_instance(instance, VV_OBSERVED_STOPPED);

@@ -139,8 +139,8 @@ static void unregister_source(vv_producer_port *port, vv_text name) {
 static void acknowledge(vv_producer_port *port, vv_call call, uint64_t instance_id) {
   vv_instance *instance = vv_producer_instance(&port->producer, instance_id);
   if (instance && call == VV_CALL_SOURCE_STOPPED) vv_instance_stopped(instance);
-  if (!instance || !vv_instance_is_starting(instance)) return;
-  instance->context = NULL;
+  if (!instance || !instance->owes_start) return;
+  instance->owes_start = false;
   vv_session_report_instance(instance, VV_OBSERVED_STARTED);
 }
 

@@ -30,9 +30,6 @@ typedef struct {
 // NULL for a producer that is built in.
 vv_producer_port *vv_producer_port_of(const vv_producer *producer);
 
-// Whether the instance's producer has yet to say that it has started.
-bool vv_instance_is_starting(const vv_instance *instance);
-
 // How the service core reaches such a producer.
 extern const vv_producer_calls vv_remote_producer_calls;
 

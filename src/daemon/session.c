@@ -224,7 +224,7 @@ static void report_start_when_due(vv_hosted_session *session) {
     session->started_by = now + recording->config.stop_timeout_ms * VV_NS_PER_MS;
   }
   for (const vv_instance *each = recording->instances; each; each = each->next) {
-    if (vv_instance_is_starting(each) && now < session->started_by) return;
+    if (each->owes_start && now < session->started_by) return;
   }
   session->started_by = VV_NEVER;
   vv_proto_writer event = {0};

@@ -2,6 +2,7 @@
 #include "record/plan.h"
 #include "record/recorder.h"
 #include "wire/fields/ftrace.h"
+#include "wire/fields/ipc.h"
 
 enum { MOST_PRODUCERS_NAMED = 8 };
 
@@ -57,11 +58,15 @@ static const char *cause_on_phone(const vv_recorder *recorder, vv_text name) {
 
 static const char *cause_of_absence(const vv_recorder *recorder, vv_text name) {
   bool is_kernel = vv_text_is(name, VV_FTRACE_SOURCE) || vv_text_is(name, VV_PROCESS_STATS_SOURCE);
-  if (has_filter(recorder->options->config, name))
+  if (has_filter(recorder->options->config, name)) {
     return "no producer that its filter admits offered it";
+  }
   if (vv_text_starts(name, "android.")) return "only Android has it; use --adb";
   if (is_kernel) return "no producer offered it; is traced_probes running?";
   if (!vv_text_is(name, VV_TRACK_EVENT_SOURCE)) return "no producer offered it";
+  if (recorder->options->command && (getenv("VIVACE_OUTPUT") || getenv("VIVACE_CONFIG"))) {
+    return "with VIVACE_OUTPUT or VIVACE_CONFIG set, a program records only for itself";
+  }
   return "no program with the Vivace or Perfetto SDK connected";
 }
 
@@ -70,6 +75,8 @@ void vv_explain_empty_source(const vv_recorder *recorder, vv_text name, vv_buffe
   size_t start = cause->count;
   if (vv_text_is(name, VV_FTRACE_SOURCE) && tally->ftrace_failures.count) {
     VV_EACH (failure, &tally->ftrace_failures) vv_list_append(cause, start, vv_text_of(*failure));
+  } else if (vv_proto_find(recorder->options->config, VV_CONFIG_DEFERRED_START).value) {
+    vv_buffer_printf(cause, "the config has deferred_start, so the session never started");
   } else if (!recorder->session) {
     vv_buffer_printf(cause, "%s", cause_on_phone(recorder, name));
   } else if (vv_text_is(name, VV_PROCESS_STATS_SOURCE) && !tally->ftrace_failures.count &&

@@ -4,10 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/deadline.h"
 #include "daemon/host.h"
 #include "record/plan.h"
 #include "record/recorder.h"
 #include "wire/config_catalog.h"
+#include "wire/fields/ipc.h"
 #include "wire/sockets.h"
 
 enum { START_TIMEOUT_MS = 10000, LONGEST_SOCKET_FOLDER = 64 };
@@ -56,7 +58,10 @@ static bool connect_to_service(local_recording *self, vv_error *error) {
     return host_service(self, error);
   }
   if ((self->consumer = vv_consumer_connect(NULL, error))) return true;
-  if (options->service == VV_SERVICE_RUNNING || getenv(VV_CONSUMER_SOCKET_VARIABLE)) return false;
+  if (options->service == VV_SERVICE_RUNNING) return false;
+  if (getenv(VV_CONSUMER_SOCKET_VARIABLE)) {
+    return vv_fail(error, "%s; --own-service records without it", error->message);
+  }
   vv_recorder_tell(self->recorder, "No service is in reach (%s).", error->message);
   return host_service(self, error);
 }
@@ -77,8 +82,9 @@ static bool start_session(local_recording *self, vv_error *error) {
                           writes_into_file ? recorder->output.gathered.fd : -1, error)) {
     return false;
   }
-  uint64_t deadline = vv_awake_time() + START_TIMEOUT_MS * VV_NS_PER_MS;
-  bool starts_now = vv_plan_trigger_mode(config) != VV_TRIGGER_MODE_START;
+  uint64_t deadline = vv_after_ms(START_TIMEOUT_MS);
+  bool starts_now = vv_plan_trigger_mode(config) != VV_TRIGGER_MODE_START &&
+                    !vv_proto_find(config, VV_CONFIG_DEFERRED_START).value;
   while (starts_now && recorder->options->command && !session->has_started && !session->has_ended &&
          vv_awake_time() < deadline) {
     if (!vv_consumer_wait(self->consumer, 100, error)) return false;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/deadline.h"
 #include "record/adb.h"
 #include "record/phone_config.h"
 #include "record/plan.h"
@@ -38,8 +39,6 @@ static bool is_answer(const phone_recording *self, const char *answer) {
   return vv_text_is(vv_buffer_text(&self->adb.output), answer);
 }
 
-static uint64_t after_ms(uint64_t ms) { return vv_awake_time() + ms * VV_NS_PER_MS; }
-
 // Android 9 and 10 have the service, but start it only on a Pixel.
 static bool enable_traced(phone_recording *self, vv_error *error) {
   vv_adb *adb = &self->adb;
@@ -51,7 +50,7 @@ static bool enable_traced(phone_recording *self, vv_error *error) {
     vv_recorder_tell(self->recorder,
                      "Turning on the tracing service of %s (persist.traced.enable).", adb->serial);
     if (!vv_adb_shell(adb, NULL, error, "setprop persist.traced.enable 1")) return false;
-    deadline = after_ms(PROPERTY_TIMEOUT_MS);
+    deadline = vv_after_ms(PROPERTY_TIMEOUT_MS);
   }
   return vv_fail(error, "the tracing service of %s does not start", adb->serial);
 }
@@ -137,7 +136,8 @@ static bool start_perfetto(phone_recording *self, vv_error *error) {
   if (!vv_adb_start(&self->adb, line, vv_proto_written(&self->config), &self->perfetto, error))
     return false;
   bool is_running = true;
-  for (uint64_t deadline = after_ms(START_TIMEOUT_MS); is_running && vv_awake_time() < deadline;) {
+  for (uint64_t deadline = vv_after_ms(START_TIMEOUT_MS);
+       is_running && vv_awake_time() < deadline;) {
     is_running = vv_adb_read(&self->perfetto, POLL_MS, &self->log);
     vv_text log = vv_buffer_text(&self->log);
     if (vv_text_find(log, "\n")) vv_text_consume_int(&log, &self->perfetto_pid);
@@ -151,7 +151,7 @@ static bool await_markers(phone_recording *self, vv_error *error) {
   vv_text config = self->recorder->options->config, ftrace = vv_plan_ftrace(config);
   bool has_apps = vv_proto_find(ftrace, VV_FTRACE_CONFIG_ATRACE_APPS).number;
   if (!has_apps || vv_plan_trigger_mode(config) == VV_TRIGGER_MODE_START) return true;
-  for (uint64_t deadline = after_ms(PROPERTY_TIMEOUT_MS);
+  for (uint64_t deadline = vv_after_ms(PROPERTY_TIMEOUT_MS);
        vv_awake_time() < deadline && vv_adb_read(&self->perfetto, POLL_MS, &self->log);) {
     if (!vv_adb_shell(&self->adb, NULL, error, "getprop debug.atrace.app_number")) return false;
     if (self->adb.output.count && !is_answer(self, "0")) break;
@@ -175,7 +175,7 @@ static bool launch_app(phone_recording *self, vv_error *error) {
                    problem);
   bool has_end = recorder->options->command || vv_plan_trigger_mode(config) ||
                  vv_proto_find(config, VV_CONFIG_DURATION_MS).value;
-  if (!has_end) recorder->watch.stop_at = after_ms(AFTER_LAUNCH_MS);
+  if (!has_end) recorder->watch.stop_at = vv_after_ms(AFTER_LAUNCH_MS);
   return true;
 }
 
@@ -202,7 +202,8 @@ static bool stop_perfetto(phone_recording *self, vv_error *error) {
   if (is_running && self->perfetto_pid > 1) {
     if (!vv_adb_shell(&self->adb, NULL, error, "kill -INT %" PRId64 " || true", self->perfetto_pid))
       return false;
-    for (uint64_t deadline = after_ms(STOP_TIMEOUT_MS); is_running && vv_awake_time() < deadline;) {
+    for (uint64_t deadline = vv_after_ms(STOP_TIMEOUT_MS);
+         is_running && vv_awake_time() < deadline;) {
       is_running = vv_adb_read(&self->perfetto, POLL_MS, &self->log);
     }
   }

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/deadline.h"
 #include "base/vec.h"
 #include "probes/procfs/status.h"
 
@@ -141,7 +142,7 @@ bool vv_watch_wait(vv_watch *watch, int fd) {
 bool vv_watch_end_command(vv_watch *watch) {
   if (watch->has_children) reap(watch);
   watch->interrupts++;
-  watch->stop_at = vv_awake_time() + GRACE_MS * VV_NS_PER_MS;
+  watch->stop_at = vv_after_ms(GRACE_MS);
   if (watch->command) kill(watch->command, SIGTERM);
   while (watch->command && vv_watch_wait(watch, -1)) continue;
   // Each that ends may leave us children of its own.

@@ -75,8 +75,7 @@ static uint64_t check_watched(vv_detector *detector, uint64_t now) {
 // If this thread is long overdue, the whole process stood still, as it does under a debugger or a
 // freezer. Work from before then starts its current period afresh.
 static void sleep_watching(vv_detector *detector, uint64_t deadline) {
-  const struct timespec until = {(time_t)(deadline / VV_NS_PER_SECOND),
-                                 (long)(deadline % VV_NS_PER_SECOND)};
+  const struct timespec until = vv_timespec_of(deadline);
   pthread_cond_timedwait(&detector->changed, &vv_field_mutex, &until);
   uint64_t now = vv_awake_time();
   if (now < deadline + STOPPED_AFTER_MS * VV_NS_PER_MS) return;

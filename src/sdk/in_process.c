@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "sdk/background.h"
 #include "sdk/entry.h"
 #include "wire/quoted.h"
@@ -268,8 +268,7 @@ bool vv_session_wait(vv_session *session, uint32_t timeout_ms) {
   VV_FORWARD(session_wait, session, timeout_ms);
   if (!session) return true;
   session_call call;
-  bool ended = begin_call(&call, session, NULL) &&
-               wait_for_end(session, vv_awake_time() + timeout_ms * VV_NS_PER_MS);
+  bool ended = begin_call(&call, session, NULL) && wait_for_end(session, vv_after_ms(timeout_ms));
   end_call(&call);
   return ended;
 }

@@ -54,8 +54,7 @@ bool vv_sdk_wait(uint64_t deadline) {
     pthread_cond_init(&sdk_changed, &attributes);
     sdk_changed_is_ready = true;
   }
-  const struct timespec until = {(time_t)(deadline / VV_NS_PER_SECOND),
-                                 (long)(deadline % VV_NS_PER_SECOND)};
+  const struct timespec until = vv_timespec_of(deadline);
   return deadline == VV_NEVER ? !pthread_cond_wait(&sdk_changed, &sdk_mutex)
                               : !pthread_cond_timedwait(&sdk_changed, &sdk_mutex, &until);
 }

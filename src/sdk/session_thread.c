@@ -2,7 +2,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "sdk/entry.h"
 #include "sdk/in_process.h"
 
@@ -21,8 +21,7 @@ void vv_session_thread_wake(vv_store *store) {
 }
 
 static void sleep_until(vv_store *store, uint32_t wakeups, uint64_t deadline) {
-  const struct timespec until = {(time_t)(deadline / VV_NS_PER_SECOND),
-                                 (long)(deadline % VV_NS_PER_SECOND)};
+  const struct timespec until = vv_timespec_of(deadline);
   syscall(SYS_futex, &store->wakeups, FUTEX_WAIT_UNTIL, wakeups,
           deadline == VV_NEVER ? NULL : &until, NULL, -1);
 }
@@ -131,7 +130,7 @@ void vv_session_thread_run(void *argument) {
   vv_buffer_file displaced = session->buffer;
   vv_sdk_unlock();
   // With no idle core, this thread has taken its creator's, which should have it back first.
-  sleep_until(store, 0, vv_awake_time() + VV_NS_PER_MS);
+  sleep_until(store, 0, vv_after_ms(1));
   vv_buffer_file_close_displaced(&displaced);
 
   vv_error error;

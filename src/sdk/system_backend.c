@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "sdk/background.h"
 #include "sdk/system_commands.h"
 
@@ -35,10 +35,8 @@ static struct {
   } triggers[MOST_WAITING_TRIGGERS];
 } keeper;
 
-static uint64_t in_ms(uint64_t ms) { return vv_awake_time() + ms * VV_NS_PER_MS; }
-
 static uint64_t end_of_patience(void) {
-  return in_ms(*keeper.named_socket ? PATIENCE_IF_NAMED_MS : PATIENCE_MS);
+  return vv_after_ms(*keeper.named_socket ? PATIENCE_IF_NAMED_MS : PATIENCE_MS);
 }
 
 static bool send_trigger(const char *name) {
@@ -66,7 +64,7 @@ static vv_trigger_outcome trigger_system(const char *name) {
   free(keeper.triggers[0].name);
   memmove(keeper.triggers, keeper.triggers + 1, sizeof keeper.triggers - sizeof *last);
   last->name = strdup(name);
-  last->expires_at = in_ms(keeper.trigger_ttl_ms);
+  last->expires_at = vv_after_ms(keeper.trigger_ttl_ms);
   return VV_TRIGGER_UNDECLARED;
 }
 
@@ -85,14 +83,14 @@ static uint64_t end_startup_when_due(void) {
 }
 
 static void connect_after(uint32_t delay_ms) {
-  for (uint64_t at = in_ms(delay_ms); keeper.is_on && vv_awake_time() < at;) {
+  for (uint64_t at = vv_after_ms(delay_ms); keeper.is_on && vv_awake_time() < at;) {
     uint64_t startup_end = end_startup_when_due();
     vv_sdk_wait(VV_MIN(at, startup_end));
   }
   if (!keeper.is_on) return;
   vv_client client;
   vv_sdk_unlock();
-  bool reached = reach_service(&client, in_ms(VV_SEND_TIMEOUT_MS));
+  bool reached = reach_service(&client, vv_after_ms(VV_SEND_TIMEOUT_MS));
   vv_sdk_lock();
   if (reached && !keeper.is_on) vv_client_close(&client);
   if (!reached || !keeper.is_on) return;
@@ -105,7 +103,7 @@ static void connect_after(uint32_t delay_ms) {
 static void wait_and_serve(void) {
   uint64_t deadline = end_startup_when_due();
   for (const vv_channel *each = system_producer.link->channels; each; each = each->next) {
-    if (each->instance_id) deadline = VV_MIN(deadline, in_ms(COMMIT_PERIOD_MS));
+    if (each->instance_id) deadline = VV_MIN(deadline, vv_after_ms(COMMIT_PERIOD_MS));
   }
   const vv_client client = system_producer.link->client;
   vv_sdk_unlock();
@@ -124,7 +122,7 @@ static void keep_connection(void *unused) {
       delay_ms = VV_MIN(2 * delay_ms, LONGEST_RETRY_MS);
       continue;
     }
-    uint64_t lasting_from = in_ms(LONGEST_RETRY_MS);
+    uint64_t lasting_from = vv_after_ms(LONGEST_RETRY_MS);
     while (keeper.is_on && system_producer.is_connected) wait_and_serve();
     if (vv_awake_time() > lasting_from) delay_ms = FIRST_RETRY_MS;
   }
@@ -162,7 +160,7 @@ static void start_keeping(void) {
 static void stop_keeping(void) {
   if (!keeper.is_on) return;
   keeper.is_on = false;
-  uint64_t deadline = in_ms(3 * VV_SEND_TIMEOUT_MS);
+  uint64_t deadline = vv_after_ms(3 * VV_SEND_TIMEOUT_MS);
   if (system_producer.is_connected) {
     vv_producer_stop_sources(&system_producer);
     // A thread that waits on a socket which the app has closed cannot be woken.
@@ -228,7 +226,7 @@ void vv_system_backend_start(const vv_options *options) {
   size_kb = VV_MIN(VV_MAX(size_kb, LEAST_MEMORY_KB), VV_LARGEST_SHARED_MEMORY >> 10);
   system_producer.memory_size = (size_kb << 10) / VV_SMALLEST_PAGE * VV_SMALLEST_PAGE;
   system_producer.takes_more_memory = !options->shared_memory_kb;
-  keeper.startup_ends_at = in_ms(options->startup_ms);
+  keeper.startup_ends_at = vv_after_ms(options->startup_ms);
   if (options->startup_ms) vv_startup_begin(&system_producer, options->startup_categories);
   start_keeping();
 }

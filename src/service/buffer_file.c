@@ -87,6 +87,9 @@ bool vv_recover(const char *buffer_path, const char *trace_path, vv_error *error
   char drained[PATH_MAX];
   find_drained(drained, buffer_path, store->header->writes_in_place);
   bool recovered = vv_trace_file_save(trace_path, store, drained, 0, error);
+  if (!recovered && vv_text_starts(vv_text_of(error->message), drained)) {
+    vv_fail(error, "%s; the buffer continues that file, so keep the two together", error->message);
+  }
   vv_store_release(store);
   return recovered;
 }

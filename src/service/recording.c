@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 #include "service/instances.h"
 #include "service/journal.h"
 #include "wire/fields/packet.h"
@@ -9,9 +9,7 @@
 enum { CLOCKS_PERIOD_MS = 60000, LARGEST_BUFFER_ID = 0xffff };
 
 // A period of 0 never comes round.
-static uint64_t after_period(uint32_t ms) {
-  return ms ? vv_awake_time() + ms * VV_NS_PER_MS : VV_NEVER;
-}
+static uint64_t after_period(uint32_t ms) { return ms ? vv_after_ms(ms) : VV_NEVER; }
 
 static void note(vv_recording *recording, uint32_t service_event) {
   vv_journal_event(&recording->journal, &recording->config, service_event);
@@ -100,7 +98,7 @@ vv_recording *vv_recording_create(vv_service *service, const vv_config *config, 
 
 void vv_recording_accept_trigger(vv_recording *recording, const vv_trigger_rule *rule,
                                  const vv_producer *producer) {
-  uint64_t after_delay = vv_awake_time() + rule->stop_delay_ms * VV_NS_PER_MS;
+  uint64_t after_delay = vv_after_ms(rule->stop_delay_ms);
   uint32_t mode = recording->config.trigger_mode;
   if (mode == VV_TRIGGER_MODE_CLONE) {
     // A trigger that comes during another's delay shares its snapshot.

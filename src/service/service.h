@@ -51,6 +51,7 @@ typedef struct vv_instance {
   void *context;  // the producer's
 
   enum { VV_INSTANCE_SET_UP, VV_INSTANCE_STARTED, VV_INSTANCE_STOPPING, VV_INSTANCE_STOPPED } state;
+  bool owes_start;  // a producer in another process has yet to say that it has started
   uint64_t awaited_flush;
   uint32_t epoch;         // of the buffer, when last cleared
   int64_t reported_loss;  // in packets, by a producer in another process

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_SIZE = 1 << 20 };
+enum { COPY_SIZE = 1 << 20, MOST_LINKS = 40 };
 
 static bool fail_on(const char *path, vv_error *error) {
   return vv_fail(error, "%s: %s", path, strerror(errno));
@@ -48,11 +48,28 @@ static bool write_packets(vv_trace_sink *sink, vv_text packets, vv_error *error)
   return true;
 }
 
+static const char *name_in(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? slash + 1 : path;
+}
+
+// realpath refuses a link whose target is yet to be made.
+static void follow_links(char path[PATH_MAX]) {
+  char target[PATH_MAX];
+  ssize_t size;
+  for (int i = 0; i < MOST_LINKS && (size = readlink(path, target, sizeof target)) > 0; i++) {
+    size_t kept = *target == '/' ? 0 : (size_t)(name_in(path) - path);
+    snprintf(path + kept, PATH_MAX - kept, "%.*s", (int)size, target);
+  }
+}
+
 // The app may change its folder before the trace is written.
-static bool resolve(const char *path, bool exists, char resolved[PATH_MAX]) {
-  if (exists) return realpath(path, resolved);
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-  char folder[PATH_MAX];
+static bool resolve(const char *given, bool exists, char resolved[PATH_MAX]) {
+  if (exists) return realpath(given, resolved);
+  char path[PATH_MAX], folder[PATH_MAX];
+  snprintf(path, sizeof path, "%s", given);
+  follow_links(path);
+  const char *name = name_in(path);
   snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path);
   if (!realpath(folder, resolved) || access(resolved, W_OK)) return false;
   size_t size = strlen(resolved);
@@ -140,7 +157,7 @@ bool vv_trace_file_save(const char *path, vv_store *store, const char *drained, 
 }
 
 void vv_path_with_word(char result[PATH_MAX], const char *path, char separator, unsigned word) {
-  const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+  const char *name = name_in(path);
   const char *dot = strrchr(name, '.');
   if (!dot || dot == name) dot = name + strlen(name);
   snprintf(result, PATH_MAX, "%.*s%c%u%s", (int)(dot - path), path, separator, word, dot);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 
 enum { LENGTH_WORD = 4, BIND_REQUEST = VV_CALL_COUNT + 1 };
 
@@ -117,7 +117,7 @@ vv_frame_head vv_frame_head_of(uint64_t request_id, uint32_t kind, vv_text field
 // A frame that went only in part leaves the stream useless, so the connection is ended.
 static bool send_frame(int socket, vv_frame_head head, vv_text payload, int fd, int flags) {
   struct iovec parts[] = {{head.bytes, head.size}, {(void *)payload.data, payload.size}};
-  uint64_t deadline = vv_awake_time() + VV_SEND_TIMEOUT_MS * VV_NS_PER_MS;
+  uint64_t deadline = vv_after_ms(VV_SEND_TIMEOUT_MS);
   while (parts[0].iov_len || parts[1].iov_len) {
     ssize_t sent = vv_socket_send(socket, parts, VV_LENGTH(parts), fd, flags);
     if (sent < 0 && errno == EINTR && vv_awake_time() < deadline) continue;

@@ -36,6 +36,11 @@ def test_bad_options(options, message, classes):
     assert message in java([classes], f"-javaagent:{AGENT}={options}", "app.Exits", status=2).stderr
 
 
+def test_rules_that_match_nothing_are_reported(classes, trace):
+    done = java([classes], f"-javaagent:{AGENT}=include=com.nothing", "app.Exits", trace=trace)
+    assert "matched no class" in done.stderr
+
+
 @pytest.mark.parametrize(("loader", "slices"), [("parentless", 9), ("strict", 0)])
 def test_class_loaders_of_their_own(loader, slices, classes, trace):
     agent = f"-javaagent:{AGENT}=include=app.Exits"

@@ -216,6 +216,17 @@ def test_categories_that_leave_nothing_are_the_cause(recorder):
     assert "./app started it, but wrote nothing in the enabled categories" in errors
 
 
+def test_a_program_that_records_for_itself_is_the_cause(recorder):
+    own = {"VIVACE_OUTPUT": "/dev/null"}
+    errors = recorder.run("--", "./app", "once", config=EVENTS, env=own, status=3)
+    assert "a program records only for itself" in errors
+
+
+def test_a_deferred_start_is_the_cause(recorder):
+    config = EVENTS + "deferred_start: true"
+    assert "never started" in recorder.run("--", "./app", "once", config=config, status=3)
+
+
 @pytest.mark.parametrize("mode", ["START_TRACING", "STOP_TRACING", "CLONE_SNAPSHOT"])
 @pytest.mark.parametrize("ending", [["--", "./app", "once"], ["--own-service", "-t", "200ms"]])
 def test_a_trigger_that_never_fires_is_exit_3_and_no_file(recorder, mode, ending):

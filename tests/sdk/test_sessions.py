@@ -266,6 +266,14 @@ def test_the_output_replaces_a_file_behind_a_link_and_spares_a_device(one_app):
     assert one_app.files() == ["app.pftrace", "real"]
 
 
+def test_the_output_makes_the_file_that_links_lead_to(one_app):
+    (one_app.folder / "folder").mkdir()
+    (one_app.folder / "folder/link").symlink_to("real")
+    one_app.trace.symlink_to(one_app.folder / "folder/link")
+    one_app.run("slices", 3)
+    assert one_app.trace.is_symlink() and numbers(one_app.folder / "folder/real") == [0, 1, 2]
+
+
 @pytest.mark.parametrize("slices", range(180_000, 240_000, 4_000))
 def test_idle_threads_do_not_age_a_quiet_threads_last_chunk(one_app, slices):
     one_app.run("wrap", slices, 300, config=ring(1024))

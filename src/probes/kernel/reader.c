@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/system.h"
+#include "base/deadline.h"
 
 // Older kernels call a ring readable as soon as it has one event, and our own waking makes one.
 enum { USUAL_PERIOD_MS = 100, SHORTEST_PERIOD_MS = 2 };
@@ -49,7 +49,7 @@ static void *read_until_stopped(void *context) {
   struct pollfd *awaited = reader->awaited.items;
   pthread_setname_np(pthread_self(), "vivace-kernel");
   while (!awaited->revents) {
-    uint64_t earliest = vv_awake_time() + SHORTEST_PERIOD_MS * VV_NS_PER_MS;
+    uint64_t earliest = vv_after_ms(SHORTEST_PERIOD_MS);
     poll(awaited, reader->awaited.count, reader->period_ms);
     if (vv_awake_time() < earliest) poll(awaited, 1, SHORTEST_PERIOD_MS);
     vv_kernel_reader_flush(reader);

@@ -2,6 +2,8 @@ package vivace.agent;
 
 import java.io.File;
 import java.lang.instrument.Instrumentation;
+import java.util.ArrayList;
+import java.util.List;
 import vivace.instrument.InstrumentException;
 import vivace.instrument.Rules;
 import vivace.runtime.Backend;
@@ -15,28 +17,38 @@ public final class Agent {
   public static void premain(String options, Instrumentation instrumentation) {
     Rules rules = new Rules();
     try {
-      // A comma between parentheses belongs to a method's parameters.
-      StringBuilder option = new StringBuilder();
-      boolean inParentheses = false;
-      for (char letter : (options == null ? "" : options + ",").toCharArray()) {
-        inParentheses = letter == '(' || (inParentheses && letter != ')');
-        if (letter != ',' || inParentheses) {
-          option.append(letter);
-        } else if (option.length() > 0) {
-          apply(option.toString(), rules);
-          option.setLength(0);
-        }
-      }
-      if (inParentheses) {
-        throw new InstrumentException("'(' is never closed in " + options);
+      for (String option : split(options == null ? "" : options)) {
+        apply(option, rules);
       }
     } catch (InstrumentException e) {
       System.err.println("vivace: agent: " + e.getMessage());
       System.exit(EXIT_USAGE);
     }
     if (Backend.get() != null) {
-      instrumentation.addTransformer(new Transformer(rules));
+      Transformer transformer = new Transformer(rules);
+      Runtime.getRuntime().addShutdownHook(transformer.warningOfNoMatch());
+      instrumentation.addTransformer(transformer);
     }
+  }
+
+  /** A comma between parentheses belongs to a method's parameters. */
+  private static List<String> split(String options) {
+    List<String> parts = new ArrayList<>();
+    StringBuilder part = new StringBuilder();
+    boolean inParentheses = false;
+    for (char letter : (options + ",").toCharArray()) {
+      inParentheses = letter == '(' || (inParentheses && letter != ')');
+      if (letter != ',' || inParentheses) {
+        part.append(letter);
+      } else if (part.length() > 0) {
+        parts.add(part.toString());
+        part.setLength(0);
+      }
+    }
+    if (inParentheses) {
+      throw new InstrumentException("'(' is never closed in " + options);
+    }
+    return parts;
   }
 
   private static void apply(String option, Rules rules) {

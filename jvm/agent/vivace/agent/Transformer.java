@@ -17,6 +17,7 @@ final class Transformer implements ClassFileTransformer {
   private final ClassLoader platform = ClassLoader.getSystemClassLoader().getParent();
   private final Map<ClassLoader, Boolean> seesRuntime =
       Collections.synchronizedMap(new WeakHashMap<>());
+  private volatile boolean hasMatched;
 
   Transformer(Rules rules) {
     this.rules = rules;
@@ -29,7 +30,11 @@ final class Transformer implements ClassFileTransformer {
       return null;
     }
     String className = name.replace('/', '.');
-    if (!rules.mayChange(className) || !seesRuntime(loader)) {
+    if (!rules.mayChange(className)) {
+      return null;
+    }
+    hasMatched = true;
+    if (!seesRuntime(loader)) {
       return null;
     }
     Instrumenter instrumenter = new Instrumenter(rules);
@@ -43,6 +48,18 @@ final class Transformer implements ClassFileTransformer {
         warn(warning);
       }
     }
+  }
+
+  /** A shutdown hook, for rules that name the wrong package. */
+  Thread warningOfNoMatch() {
+    return new Thread("vivace-agent") {
+      @Override
+      public void run() {
+        if (!hasMatched) {
+          warn("the rules matched no class that was loaded");
+        }
+      }
+    };
   }
 
   private boolean isPlatform(ClassLoader loader, String name) {
