@@ -23,8 +23,8 @@ static const char USAGE[] =
     "      --perf-file FILE    write the nanoseconds that loading and querying took\n"
     "      --format FORMAT     table (the default on a terminal), csv (elsewhere) or "
     "json\n" VV_DESCRIPTORS_HELP VV_SQL_OPTIONS_HELP
-    "\n"
-    "Perfetto's --wide, --full-sort and --no-ftrace-raw change nothing.\n";
+    "  -W, --wide, --full-sort, --no-ftrace-raw\n"
+    "                          change nothing; Perfetto's scripts have them\n";
 
 typedef struct {
   const char *trace, *descriptors, *perf_file;

@@ -247,8 +247,7 @@ static bool make_join(vv_buffer *text, uint64_t *seed, const table *subject) {
   return false;
 }
 
-// Integers can overflow a sum, and the last digits of a sum of reals go by its order. So these are
-// added up only from columns without extremes, or in the order of one table.
+// The addends are small integers, whose sum neither overflows nor depends on their order.
 static void add_fold(vv_buffer *text, uint64_t *seed, const table *subject) {
   static const char *const OF_ANY[] = {"count", "min", "max"}, *const SUMS[] = {"sum", "avg",
                                                                                 "total"};

@@ -1,5 +1,7 @@
 #include "sql/operators/folder.h"
 
+#include "sql/operators/real_sum.h"
+
 // What the hash table takes for a group, beside its key.
 enum { GROUP_OVERHEAD = 64 };
 
@@ -10,6 +12,7 @@ typedef struct vv_folded {
   int64_t integer;
   union {
     double real;
+    vv_real_sum sum;
     const char *bytes;
   };
 } cell;
@@ -75,7 +78,11 @@ VV_INLINE void read_row(vv_folder *self, cell *row) {
 
 // A sum keeps both forms, and is real once any addend is.
 VV_INLINE bool add(cell *sum, cell value, vv_fold fold) {
-  sum->real += value.type == SQLITE_INTEGER ? (double)value.integer : value.real;
+  if (value.type == SQLITE_INTEGER) {
+    vv_sum_add_integer(&sum->sum, value.integer);
+  } else {
+    vv_sum_add_real(&sum->sum, value.real);
+  }
   sum->type = fold == VV_FOLD_TOTAL ? SQLITE_FLOAT : VV_MAX(sum->type, value.type);
   return sum->type == SQLITE_FLOAT ||
          !__builtin_add_overflow(sum->integer, value.integer, &sum->integer);
@@ -218,7 +225,8 @@ void vv_folder_result(const vv_folder *self, size_t group, unsigned column,
   if (value.type == SQLITE_INTEGER) {
     sqlite3_result_int64(result, value.integer);
   } else if (value.type == SQLITE_FLOAT) {
-    sqlite3_result_double(result, value.real);
+    bool is_sum = self->folds[column] == VV_FOLD_SUM || self->folds[column] == VV_FOLD_TOTAL;
+    sqlite3_result_double(result, is_sum ? vv_sum_value(value.sum) : value.real);
   } else if (value.type == SQLITE_TEXT) {
     sqlite3_result_text(result, value.bytes, (int)value.size, SQLITE_TRANSIENT);
   } else if (value.type == SQLITE_BLOB) {

@@ -4,6 +4,7 @@
 
 #include "sql/engine/sort.h"
 #include "sql/engine/study.h"
+#include "sql/operators/real_sum.h"
 
 // What begins at a place in the order.
 enum { NOTHING_NEW, NEW_PEERS, NEW_PARTITION };
@@ -30,7 +31,7 @@ typedef struct {
   const vv_column *column;  // or NULL
   const uint32_t *ranks;    // if it holds text
   int64_t count, sum, best_key;
-  double total;
+  vv_real_sum total;
   uint32_t best_row;
   bool has_overflowed;
 } running;
@@ -111,9 +112,9 @@ VV_INLINE void add_row(running *frame, vv_window_function function, uint32_t row
     bool is_better = function == VV_WINDOW_MIN ? key < frame->best_key : key > frame->best_key;
     if (is_better || frame->count == 1) frame->best_key = key, frame->best_row = row;
   } else if (function > VV_WINDOW_COUNT && frame->column->type == VV_SQL_REAL) {
-    frame->total += vv_key_to_real(key);
+    vv_sum_add_real(&frame->total, vv_key_to_real(key));
   } else if (function > VV_WINDOW_COUNT) {
-    frame->total += (double)key;
+    vv_sum_add_integer(&frame->total, key);
     frame->has_overflowed |=
         __builtin_add_overflow(frame->sum, key, &frame->sum) || frame->sum == VV_NO_TIME;
   }
@@ -121,6 +122,7 @@ VV_INLINE void add_row(running *frame, vv_window_function function, uint32_t row
 
 // `rows` are those of the frame.
 VV_INLINE answer answer_for(const running *frame, vv_window_function function, vv_span rows) {
+  double total = vv_sum_value(frame->total);
   switch (function) {
     case VV_WINDOW_FIRST_VALUE:
       return (answer){.row = rows.list[rows.begin]};
@@ -129,12 +131,12 @@ VV_INLINE answer answer_for(const running *frame, vv_window_function function, v
     case VV_WINDOW_COUNT:
       return (answer){frame->count};
     case VV_WINDOW_TOTAL:
-      return (answer){.real = frame->total};
+      return (answer){.real = total};
     case VV_WINDOW_AVG:
-      return (answer){.real = frame->count ? frame->total / (double)frame->count : NAN};
+      return (answer){.real = frame->count ? total / (double)frame->count : NAN};
     case VV_WINDOW_SUM:
       if (frame->column->type == VV_SQL_REAL) {
-        return (answer){.real = frame->count ? frame->total : NAN};
+        return (answer){.real = frame->count ? total : NAN};
       }
       return (answer){frame->count ? frame->sum : VV_NO_TIME};
     default:
