@@ -24,8 +24,7 @@ static void note(vv_hosted_session *session, const vv_data_source *source,
       .producer_id = port ? port->id : 0,
       .pid = port ? port->connection.pid : 0,
       .buffer = wanted->buffer,
-      .is_filtered_out = !vv_source_admits(wanted, producer->name) &&
-                         !(producer->alias && vv_source_admits(wanted, producer->alias)),
+      .is_filtered_out = !vv_producer_is_admitted(producer, wanted),
   };
   memcpy(noted->source, source->name, source_size);
   noted->producer = memcpy(noted->source + source_size, producer->name, producer_size);

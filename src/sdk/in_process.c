@@ -85,7 +85,7 @@ static void warn_of_idle_sources(const vv_session *session, const vv_config *con
       continue;
     }
     wants_events = true;
-    if (vv_source_admits(source, self->name) || vv_source_admits(source, self->alias)) continue;
+    if (vv_producer_is_admitted(self, source)) continue;
     vv_warn(&warnings, "%s: its producer name filter leaves out this process, '%s'",
             vv_quoted(source->name).text, self->alias);
   }

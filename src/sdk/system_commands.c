@@ -190,7 +190,11 @@ static void start_source(vv_system_producer *producer, uint64_t id, vv_text conf
   vv_channel_stop(channel);
 }
 
-static void for_each_instance(vv_link *link, uint32_t kind, vv_text command) {
+static void clear_channel(vv_channel *channel) { atomic_fetch_add(&channel->chunks.epoch, 1); }
+
+static void flush_channel(vv_channel *channel) { vv_outlet_flush(channel->outlet); }
+
+static void for_each_instance(vv_link *link, vv_text command, void (*act)(vv_channel *channel)) {
   vv_proto_reader reader = vv_proto_read(command);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     uint64_t id;
@@ -198,10 +202,7 @@ static void for_each_instance(vv_link *link, uint32_t kind, vv_text command) {
            vv_proto_next_value(&field, VV_WIRE_VARINT, &id)) {
       vv_channel *channel = link->channels;
       while (channel && channel->instance_id != id) channel = channel->next;
-      if (!channel || !id) continue;
-      if (kind == VV_COMMAND_CLEAR) atomic_fetch_add(&channel->chunks.epoch, 1);
-      if (kind == VV_COMMAND_FLUSH) vv_outlet_flush(channel->outlet);
-      if (kind == VV_COMMAND_STOP) vv_channel_stop(channel);
+      if (channel && id) act(channel);
     }
   }
 }
@@ -233,17 +234,17 @@ static bool obey_command(vv_system_producer *producer, const vv_proto_field *com
       vv_link_call_with(link, VV_CALL_SOURCE_STARTED, VV_NOTIFY_INSTANCE_ID, id);
       break;
     case VV_COMMAND_STOP:
-      for_each_instance(link, VV_COMMAND_STOP, command->bytes);
+      for_each_instance(link, command->bytes, vv_channel_stop);
       vv_link_call_with(link, VV_CALL_SOURCE_STOPPED, VV_NOTIFY_INSTANCE_ID, id);
       break;
     case VV_COMMAND_FLUSH:
-      for_each_instance(link, VV_COMMAND_FLUSH, command->bytes);
+      for_each_instance(link, command->bytes, flush_channel);
       commit_all(link, 0);
       vv_link_call_with(link, VV_CALL_COMMIT, VV_COMMIT_FLUSH_ID,
                         fields[VV_COMMAND_FLUSH_ID].value);
       break;
     case VV_COMMAND_CLEAR:
-      for_each_instance(link, VV_COMMAND_CLEAR, command->bytes);
+      for_each_instance(link, command->bytes, clear_channel);
       break;
   }
   return true;

@@ -50,16 +50,17 @@ static void set_up(vv_recording *recording, vv_data_source *source,
   if (recording->state == VV_RECORDING_RUNNING) vv_instance_start(instance);
 }
 
+bool vv_producer_is_admitted(const vv_producer *producer, const vv_source_config *wanted) {
+  return vv_source_admits(wanted, producer->name) ||
+         (producer->alias && vv_source_admits(wanted, producer->alias));
+}
+
 void vv_instances_match(vv_recording *recording, vv_data_source *source) {
   if (recording->state > VV_RECORDING_RUNNING) return;
-  const vv_producer *producer = source->producer;
   for (size_t i = 0; i < recording->config.source_count; i++) {
     const vv_source_config *wanted = &recording->config.sources[i];
     if (!vv_text_is(wanted->name, source->name)) continue;
-    if (vv_source_admits(wanted, producer->name) ||
-        (producer->alias && vv_source_admits(wanted, producer->alias))) {
-      set_up(recording, source, wanted);
-    }
+    if (vv_producer_is_admitted(source->producer, wanted)) set_up(recording, source, wanted);
   }
 }
 

@@ -92,6 +92,9 @@ void vv_service_disconnect(vv_producer *producer);
 void vv_producer_add_source(vv_producer *producer, vv_data_source *source);
 void vv_producer_remove_source(vv_data_source *source);
 
+// Whether the filters of a config's source let in its name or its alias.
+bool vv_producer_is_admitted(const vv_producer *producer, const vv_source_config *wanted);
+
 // One answer covers all lower ids. Tick the recordings after either.
 void vv_producer_flushed(vv_producer *producer, uint64_t flush_id);
 void vv_instance_stopped(vv_instance *instance);

@@ -5,6 +5,7 @@ import android.os.Trace;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.zip.CRC32;
+import vivace.TriggerOutcome;
 
 /** Writes through android.os.Trace, which has no arguments, flows, triggers or late timestamps. */
 final class AndroidBackend extends Backend {
@@ -125,6 +126,6 @@ final class AndroidBackend extends Backend {
 
   @Override
   public int trigger(String name) {
-    return 0;
+    return TriggerOutcome.UNDECLARED.ordinal();
   }
 }
