@@ -67,7 +67,7 @@ static void write_unit(vv_json *json, vv_buffer *scratch, const vv_check_result 
   vv_json_begin_object(json, NULL);
   vv_json_string(json, "scope", scope->name);
   vv_json_begin_object(json, "identity");
-  VV_EACH_NAME(name, scope->identity) {
+  VV_EACH_NAME (name, scope->identity) {
     vv_append_id(self, unit, name, scratch);
     vv_json_text(json, name, scratch->count ? vv_buffer_text(scratch) : (vv_text){0});
     scratch->count = 0;

@@ -56,7 +56,7 @@ static vv_key key_after(uint32_t before, const vv_arg *arg) {
 static uint32_t identify(vv_check_result *self, uint32_t slice, const vv_phase_entry *phase) {
   vv_actor owner = vv_track_actor(self->trace, self->trace->slices.track[slice]);
   uint32_t number = vv_keyset_add(&self->keys, (vv_key){OWNER, phase->scope, (uint64_t)owner.pid});
-  VV_EACH_NAME(name, vv_identity_of(self->options.dictionary, phase)) {
+  VV_EACH_NAME (name, vv_identity_of(self->options.dictionary, phase)) {
     const vv_arg *arg = argument_called(self, slice, name);
     if (arg) {
       number = vv_keyset_add(&self->keys, key_after(number, arg));
@@ -116,7 +116,7 @@ static void list_missing(vv_check_result *self, const vv_unit *unit, const char 
     say_next(self, ";");
     vv_say(&self->text, "{text}", name);
   } else if (dictionary->downgrades_on_null) {
-    VV_EACH_NAME(argument, vv_find_phase(dictionary, name)->required_arguments) {
+    VV_EACH_NAME (argument, vv_find_phase(dictionary, name)->required_arguments) {
       if (argument_called(self, slice, argument)) continue;
       say_next(self, ";");
       vv_say(&self->text, "{text}.{text}", name, argument);
@@ -135,9 +135,9 @@ static void list_doubts(vv_check_result *self, const vv_unit *unit, const char *
 
 static void grade(vv_check_result *self, vv_unit *unit) {
   json_t *required = self->options.dictionary->scopes.items[unit->scope].required_phases;
-  VV_EACH_NAME(name, required) list_missing(self, unit, name);
+  VV_EACH_NAME (name, required) list_missing(self, unit, name);
   unit->missing_marker = vv_take_check_text(self);
-  VV_EACH_NAME(name, required) list_doubts(self, unit, name);
+  VV_EACH_NAME (name, required) list_doubts(self, unit, name);
   unit->grade = self->text.count       ? VV_PARTIAL_OR_DUPLICATE
                 : unit->missing_marker ? VV_PARTIAL
                                        : VV_COMPLETE;
