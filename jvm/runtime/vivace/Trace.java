@@ -45,6 +45,8 @@ public final class Trace {
 
   /** Tells the sessions that wait for this trigger to start, stop or take a snapshot. */
   public static TriggerOutcome trigger(String name) {
-    return BACKEND == null ? TriggerOutcome.UNDECLARED : TriggerOutcome.values()[BACKEND.trigger(name)];
+    return BACKEND == null
+        ? TriggerOutcome.UNDECLARED
+        : TriggerOutcome.values()[BACKEND.trigger(name)];
   }
 }
