@@ -48,3 +48,9 @@ vv_loss_place vv_place_loss(const vv_stats *stats, vv_stat stat, const vv_window
                                 : first && all_timed ? VV_LOSS_ELSEWHERE
                                                      : VV_LOSS_UNPLACED};
 }
+
+int64_t vv_whole_from(const vv_trace *trace) {
+  uint32_t rows = VV_MAX(trace->slices.count, trace->sched.count);
+  if (!rows || !trace->stats.totals[VV_STAT_traced_buf_chunks_overwritten]) return trace->start_ts;
+  return (rows == trace->slices.count ? trace->slices.ts : trace->sched.ts)[rows / VV_THIN_SHARE];
+}

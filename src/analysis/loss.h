@@ -14,3 +14,10 @@ typedef struct {
 
 vv_loss_place vv_place_loss(const vv_stats *stats, vv_stat stat, const vv_window *windows,
                             size_t window_count);
+
+// The oldest sixteenth of a ring that has wrapped is not whole: an idle thread keeps its last few
+// events however old, and a busy one loses those before it last sent its names.
+enum { VV_THIN_SHARE = 16 };
+
+// The time from which no thread has lost events to a ring's wrapping, as an estimate.
+int64_t vv_whole_from(const vv_trace *trace);

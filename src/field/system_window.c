@@ -66,7 +66,7 @@ static bool cut(const vv_capture *capture, int recording, vv_trace_file *out,
   const vv_cut_request window = {.from = {capture->from_ns, true}, .to = {capture->to_ns, true}};
   vv_cut_result result;
   if (!vv_cut(&io, &window, &result, error) || !vv_trace_file_commit(out, error)) return false;
-  written->recorded_from = result.trace_start;
+  written->recorded_from = result.whole_from;
   return (written->outline = vv_trace_open(out->path, error));
 }
 

@@ -6,12 +6,13 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "analysis/loss.h"
 #include "field/files.h"
 #include "rewrite/sieve.h"
 #include "wire/fields/packet.h"
 #include "wire/fields/track_event.h"
 
-enum { MOST_RESIDENT = 1 << 20, SAMPLES = 256, THIN_SHARE = 16 };
+enum { MOST_RESIDENT = 1 << 20, SAMPLES = 256 };
 
 typedef struct {
   int64_t ts;
@@ -149,7 +150,7 @@ static void choose_events(trimmer *self) {
   end_track(self, &self->open);
   vv_vec_sort(&self->samples, by_time);
   if (self->samples.count)
-    self->result->whole_from = self->samples.items[self->samples.count / THIN_SHARE];
+    self->result->whole_from = self->samples.items[self->samples.count / VV_THIN_SHARE];
 }
 
 static bool copy_packet(vv_sieve *sieve, bool keeps_event, vv_error *error) {

@@ -17,9 +17,7 @@ typedef struct {
 
 typedef struct {
   vv_window recorded, kept;  // from the first event to the last
-  // Where a ring that has wrapped is whole from. Its oldest sixteenth is not: an idle thread keeps
-  // its last few events however old, and a busy one loses those before it last sent its names.
-  int64_t whole_from;
+  int64_t whole_from;        // as vv_whole_from would say, if the ring has wrapped
 } vv_trim_result;
 
 // Whatever is not an event stays.

@@ -2,6 +2,7 @@
 
 #include "analysis/analyzer.h"
 #include "analysis/check/result.h"
+#include "analysis/loss.h"
 #include "report/evidence.h"
 
 enum { ROWS_SHOWN = 20, ID_WIDTH = 40 };
@@ -151,7 +152,8 @@ static void write_trust(vv_page *page, const vv_check_result *self) {
     if (row->degrades) {
       vv_say(&page->draft, "). Evidence affected: {text}.", row->affected_evidence);
     } else if (row->stat == VV_STAT_traced_buf_chunks_overwritten) {
-      vv_say(&page->draft, "). A thread may have lost all before its first event that is left.");
+      vv_say(&page->draft, "). The trace is whole from about {time}.",
+             vv_whole_from(self->trace) - self->trace->start_ts);
     } else {
       vv_say(&page->draft, "). The window is not affected.");
     }

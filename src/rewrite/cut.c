@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "analysis/loss.h"
 #include "base/duration.h"
 #include "rewrite/cut_bundle.h"
 #include "rewrite/listing.h"
@@ -76,6 +77,7 @@ static bool find_range(cutting *self, vv_error *error) {
   const vv_cut_request *request = self->request;
   vv_cut_result *result = self->result;
   result->trace_start = trace->start_ts;
+  result->whole_from = vv_whole_from(trace);
   result->from = vv_timestamp_of(trace, request->from, trace->start_ts);
   result->to = vv_timestamp_of(trace, request->to, trace->end_ts);
   if (request->slice && !find_slice(self, error)) return false;

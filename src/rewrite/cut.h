@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
   int64_t from, to, trace_start;
+  int64_t whole_from;  // see vv_whole_from
   uint32_t matches;
 } vv_cut_result;
 

@@ -202,6 +202,17 @@ def trust(trace, *options, status):
     return result["trace_quality_status"], result["track_event_trust_level"], decisions
 
 
+def test_a_window_that_a_ring_has_overwritten_is_partial():
+    wrapped = packet(trace_stats=dict(buffer_stats=[dict(chunks_overwritten=12)]))
+    trace = THREAD + phase("Idle", 0) + b"".join(map(frame, range(50, 70))) + wrapped
+    assert (
+        check(trace, "--to", "2s", dictionary=None, status=1)["trace_quality_status"] == "partial"
+    )
+    assert "whole from about 5004.0 ms" in " ".join(
+        vivace("check", "-", input=trace).stdout.split()
+    )
+
+
 def test_a_ring_that_wrapped_is_not_thereby_weak():
     wrapped = packet(trace_stats=dict(buffer_stats=[{}, dict(chunks_overwritten=12)]))
     expected = ("complete", "strong", {"traced_buf_chunks_overwritten": "none"})

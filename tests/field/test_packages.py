@@ -170,8 +170,7 @@ def test_an_app_that_was_silent_throughout_the_window_gets_its_package(any_route
 def test_a_ring_that_has_wrapped_reports_its_shortfall(any_route):
     any_route.set_preset(CONFIG.replace("2048", "256"))
     app = any_route.armed_app()
-    if any_route.route == "in-process":
-        app.do("idle_thread")  # whose one old event the ring never overwrites
+    app.do("idle_thread")  # whose one old event the ring never overwrites
     written = []
     for number in range(200):
         written.append(boot_time())

@@ -41,7 +41,9 @@ static bool judge(vv_check_result *self, vv_stat stat) {
   const stat_family *family = family_of(stat);
   vv_window asked = {self->options.from_ts, self->options.to_ts};
   bool degrades =
-      gravity >= VV_LOST && vv_place_loss(stats, stat, &asked, 1).where != VV_LOSS_ELSEWHERE;
+      stat == VV_STAT_traced_buf_chunks_overwritten
+          ? asked.to < vv_whole_from(self->trace)
+          : gravity >= VV_LOST && vv_place_loss(stats, stat, &asked, 1).where != VV_LOSS_ELSEWHERE;
   const char *otherwise = gravity >= VV_LOST ? "outside_window" : "none";
   vv_judged_stat row = {.stat = stat,
                         .index = -1,
