@@ -1,4 +1,5 @@
-// Fills a NumPy matrix of objects with a result's columns.
+// A result's columns as a matrix of objects, for NumPy to wrap. One of NumPy's own would first be
+// cleared and then filled with None.
 #include "base/hash.h"
 #include "huge_pages.h"
 #include "rows.h"
@@ -47,47 +48,67 @@ static bool fill_column(vv_py_rows *self, vv_result_column column, seen_numbers 
       made = shared_integer(seen, column.cells[row].integer);
     }
     if (!made) return false;
-    Py_XDECREF(slots[row]);
     slots[row] = made;
   }
   return true;
 }
 
 typedef struct {
+  size_t count;
+  PyObject *slots[];  // NULL after a failure
+} matrix;
+
+typedef struct {
   vv_py_rows *rows;
   PyObject *numbers;  // a list of the columns
-  Py_buffer slots;
+  size_t slot_count;
+  matrix *matrix;
+  seen_numbers seen;
 } filling;
+
+static bool allocate(void *context, __attribute__((unused)) vv_error *error) {
+  filling *call = context;
+  seen_numbers *seen = &call->seen;
+  seen->count = 1;
+  while (seen->count < VV_MIN(call->rows->result->row_count, MOST_REMEMBERED)) seen->count *= 2;
+  seen->by_hash = vv_pages_alloc(seen->count, sizeof *seen->by_hash);
+  call->matrix = vv_pages_alloc(1 + call->slot_count, sizeof(PyObject *));
+  call->matrix->count = call->slot_count;
+  return true;
+}
 
 static bool fill_columns(void *context) {
   const filling *call = context;
   const vv_result *result = call->rows->result;
-  PyObject **slots = (PyObject **)call->slots.buf;
-  seen_numbers seen = {.count = 1};
-  while (seen.count < VV_MIN(result->row_count, MOST_REMEMBERED)) seen.count *= 2;
-  if (!(seen.by_hash = PyMem_Calloc(seen.count, sizeof *seen.by_hash))) return PyErr_NoMemory();
-  bool filled = true;
-  for (Py_ssize_t i = 0; filled && i < PyList_Size(call->numbers); i++) {
+  PyObject **slots = call->matrix->slots;
+  for (Py_ssize_t i = 0; i < PyList_Size(call->numbers); i++, slots += result->row_count) {
     size_t number = PyLong_AsSize_t(PyList_GetItem(call->numbers, i));
-    if (number >= result->column_count) PyErr_SetString(PyExc_IndexError, "no such column");
-    filled = !PyErr_Occurred() && fill_column(call->rows, result->columns[number], seen, slots);
-    slots += result->row_count;
+    if (number >= result->column_count) {
+      PyErr_SetString(PyExc_IndexError, "no such column");
+      return false;
+    }
+    if (!fill_column(call->rows, result->columns[number], call->seen, slots)) return false;
   }
-  PyMem_Free(seen.by_hash);
-  return filled;
+  return true;
 }
 
-PyObject *vv_py_fill(PyObject *rows, PyObject *arguments) {
+static void free_matrix(matrix *self) {
+  for (size_t i = 0; i < self->count; i++) Py_XDECREF(self->slots[i]);
+  vv_pages_free(self);
+}
+
+static void drop_matrix(PyObject *capsule) { free_matrix(PyCapsule_GetPointer(capsule, NULL)); }
+
+PyObject *vv_py_matrix(PyObject *rows, PyObject *arguments) {
   filling call = {.rows = (vv_py_rows *)rows};
-  PyObject *matrix;
-  if (!PyArg_ParseTuple(arguments, "O!O", &PyList_Type, &call.numbers, &matrix) ||
-      PyObject_GetBuffer(matrix, &call.slots, PyBUF_WRITABLE | PyBUF_FORMAT | PyBUF_C_CONTIGUOUS)) {
-    return NULL;
-  }
-  size_t count = (size_t)PyList_Size(call.numbers) * call.rows->result->row_count;
-  bool fits = !strcmp(call.slots.format, "O") && (size_t)call.slots.len == count * sizeof(void *);
-  if (!fits) PyErr_SetString(PyExc_ValueError, "fill needs an object for each cell");
-  bool filled = fits && vv_py_make_objects(count, fill_columns, &call);
-  PyBuffer_Release(&call.slots);
-  return filled ? Py_NewRef(Py_None) : NULL;
+  if (!PyArg_ParseTuple(arguments, "O!", &PyList_Type, &call.numbers)) return NULL;
+  call.slot_count = (size_t)PyList_Size(call.numbers) * call.rows->result->row_count;
+  vv_error error;
+  if (!vv_guard(allocate, &call, &error)) PyErr_NoMemory();
+  bool is_filled = call.matrix && vv_py_make_objects(call.slot_count, fill_columns, &call);
+  vv_pages_free(call.seen.by_hash);
+  PyObject *owner = is_filled ? PyCapsule_New(call.matrix, NULL, drop_matrix) : NULL;
+  if (owner) return Py_BuildValue("NN", owner, PyLong_FromVoidPtr((void *)call.matrix->slots));
+  if (call.matrix) free_matrix(call.matrix);
+  return NULL;
 }

@@ -138,7 +138,7 @@ static PyMethodDef methods[] = {
     {"names", names, METH_NOARGS, NULL},
     {"kinds", kinds, METH_NOARGS, NULL},
     {"next_row", next_row, METH_O, NULL},
-    {"fill", vv_py_fill, METH_VARARGS, NULL},
+    {"matrix", vv_py_matrix, METH_VARARGS, NULL},
     {"text_columns", text_columns, METH_NOARGS, NULL},
     {"arrow", arrow, METH_NOARGS, NULL},
     {0},

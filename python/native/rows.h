@@ -26,4 +26,4 @@ VV_INLINE PyObject *vv_py_object_at(vv_py_rows *self, const vv_result_column *co
   return Py_XNewRef(*known);
 }
 
-PyObject *vv_py_fill(PyObject *rows, PyObject *arguments);
+PyObject *vv_py_matrix(PyObject *rows, PyObject *arguments);

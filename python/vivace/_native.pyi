@@ -2,9 +2,6 @@
 
 from typing import TypeVar, final
 
-import numpy as np
-import numpy.typing as npt
-
 _Row = TypeVar("_Row")
 _Texts = tuple[bytes, ...]
 _Time = tuple[int, bool] | None  # nanoseconds, and whether they are a timestamp
@@ -23,8 +20,8 @@ class Rows:
     def text_columns(self) -> list[int]:
         """Those that have a text, and otherwise only NULL."""
 
-    def fill(self, columns: list[int], matrix: npt.NDArray[np.object_], /) -> None:
-        """Puts each of those columns into a row of the matrix."""
+    def matrix(self, columns: list[int], /) -> tuple[object, int]:
+        """The objects of those columns, one after another: their owner, and their address."""
 
     def next_row(self, row_class: type[_Row], /) -> _Row: ...
     def arrow(self) -> tuple[object, object]: ...

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from vivace import _threads
 from vivace.common.query_result_iterator import QueryResultIterator
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 TAKES_BLOCKS = int(pd.__version__.partition(".")[0]) >= 3
-ROWS_WORTH_A_THREAD = 50_000
 
 
 def typed_frame(result: QueryResultIterator) -> pd.DataFrame:
@@ -47,18 +44,10 @@ def _frame_with_arrow_texts(result: QueryResultIterator, names: pd.Index[Any]) -
 
     texts = result._rows.text_columns()
     others = [number for number in range(len(names)) if number not in texts]
-    arrow_table = _start_arrow_table(result) if texts else None
     blocks: list[Any] = [(result._objects(others), np.array(others))] if others else []
-    if arrow_table:
+    if texts:
         text_type: Any = names.dtype
-        columns = arrow_table().columns
+        columns = result.as_arrow_table().columns
         blocks += [(text_type.__from_arrow__(columns[n]), np.array([n])) for n in texts]
     frame: pd.DataFrame = create_dataframe_from_blocks(blocks, pd.RangeIndex(len(result)), names)
     return frame
-
-
-def _start_arrow_table(result: QueryResultIterator) -> Callable[[], pa.Table]:
-    """Making objects holds the GIL, but this needs none, so another core can do it meanwhile."""
-    if len(result) < ROWS_WORTH_A_THREAD:
-        return result.as_arrow_table
-    return _threads.start(result.as_arrow_table).result

@@ -140,6 +140,16 @@ static bool copy_columns(void *context, unsigned worker, __attribute__((unused))
   return true;
 }
 
+// The kernel keeps freed pages for the core that freed them, which is the caller's. Another core
+// would get memory that was never used, and in a virtual machine that can be fifty times as slow.
+static void take_huge_pages(vv_result *result) {
+  enum { CELLS_IN_HUGE_PAGE = (2 << 20) / sizeof(vv_result_cell) };
+  for (size_t i = 0; i < result->column_count; i++) {
+    vv_result_cell *cells = result->columns[i].cells;
+    for (size_t row = 0; row < result->row_count; row += CELLS_IN_HUGE_PAGE) cells[row].integer = 0;
+  }
+}
+
 // For a plain scan, which is at its first row: lists the rows, and then copies a column at a time.
 static bool add_scanned_rows(reader *self, vv_rows *scan, vv_error *error) {
   size_t count = 0, capacity = 0;
@@ -155,6 +165,7 @@ static bool add_scanned_rows(reader *self, vv_rows *scan, vv_error *error) {
   if (step == VV_STEP_FAILED) return false;
   reserve_rows(self->result, count);
   self->result->row_count = count;
+  take_huge_pages(self->result);
   size_t workers = count < ROWS_WORTH_A_THREAD ? 1 : vv_worker_count();
   return vv_parallel((unsigned)VV_MIN(workers, self->result->column_count), copy_columns, self,
                      error);

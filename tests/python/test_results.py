@@ -3,6 +3,7 @@
 import gc
 import pickle
 import random
+import weakref
 
 import numpy as np
 import pandas as pd
@@ -77,6 +78,17 @@ def test_changing_a_frame_leaves_the_result_alone(tp, typed):
     frame = result.as_pandas_dataframe(typed=typed)
     frame.loc[0, "a"] = frame.loc[0, "b"] = 7
     assert vars(next(result)) == {"a": 1, "b": 1.5}
+
+
+def test_a_frame_keeps_its_objects_alive_and_then_frees_them(tp):
+    kept, replacement = tp.query("SELECT 1000, 2.5").as_pandas_dataframe().to_numpy(), {1}
+    gc.collect()
+    assert kept.tolist() == [[1000, 2.5]]
+    frame = tp.query("SELECT 1000 AS x").as_pandas_dataframe()
+    frame.iat[0, 0], alive = replacement, weakref.ref(replacement)
+    del frame, replacement
+    gc.collect()
+    assert alive() is None
 
 
 def test_repeated_column_names(tp):

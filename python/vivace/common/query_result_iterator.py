@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Self
 
 from vivace import _native
@@ -85,8 +86,9 @@ class QueryResultIterator:
         """A matrix with a row for each of those columns."""
         with needs("numpy"):
             import numpy as np
-        matrix = np.empty((len(columns), self.row_count), dtype=object)
-        self._rows.fill(columns, matrix)
-        return matrix
+        owner, address = self._rows.matrix(columns)
+        shape = len(columns), self.row_count
+        layout = {"version": 3, "shape": shape, "typestr": "|O", "data": (address, False)}
+        return np.asarray(SimpleNamespace(owner=owner, __array_interface__=layout))
 
     Row = Row
