@@ -21,14 +21,16 @@ CASES = [
     ("1,000,000 rows into pandas", "many_rows", "android", "vivace"),
     ("Export with -e", "export", "small", "vivace"),
     ("Export with -e", "export", "android", "vivace"),
+    ("The same, with `ftrace_event`", "export_all", "android", "vivace"),
 ]
+EXPORT_FLAGS = {"export": ["--no-ftrace-raw"], "export_all": []}
 
 
 def seconds_for(job: str, program: Path, trace: Path) -> float:
-    if job != "export":
+    if job not in EXPORT_FLAGS:
         return float(run_once([PYTHON, CLIENT, program, trace, job]).output)
     database = SCRATCH / "export.db"
-    seconds = run_once([program, "--no-ftrace-raw", "-e", database, trace]).seconds
+    seconds = run_once([program, *EXPORT_FLAGS[job], "-e", database, trace]).seconds
     database.unlink()
     return seconds
 
