@@ -8,6 +8,7 @@
 
 enum {
   PAGES_PER_WRITE = 32,
+  KEPT_IN_CACHE = 64 << 20,
   PAGE_COUNT_OFFSET = 28,                    // in the file's header
   LOCK_PAGE = (1 << 30) / VV_PAGE_SIZE + 1,  // SQLite locks its bytes, so it holds nothing
 };
@@ -28,6 +29,9 @@ static void write_pending(vv_page_file *file) {
   if (!file->failure && !write_at(file->fd, offset, file->pending, size)) file->failure = errno;
   // The disk takes these while the next are made, which leaves the final sync little to wait for.
   sync_file_range(file->fd, offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+  // What it has taken by now need not fill the system's cache.
+  if (offset > KEPT_IN_CACHE)
+    posix_fadvise(file->fd, 0, offset - KEPT_IN_CACHE, POSIX_FADV_DONTNEED);
   file->pending_count = 0;
 }
 
