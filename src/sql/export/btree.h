@@ -1,5 +1,5 @@
 // Lays out a table's rows as SQLite's file format has them: https://sqlite.org/fileformat2.html.
-// Rows come in order, so each page is written once. That is four times as fast as an INSERT.
+// Rows come in order, so each page is written once. That is several times as fast as an INSERT.
 #pragma once
 
 #include "base/buffer.h"
