@@ -1,15 +1,19 @@
 """Rotating the key of the packages at rest, with the server running."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from field_receiver import unseal
+from harness import require
 from nacl.exceptions import CryptoError
 from nacl.public import PrivateKey
 from packages import TRACE, hex_id, package
 from tracing_service import eventually
 
 from server import Process
+
+NOBODY = 65534
 
 
 def key_command(server, *arguments, **expected):
@@ -61,7 +65,7 @@ def test_a_rotation_leaves_nothing_that_the_old_key_opens(server):
     assert new in server.process.output
     server.public_key = new
     server.upload(package("late"))
-    actions = [entry["action"] for entry in server.get("/v1/audit", "admin")["entries"]]
+    actions = [action for (action,) in server.sql("SELECT action FROM audit")]
     assert (actions.count("rotate"), actions.count("drop")) == (1, 1)
 
 
@@ -72,7 +76,7 @@ def test_a_key_that_a_package_may_need_is_not_dropped(local):
     local.upload(package("whole"))
     whole, old, new = path.read_bytes(), local.public_key, key_command(local, "add")
     for key in old, new:
-        assert "from before the current one" in key_command(local, "drop", key, status=2)
+        assert "no rotation has replaced" in key_command(local, "drop", key, status=2)
     assert "no such key" in key_command(local, "drop", "ab" * 32, status=2)
     path.write_bytes(whole[:-1])
     assert hex_id("damaged") in key_command(local, "rotate", status=2)
@@ -81,6 +85,36 @@ def test_a_key_that_a_package_may_need_is_not_dropped(local):
     path.write_bytes(whole)
     key_command(local, "rotate")
     key_command(local, "drop", old)
+
+
+def test_a_key_that_a_restored_database_has_never_seen_is_not_dropped(local):
+    key_file, database = local.data / "secret.key", local.data / "vivace.sqlite"
+    package_id = local.upload(package("a"))
+    local.process.stop()
+    backup, old_secret = database.read_bytes(), key_file.read_text()
+    unseen = key_command(local, "add")
+    key_command(local, "rotate")
+    key_command(local, "drop", local.public_key)
+
+    database.write_bytes(backup)
+    key_file.write_text(key_file.read_text() + old_secret)
+    assert "no rotation has replaced" in key_command(local, "drop", unseen, status=2)
+    for command in ["add"], ["rotate"], ["drop", unseen], ["drop", local.public_key]:
+        key_command(local, *command)
+    local.restart()
+    local.drain()
+    assert local.call("GET", f"/v1/packages/{package_id}/trace").body == package("a")[TRACE]
+
+
+def test_a_rotation_by_root_leaves_the_packages_to_their_owner(local):
+    require(os.geteuid() == 0, "needs root")
+    local.upload(package("a"))
+    local.process.stop()
+    for path in local.data.rglob("*"):
+        os.chown(path, NOBODY, NOBODY)
+    key_command(local, "add")
+    key_command(local, "rotate")
+    assert {path.stat().st_uid for path in local.data.rglob("*")} == {NOBODY}
 
 
 def test_a_worker_that_lacks_the_new_key_sets_nothing_aside(local):

@@ -24,9 +24,19 @@ static vv_path draft_of(const vv_path *shelf, const char *name) {
   return vv_path_in(shelf->text, draft);
 }
 
+// Or a rotation under sudo would leave packages that the server cannot read.
+static bool give_to_shelfs_owner(const vv_path *file, const vv_path *shelf, vv_error *error) {
+  struct stat owned;
+  return geteuid() ||
+         (!stat(shelf->text, &owned) &&
+          (!owned.st_uid || !lchown(file->text, owned.st_uid, owned.st_gid))) ||
+         vv_fail_on_path(file->text, error);
+}
+
 static bool put(vv_blobs *blobs, const char *name, vv_text content, vv_error *error) {
   const vv_path shelf = shelf_of(blobs, name), draft = draft_of(&shelf, name);
   if (vv_make_folders(shelf.text, error) && vv_write_durably(draft.text, content, error) &&
+      give_to_shelfs_owner(&draft, &shelf, error) &&
       (!rename(draft.text, vv_path_in(shelf.text, name).text) ||
        vv_fail_on_path(draft.text, error))) {
     return vv_sync_path(shelf.text, error) && vv_sync_path(((folder *)blobs)->path.text, error);

@@ -47,35 +47,44 @@ static bool audit(vv_db *db, const char *action, const char *public_hex, vv_erro
   return vv_audit_write(db, &(vv_audit_entry){.action = action, .target = target}, error);
 }
 
+// The file's other keys become known too, as replaced ones, so that they can be dropped.
 bool vv_server_keys_advance(const vv_server *server, vv_db *db, vv_error *error) {
   vv_server_keys keys;
   if (!vv_server_keys_read(server, db, &keys, error)) return false;
   const char *next = last_key(&keys.ring);
   if (!strcmp(next, keys.current.public_hex)) return true;
-  const vv_db_rows *added = vv_db_run(db, "add_key", VV_DB_ARGS(vv_db_string(next)), error);
-  if (!added) return false;
-  return added->changed ? audit(db, "rotate", next, error)
-                        : vv_fail(error, "the file's last key is an old one; add a new key");
+  bool is_new = false;
+  VV_EACH (key, &keys.ring) {
+    const vv_db_rows *added =
+        vv_db_run(db, "add_key", VV_DB_ARGS(vv_db_string(key->public_hex)), error);
+    if (!added) return false;
+    is_new = added->changed;
+  }
+  return is_new ? audit(db, "rotate", next, error)
+                : vv_fail(error, "the file's last key is an old one; add a new key");
 }
 
 // A restore, or a rotation that was broken off, can leave a blob with a later key than its row
-// says. So all must be at the current one. A foreign key holds an upload under way to that.
+// says, even one that the database has never seen. So a rotation must have replaced the key, and
+// all must be at the current one. A foreign key holds an upload under way to that.
 bool vv_server_keys_drop(const vv_server *server, vv_db *db, const char *public_hex,
                          vv_error *error) {
   vv_server_keys keys;
   if (!vv_server_keys_read(server, db, &keys, error)) return false;
   const vv_server_key *key = vv_key_ring_find(&keys.ring, public_hex);
   if (!key) return vv_fail(error, "the file has no such key; see 'vivace server key list'");
-  if (key->offset >= keys.current.offset) {
-    return vv_fail(error, "only a key from before the current one can be dropped");
-  }
   const vv_db_rows *behind =
       vv_db_run(db, "is_any_behind_key", VV_DB_ARGS(vv_db_int(keys.current_number)), error);
   if (!behind) return false;
   if (behind->count) {
     return vv_fail(error, "some packages are sealed to an old key; run 'vivace server key rotate'");
   }
-  return vv_db_run(db, "drop_key", VV_DB_ARGS(vv_db_string(public_hex)), error) &&
-         audit(db, "drop", public_hex, error) &&
+  const vv_db_rows *dropped =
+      vv_db_run(db, "drop_key", VV_DB_ARGS(vv_db_string(public_hex)), error);
+  if (!dropped) return false;
+  if (!dropped->changed) {
+    return vv_fail(error, "no rotation has replaced this key; rotate to a newer one first");
+  }
+  return audit(db, "drop", public_hex, error) &&
          vv_key_file_erase(server->key_file.text, key, error);
 }

@@ -17,7 +17,7 @@ bool vv_server_keys_read(const vv_server *server, vv_db *db, vv_server_keys *key
 // For a first start. It makes the file if there is none.
 bool vv_server_keys_begin(const vv_server *server, vv_db *db, vv_error *error);
 
-// Makes the file's last key the current one, unless it is already.
+// Makes the file's last key the current one, unless it is already. Call it in a transaction.
 bool vv_server_keys_advance(const vv_server *server, vv_db *db, vv_error *error);
 
 // Takes an older key out of the database and the file. It refuses while a package may need it.

@@ -6,7 +6,7 @@ INSERT INTO keys SELECT COALESCE(MAX(number), 0) + 1, $1 FROM keys WHERE TRUE
 ON CONFLICT (public_key) DO NOTHING
 
 -- name: drop_key
-DELETE FROM keys WHERE public_key = $1
+DELETE FROM keys WHERE public_key = $1 AND number < (SELECT MAX(number) FROM keys)
 
 -- name: count_sealed_to_key
 SELECT COUNT(*) FROM packages WHERE sealed_to = (SELECT number FROM keys WHERE public_key = $1)
