@@ -18,8 +18,9 @@ struct vv_sql {
   vv_strings macro_names;
   VV_VEC(const struct vv_macro *) macros;  // by the number of the name
   unsigned call_depth, join_depth, include_depth;
-  unsigned open_results;       // of all queries
-  int64_t least_rows_to_fold;  // with fewer, an aggregate of all is not worth rewriting
+  unsigned open_results;           // of all queries
+  int64_t least_rows_to_fold;      // with fewer, an aggregate of all is not worth rewriting
+  const char *how_to_allow_files;  // the hint with a refusal, if the program has a way
   bool allows_files;
   bool is_checking;  // the statement that is being prepared will not run
 };

@@ -141,9 +141,7 @@ bool vv_script_fail_in_sqlite(const vv_script *script, const char *start, vv_err
   sqlite3 *db = script->sql->db;
   if (sqlite3_errcode(db) == SQLITE_AUTH) {
     vv_fail(error, "SQL may not read or write files");
-    return vv_script_fail_at(
-        script, start, "vivace query and vivace shell can allow it, with --allow-sql-file-access",
-        error);
+    return vv_script_fail_at(script, start, script->sql->how_to_allow_files, error);
   }
   vv_fail(error, "%s", sqlite3_errmsg(db));
   // The offset of an error inside a view is not one in this statement.

@@ -326,12 +326,13 @@ def test_sql_that_goes_wrong_spoils_only_the_summary(judge, sql, error):
     ("settings", "error"),
     [
         (dict(summary_sql="SELECT nope FROM slice"), "no such column: nope"),
-        (dict(summary_sql="ATTACH 'x.db' AS x"), "summary_sql"),
+        (dict(summary_sql="ATTACH 'x.db' AS x"), "may not read or write files"),
         (dict(dictionary=dict(name="a")), "dictionary: "),
         (dict(sql="SELECT 1"), "only the text summary_sql"),
     ],
 )
 def test_bad_settings_are_refused(judge, settings, error):
     judge.new_token("upload", "refused")
-    assert error in set_analysis(judge, "refused", 400, **settings)["error"]
+    refusal = set_analysis(judge, "refused", 400, **settings)["error"]
+    assert error in refusal and "--allow" not in refusal
     assert ask(judge, "analysis", app="refused") == dict(summary_sql=None, dictionary=None)

@@ -158,7 +158,8 @@ def test_modules_can_be_included_twice_and_by_prefix():
     "sql", ["ATTACH '{}/a.db' AS a", "VACUUM INTO '{}/a.db'", "PRAGMA temp_store_directory = '{}'"]
 )
 def test_sql_cannot_touch_files(sql, tmp_path):
-    assert "may not read or write files" in error_of(sql.format(tmp_path))[0]
+    cause, *_, hint = error_of(sql.format(tmp_path))
+    assert "may not read or write files" in cause and "--allow-sql-file-access" in hint
     assert not list(tmp_path.iterdir())
 
 
