@@ -42,16 +42,26 @@ static bool copy_shelves(void *context, unsigned worker, vv_error *error) {
 }
 
 static bool check_is_unused(vv_db *db, void *context, vv_error *error) {
-  (void)context;
+  const vv_server *source = ((const moving *)context)->source;
   const vv_db_rows *id;
-  return vv_db_run(db, "lock_out_other_starts", VV_DB_NO_ARGS, error) &&
-         (id = vv_db_run(db, "get_database_id", VV_DB_NO_ARGS, error)) &&
-         (!id->count || vv_fail(error, "the new database is in use already; it must be empty"));
+  if (!vv_db_run(db, "lock_out_other_starts", VV_DB_NO_ARGS, error) ||
+      !(id = vv_db_run(db, "get_database_id", VV_DB_NO_ARGS, error))) {
+    return false;
+  }
+  if (!id->count) return true;
+  if (!vv_text_is(id->cells->text, source->database_id.text)) {
+    return vv_fail(error, "the new database is in use already; it must be empty");
+  }
+  // A move that died before its last step. Only the operator knows which copy has been used since.
+  return vv_fail(error,
+                 "an earlier move has filled the new database; start the server on it, or if one "
+                 "has run on %s since, move to an empty database",
+                 source->settings.data);
 }
 
 static bool copy_rows(vv_db *db, void *context, vv_error *error) {
   const moving *self = context;
-  return check_is_unused(db, NULL, error) && vv_db_copy(self->source->pool, db, error);
+  return check_is_unused(db, context, error) && vv_db_copy(self->source->pool, db, error);
 }
 
 static bool mark_as_moved(vv_db *db, void *context, vv_error *error) {
@@ -67,7 +77,7 @@ bool vv_server_move(vv_server *source, const vv_server_settings *target, vv_erro
   moving self = {source, .bucket = vv_blobs_open_s3(target->s3, error)};
   if (!self.bucket) return false;
   vv_db_pool *postgres = vv_db_pool_open(target->database, 1, error);
-  bool is_moved = postgres && vv_db_pool_transact(postgres, check_is_unused, NULL, error) &&
+  bool is_moved = postgres && vv_db_pool_transact(postgres, check_is_unused, &self, error) &&
                   vv_blobs_claim(self.bucket, source->database_id.text, error) &&
                   vv_parallel(COPIES_AT_ONCE, copy_shelves, &self, error) &&
                   vv_db_pool_transact(postgres, copy_rows, &self, error) &&

@@ -81,6 +81,15 @@ static bool join(vv_db *db, vv_server *server, const char *id, vv_error *error) 
                   error->message));
 }
 
+// Files that outlived their incident would be in no list.
+static bool check_ttls(const vv_db_value *ttls, vv_error *error) {
+  int64_t files_ms = VV_MAX(ttls[VV_TTL_TRACE].integer, ttls[VV_TTL_LOG].integer);
+  int64_t aggregate_ms = ttls[VV_TTL_AGGREGATE].integer;
+  return files_ms <= aggregate_ms ||
+         vv_fail(error, "--aggregate-days (%g) must be at least --trace-days and --log-days (%g)",
+                 (double)aggregate_ms / VV_MS_PER_DAY, (double)files_ms / VV_MS_PER_DAY);
+}
+
 static bool set_ttls(vv_db *db, const vv_server *server, vv_error *error) {
   const vv_server_settings *settings = &server->settings;
   for (vv_ttl kind = 0; kind < VV_TTL_COUNT; kind++) {
@@ -88,20 +97,17 @@ static bool set_ttls(vv_db *db, const vv_server *server, vv_error *error) {
     if (settings->ttl_ms[kind] && !vv_db_run(db, "set_ttl", ttl, error)) return false;
   }
   const vv_db_rows *ttls = vv_db_run(db, "ttls", VV_DB_NO_ARGS, error);
-  if (ttls && ttls->cells[VV_TTL_AGGREGATE].integer < ttls->cells[VV_TTL_TRACE].integer) {
-    server->warn("--trace-days is above --aggregate-days, so old traces will be in no list");
-  }
-  return ttls;
+  return ttls && check_ttls(ttls->cells, error);
 }
 
 static bool set_up(vv_db *db, void *context, vv_error *error) {
   const opening *self = context;
   const vv_db_rows *id;
   return vv_db_run(db, "lock_out_other_starts", VV_DB_NO_ARGS, error) &&
+         set_ttls(db, self->server, error) &&
          (id = vv_db_run(db, "get_database_id", VV_DB_NO_ARGS, error)) &&
          (id->count ? join(db, self->server, id->cells->text.data, error)
-                    : start_anew(db, self, error)) &&
-         set_ttls(db, self->server, error);
+                    : start_anew(db, self, error));
 }
 
 static bool check_is_not_moved(vv_db *db, void *context, vv_error *error) {

@@ -49,6 +49,8 @@ def test_everything_arrives_and_the_server_goes_on(local, shared):
     assert all_rows(shared, tables) == rows and shared.blobs() == local.blobs()
     for command in ["work"], ["token", "list"]:
         assert "has been moved" in local.command(*command, status=2).stderr
+    local.sql("DELETE FROM settings WHERE name = 'moved'")  # as if it had died before its last step
+    assert "an earlier move has filled" in move(local, shared, status=2)
 
     local.backend = shared
     local.restart()

@@ -15,6 +15,7 @@ from tracing_service import PATIENCE, eventually
 from server import contents_of
 
 LOG, DAY_MS = "log_excerpt.txt", 24 * 3600 * 1000
+AGGREGATE_TTL = 2
 OFTEN = ("--sweep-seconds", 0.05)
 
 
@@ -135,7 +136,7 @@ def search_shelf_of(server, name):
     server.process.stop()
 
 
-def test_a_package_that_a_restored_database_lacks_goes_after_a_day(server):
+def test_a_package_that_a_restored_database_lacks_goes_no_sooner_than_a_trace(server):
     server.upload(package("known"))
     ((known, content),) = server.blobs().items()
     stray, foreign = known[:2] + "0" * 30, known[:2] + "1" * 30
@@ -144,8 +145,8 @@ def test_a_package_that_a_restored_database_lacks_goes_after_a_day(server):
     server.backend.plant(foreign, b"some other program's")
     search_shelf_of(server, known)
     ((name, due_ms),) = server.sql("SELECT name, due_ms FROM loose_blobs")
-    assert name == stray and due_ms >= before_ms + DAY_MS and len(server.blobs()) == 3
-    assert "does not know 1 packages" in server.process.log.read_text()
+    assert name == stray and due_ms >= before_ms + 30 * DAY_MS and len(server.blobs()) == 3
+    assert "1 packages in the store; they go in 30 days" in server.process.log.read_text()
 
     server.sql("UPDATE loose_blobs SET due_ms = 0")
     server.restart(*OFTEN)
@@ -216,11 +217,11 @@ def test_a_deletion_in_an_unknown_app_is_refused(server, app):
 
 
 def test_a_device_can_be_deleted_after_its_incidents_have_expired(local):
-    local.restart(*OFTEN, "--aggregate-days", 1)
-    assert "old traces will be in no list" in local.process.log.read_text()
     local.upload(package("a"))
     local.drain()
     age(local, 2)
+    local.restart(*OFTEN)
+    local.sql(f"UPDATE ttls SET ms = {DAY_MS} WHERE kind = {AGGREGATE_TTL}")
     eventually(lambda: not local.sql("SELECT * FROM incidents"))
     deleted = local.call("DELETE", f"/v1/devices/{hex_id('device')}", "admin")
     assert deleted.json == {"deleted_packages": 1} and not local.blobs()

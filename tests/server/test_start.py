@@ -126,6 +126,19 @@ def test_a_folder_may_be_named_like_a_uri(tmp_path, monkeypatch):
         assert (server.data / "vivace.sqlite").exists()
 
 
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("--aggregate-days=29", "(29) must be at least --trace-days and --log-days (30)"),
+        ("--log-days=401", "(400) must be at least --trace-days and --log-days (401)"),
+    ],
+)
+def test_files_may_not_outlive_their_incident(tmp_path, option, cause):
+    with Server(tmp_path, starts=False) as server:
+        assert cause in refusal(server, option)
+        assert "first start" in server.process.start().output
+
+
 def test_a_port_that_is_taken_spends_no_first_start(local, tmp_path):
     options = ["--data", tmp_path / "new", "--listen", f"127.0.0.1:{local.process.port}"]
     assert "Address already in use" in refusal(local, *options)

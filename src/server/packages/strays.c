@@ -10,6 +10,7 @@ typedef struct {
   const vv_server *server;
   vv_db *db;
   vv_buffer names, batch, content;
+  int64_t kept_ms;
   size_t found;
 } search;
 
@@ -31,7 +32,7 @@ static bool check_batch(search *self, vv_error *error) {
   for (size_t i = 0; unknown && i < unknown->count; i++) {
     const char *name = unknown->cells[i].text.data;
     if (!is_stored_package(self, name)) continue;
-    if (!vv_blob_let_loose(self->db, name, VV_MS_PER_DAY, error)) return false;
+    if (!vv_blob_let_loose(self->db, name, self->kept_ms, error)) return false;
     self->found++;
   }
   return unknown;
@@ -54,12 +55,16 @@ static bool search_next_shelf(void *context, vv_error *error) {
   return check_batch(self, error);
 }
 
+// A stray may be a package of a newer backup, or of the live database of which this one is a copy.
+// So it stays until its trace would have expired there too.
 bool vv_find_strays(const vv_server *server, vv_db *db, vv_error *error) {
-  search self = {server, .db = db};
+  const vv_db_rows *ttls = vv_db_run(db, "ttls", VV_DB_NO_ARGS, error);
+  if (!ttls) return false;
+  search self = {server, db, .kept_ms = ttls->cells[VV_TTL_TRACE].integer};
   bool is_searched = vv_guard(search_next_shelf, &self, error);
   if (self.found) {
-    server->warn("the database does not know %zu packages in the store; they go in a day",
-                 self.found);
+    server->warn("the database does not know %zu packages in the store; they go in %g days",
+                 self.found, (double)self.kept_ms / VV_MS_PER_DAY);
   }
   vv_vec_free(&self.names);
   vv_vec_free(&self.batch);

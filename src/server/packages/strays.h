@@ -3,6 +3,5 @@
 
 #include "server/server.h"
 
-// Looks through the next shelf. What it finds becomes loose, and goes a day later: time enough to
-// heed the warning, should the server have been started on the wrong backup.
+// Looks through the next shelf. What it finds becomes loose, for as long as traces are kept.
 bool vv_find_strays(const vv_server *server, vv_db *db, vv_error *error);

@@ -30,7 +30,7 @@ ORDER BY received_ms, number LIMIT $4
 UPDATE packages SET has_trace = $5, has_log = $6, sealed_to = $7, blob = $8
 WHERE number = $1 AND has_trace = $2 AND has_log = $3 AND sealed_to = $4
 
--- A package whose files are kept for longer stays as long as they do.
+-- A package stays until its files are gone.
 -- name: expire_packages
 DELETE FROM packages
 WHERE number IN (SELECT number FROM packages WHERE received_ms < $1 AND blob IS NULL LIMIT $2)
