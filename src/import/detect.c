@@ -14,6 +14,7 @@ static const struct {
     {"SIMPLEPERF", "a simpleperf profile, which holds samples and not a trace"},
     {"*version", "an ART method trace, which is not supported"},
     {"SLOW", "an ART method trace, which is not supported"},
+    {"VVBUFFER", "the buffer of a recording; make a trace of it with 'vivace recover'"},
     {"JAVA PROFILE", "a heap dump, not a trace"},
     {"version https://git-lfs", "a Git LFS pointer; fetch the trace with 'git lfs pull'"},
     {"\xfd"

@@ -234,7 +234,6 @@ typedef struct {
 typedef struct {
   vv_event event;
   uint32_t pid;
-  uint32_t namespaced_tid;  // what it calls itself inside a container, or 0
   vv_string name;
 } vv_listed_thread;
 

@@ -42,4 +42,5 @@ void vv_importer_free(vv_importer *importer) {
   vv_vec_free(&importer->late_args);
   vv_vec_free(&importer->stream_ranks);
   vv_map_free(&importer->package_rows);
+  vv_map_free(&importer->outer_tids);
 }

@@ -31,6 +31,7 @@ typedef struct {
   vv_descriptors descriptors;
   VV_VEC(vv_late_args) late_args;
   vv_map slice_renames, track_renames;  // from one vv_string to another
+  vv_map outer_tids;                    // from (pid, what a thread calls itself in a container)
   vv_map metadata_rows, package_rows;   // by name
   VV_VEC(uint32_t) stream_ranks;        // by vv_kernel_stream, from 1; see trackers/ties.h
   uint32_t stream_count;

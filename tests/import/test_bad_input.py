@@ -167,6 +167,7 @@ def test_an_impossible_time_is_skipped():
         (random.Random(5).randbytes(5000), "not a trace"),
         (b"\x89PNG\r\n\x1a\n\0\0", "a PNG image"),
         (b"\x17\x08\x44tracing6\0", "trace-cmd report"),
+        (b"VVBUFFER\1\0\0\0", "vivace recover"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b'{"name": "package", "version": 1}', 'no "traceEvents"'),
         (b'[{"id": 1}]', "no trace events"),

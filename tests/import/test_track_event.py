@@ -235,12 +235,13 @@ def test_a_marked_thread_is_the_main_one():
     assert query(trace, "SELECT tid FROM thread WHERE is_main_thread AND tid") == [(11,)]
 
 
-def test_a_process_in_a_container_is_one_with_its_kernel_events():
+@pytest.mark.parametrize("listed_at", [1, 9])
+def test_a_process_in_a_container_is_one_with_its_kernel_events(listed_at):
     tree = dict(
         processes=dict(pid=500, cmdline="app", nspid=[500, 1]),
         threads=dict(tid=502, tgid=500, nstid=[502, 3]),
     )
-    trace = packet(timestamp=1, process_tree=tree)
+    trace = packet(timestamp=listed_at, process_tree=tree)
     trace += packet(
         timestamp=2,
         sequence=1,

@@ -11,18 +11,20 @@ static vv_text without_current_work(vv_text name) {
   return (vv_text){name.data, size};
 }
 
-// What a task in a container calls itself is the last of its namespaced ids.
-static uint32_t innermost_id(vv_proto_field ids) {
+// What a task in a container calls itself is the last of its namespaced ids. A listing may be made
+// well after the task's first event, so this is kept apart from the order of time.
+static void note_inner_id(vv_packet *packet, uint64_t tid, uint64_t pid, vv_proto_field ids) {
   uint64_t last = 0;
   for (uint64_t id; vv_proto_next_value(&ids, VV_WIRE_VARINT, &id);) last = id;
-  return (uint32_t)last;
+  if (!last) return;
+  vv_map_put(&packet->decoder->importer->outer_tids, vv_pack((uint32_t)pid, (uint32_t)last),
+             (uint32_t)tid);
 }
 
-static void emit_thread(vv_packet *packet, uint64_t tid, uint64_t pid,
-                        vv_proto_field namespaced_ids, vv_string name) {
+static void emit_thread(vv_packet *packet, uint64_t tid, uint64_t pid, vv_string name) {
   VV_EMIT(packet->decoder, vv_listed_thread,
           vv_packet_event(packet, VV_KIND_LISTED_THREAD, (uint32_t)tid, VV_THREAD_PROCFS),
-          (uint32_t)pid, innermost_id(namespaced_ids), name);
+          (uint32_t)pid, name);
 }
 
 // Leaves the command line in decoder->text, and returns the program's name.
@@ -64,10 +66,8 @@ static void read_process(vv_packet *packet, vv_text message) {
     process.start_ts = VV_NO_TIME;
   }
   *(vv_listed_process *)vv_decoder_append(decoder, sizeof process) = process;
-  bool names_thread = in[VV_TREE_PROCESS_CMDLINE_IS_COMM].value;
-  if (names_thread || in[VV_TREE_PROCESS_NSPID].number) {
-    emit_thread(packet, pid, pid, in[VV_TREE_PROCESS_NSPID], names_thread ? process.cmdline : 0);
-  }
+  note_inner_id(packet, pid, pid, in[VV_TREE_PROCESS_NSPID]);
+  if (in[VV_TREE_PROCESS_CMDLINE_IS_COMM].value) emit_thread(packet, pid, pid, process.cmdline);
 }
 
 void vv_read_process_tree(vv_packet *packet, vv_text message) {
@@ -77,9 +77,10 @@ void vv_read_process_tree(vv_packet *packet, vv_text message) {
     vv_proto_field in[VV_TREE_THREAD_NSTID + 1];
     if (field.number != VV_PROCESS_TREE_THREADS || !vv_proto_unpack(field.bytes, in, VV_LENGTH(in)))
       continue;
+    uint64_t tid = in[VV_TREE_THREAD_TID].value, pid = in[VV_TREE_THREAD_TGID].value;
+    note_inner_id(packet, tid, pid, in[VV_TREE_THREAD_NSTID]);
     emit_thread(
-        packet, in[VV_TREE_THREAD_TID].value, in[VV_TREE_THREAD_TGID].value,
-        in[VV_TREE_THREAD_NSTID],
+        packet, tid, pid,
         vv_decoder_string(packet->decoder, without_current_work(in[VV_TREE_THREAD_NAME].bytes)));
   }
   if (reader.malformed) vv_decoder_reject(packet->decoder, VV_STAT_packets_malformed, message.data);
@@ -116,8 +117,7 @@ static void read_process_sample(vv_packet *packet, vv_text message, vv_string *n
   vv_proto_reader reader = vv_proto_read(message);
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number == VV_PROCESS_SAMPLE_THREADS) {
-      emit_thread(packet, vv_proto_find(field.bytes, VV_THREAD_SAMPLE_TID).value, pid,
-                  (vv_proto_field){0}, 0);
+      emit_thread(packet, vv_proto_find(field.bytes, VV_THREAD_SAMPLE_TID).value, pid, 0);
     }
     if (field.number >= VV_LENGTH(PROCESS_COUNTERS)) continue;
     const struct process_counter *counter = &PROCESS_COUNTERS[field.number];

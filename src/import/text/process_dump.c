@@ -34,7 +34,7 @@ static void decode_row(vv_decoder *decoder, vv_text row) {
     vv_text name = vv_text_between(words[THREAD_NAME_COLUMN].data, vv_text_end(row));
     VV_EMIT(decoder, vv_listed_thread,
             {DUMP_TS, (uint32_t)other_id, 0, VV_KIND_LISTED_THREAD, VV_THREAD_OTHER}, (uint32_t)pid,
-            0, vv_decoder_string(decoder, name));
+            vv_decoder_string(decoder, name));
   }
 }
 

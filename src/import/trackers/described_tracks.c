@@ -25,8 +25,8 @@ static uint32_t usable_parent(vv_trackers *trackers, uint32_t index) {
 
 // A process in a container describes itself by ids that mean something else outside.
 static int64_t real_id(const vv_trackers *trackers, const vv_descriptor *descriptor, int64_t id) {
-  uint32_t real = vv_map_get(&trackers->threads.by_namespaced_tid,
-                             vv_pack(descriptor->trusted_pid, (uint32_t)id));
+  uint32_t real =
+      vv_map_get(&trackers->importer->outer_tids, vv_pack(descriptor->trusted_pid, (uint32_t)id));
   return real == VV_NONE ? id : real;
 }
 

@@ -35,7 +35,6 @@ typedef struct {
   vv_map by_high_tid, by_pid;
   vv_keyset members;  // (upid, tid): in JSON, processes can have the same tids
   VV_VEC(uint32_t) member_utids;
-  vv_map by_namespaced_tid;  // (pid, what a thread calls itself) to its real tid
 } vv_thread_tracker;
 
 typedef struct {

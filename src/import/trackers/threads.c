@@ -165,9 +165,6 @@ void vv_replay_listed_process(vv_trackers *trackers, const vv_listed_process *li
 void vv_replay_listed_thread(vv_trackers *trackers, const vv_listed_thread *listed) {
   uint32_t utid = vv_thread_in_process(trackers, listed->event.subject, listed->pid);
   vv_name_thread(trackers, utid, listed->name, listed->event.detail);
-  if (!listed->namespaced_tid) return;
-  vv_map_put(&trackers->threads.by_namespaced_tid, vv_pack(listed->pid, listed->namespaced_tid),
-             listed->event.subject);
 }
 
 void vv_threads_finish(vv_trackers *trackers) {
@@ -193,5 +190,4 @@ void vv_threads_free(vv_thread_tracker *tracker) {
   vv_map_free(&tracker->by_pid);
   vv_keyset_free(&tracker->members);
   vv_vec_free(&tracker->member_utids);
-  vv_map_free(&tracker->by_namespaced_tid);
 }
