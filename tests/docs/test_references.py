@@ -65,6 +65,11 @@ def test_commands_have_these_options(page):
     assert list(unknown_options(page)) == []
 
 
+@each_page
+def test_tables_end_before_the_text_after_them(page):
+    assert page.swallowed_lines() == []
+
+
 def test_the_readme_leads_to_every_page():
     reached, waiting = set(), [ROOT / "README.md"]
     while waiting:
@@ -78,10 +83,11 @@ def test_the_readme_leads_to_every_page():
 def test_a_page_with_faults_is_caught(tmp_path):
     (tmp_path / "page.md").write_text(
         "# The `first` one!\n[a](#the-first-one) [b](#second) [c](gone.md)\n"
-        "`src/base` `src/gone.c`\n"
+        "`src/base` `src/gone.c`\n\n| a |\n|---|\n| 1 |\nText\n"
         "```sh\nvivace record -o a \\\n  --gone -- ls --all\n```\n`vivace cut --from 1s --till 2s`"
     )
     page = Page(tmp_path / "page.md")
     assert list(broken_links(page)) == ["#second", "gone.md"]
     assert missing_paths(page) == ["src/gone.c"]
+    assert page.swallowed_lines() == ["Text"]
     assert list(unknown_options(page)) == ["--gone", "--till"]

@@ -44,6 +44,12 @@ class Page:
     def code_spans(self):
         return [span.content for span in self._inline("code_inline")]
 
+    def swallowed_lines(self):
+        """Text that follows a table with no blank line between is shown as its rows."""
+        lines = self.path.read_text().splitlines()
+        rows = (lines[token.map[0]] for token in self.tokens if token.type == "tr_open")
+        return [row for row in rows if not row.lstrip().startswith("|")]
+
     def anchors(self):
         """Those that GitHub gives the headings."""
         seen = Counter()
