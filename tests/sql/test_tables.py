@@ -204,6 +204,17 @@ def test_groups_are_right_when_they_outgrow_the_hash_table(keys, size, repeats):
     assert query(APP, sql) == [(2 * repeats, 2 * sum(range(repeats)), spread, 2.0, 0)]
 
 
+def test_both_infinities_have_no_sum():
+    sql = """CREATE PERFETTO TABLE t AS
+          WITH n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT 20000)
+          SELECT i, iif(i % 2, 9e999, -9e999) AS x FROM n;
+        SELECT count(*), sum(i), total(x), avg(x), sum(x) FROM t """
+    nothing = (None, None, None)
+    assert query(APP, sql) == [(20000, sum(range(20000)), *nothing)]
+    halves = [(10000, sum(range(start, start + 10000)), *nothing) for start in (0, 10000)]
+    assert query(APP, sql + "GROUP BY i / 10000") == halves
+
+
 def test_a_join_on_any_column_is_not_quadratic():
     count = 200_000
     events = (f'{{"ph":"X","ts":{i * 10**6},"dur":{i},"name":"{i}"}}' for i in range(count))

@@ -35,6 +35,8 @@ VV_INLINE cell read_cell(sqlite3_value *value) {
   return read;
 }
 
+VV_INLINE bool is_sum(vv_fold fold) { return fold == VV_FOLD_SUM || fold == VV_FOLD_TOTAL; }
+
 // As sum() reads it: all but what looks like an integer counts as a real.
 VV_INLINE cell read_addend(sqlite3_value *value) {
   int type = sqlite3_value_numeric_type(value);
@@ -62,7 +64,7 @@ VV_INLINE void read_row(vv_folder *self, cell *row) {
     sqlite3_value *value = sqlite3_column_value(self->source.statement, (int)i);
     if (fold == VV_FOLD_COUNT) {
       row[i] = (cell){.type = SQLITE_INTEGER, .integer = sqlite3_value_type(value) != SQLITE_NULL};
-    } else if (fold == VV_FOLD_SUM || fold == VV_FOLD_TOTAL) {
+    } else if (is_sum(fold)) {
       row[i] = read_addend(value);
     } else {
       row[i] = read_cell(value);
@@ -174,7 +176,7 @@ static bool fold_column(cell *kept, vv_fold fold, const vv_column *column, cell 
     kept->integer += column ? count_present(*column, rows) : same.integer * vv_span_count(rows);
   } else if (fold == VV_FOLD_MIN || fold == VV_FOLD_MAX) {
     if (column) *kept = find_extreme(*kept, *column, rows, fold);
-  } else if (fold == VV_FOLD_SUM || fold == VV_FOLD_TOTAL) {
+  } else if (is_sum(fold)) {
     if (column) return add_column(kept, *column, rows, fold);
     for (; same.type && rows.begin < rows.end; rows.begin++) {
       if (!add(kept, same, fold)) return false;
@@ -204,19 +206,42 @@ VV_INLINE vv_string number_of_key(vv_folder *self) {
   return self->empty_key;
 }
 
+static cell *add_group(vv_folder *self) {
+  size_t first = self->group_count++ * self->width;
+  (void)vv_vec_ensure(&self->cells, first + self->width - 1);
+  return &self->cells.items[first];
+}
+
 bool vv_folder_add(vv_folder *self) {
   cell row[VV_MAX_PARTIAL_COLUMNS];
   read_row(self, row);
   size_t number = number_of_key(self) - 1;
   bool is_first = number == self->group_count;
-  if (is_first) {
-    self->group_count++;
-    (void)vv_vec_ensure(&self->cells, self->group_count * self->width - 1);
-    self->memory += GROUP_OVERHEAD + self->key.count + self->width * sizeof(cell);
-  }
+  if (is_first) self->memory += GROUP_OVERHEAD + self->key.count + self->width * sizeof(cell);
   self->row_count++;
-  cell *group = &self->cells.items[number * self->width];
+  cell *group = is_first ? add_group(self) : &self->cells.items[number * self->width];
   return fold_row(self, group, row, is_first) && fold_run(self, group, row);
+}
+
+// Adds a group with the same key, and leaves one infinity in each.
+static void split_sum(vv_folder *self, size_t group, unsigned column) {
+  cell *added = add_group(self), *old = &self->cells.items[group * self->width];
+  for (unsigned i = 0; i < self->width; i++) {
+    if (self->folds[i] == VV_FOLD_KEY || self->folds[i] == VV_FOLD_FIRST) added[i] = old[i];
+  }
+  old[column].sum = (vv_real_sum){.rounded = INFINITY};
+  added[column] = (cell){.type = SQLITE_FLOAT, .sum.rounded = -INFINITY};
+}
+
+// The sum of both infinities would reach SQLite as NULL, which its own sums pass over.
+void vv_folder_finish(vv_folder *self) {
+  for (unsigned column = 0; column < self->width; column++) {
+    for (size_t group = 0; is_sum(self->folds[column]) && group < self->group_count; group++) {
+      if (isnan(self->cells.items[group * self->width + column].sum.rounded)) {
+        split_sum(self, group, column);
+      }
+    }
+  }
 }
 
 void vv_folder_result(const vv_folder *self, size_t group, unsigned column,
@@ -225,8 +250,8 @@ void vv_folder_result(const vv_folder *self, size_t group, unsigned column,
   if (value.type == SQLITE_INTEGER) {
     sqlite3_result_int64(result, value.integer);
   } else if (value.type == SQLITE_FLOAT) {
-    bool is_sum = self->folds[column] == VV_FOLD_SUM || self->folds[column] == VV_FOLD_TOTAL;
-    sqlite3_result_double(result, is_sum ? vv_sum_value(value.sum) : value.real);
+    double real = is_sum(self->folds[column]) ? vv_sum_value(value.sum) : value.real;
+    sqlite3_result_double(result, real);
   } else if (value.type == SQLITE_TEXT) {
     sqlite3_result_text(result, value.bytes, (int)value.size, SQLITE_TRANSIENT);
   } else if (value.type == SQLITE_BLOB) {

@@ -31,6 +31,8 @@ typedef struct {
 
 // Folds the source's current row, and any that it can take with it. False if a sum overflows.
 bool vv_folder_add(vv_folder *self);
+// After the last row, and before the results are read.
+void vv_folder_finish(vv_folder *self);
 void vv_folder_result(const vv_folder *self, size_t group, unsigned column,
                       sqlite3_context *result);
 // Drops all groups.

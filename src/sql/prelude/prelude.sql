@@ -19,5 +19,5 @@ SELECT coalesce(int_value, str_value) FROM metadata WHERE name = $name LIMIT 1;
 CREATE PERFETTO FUNCTION perfetto_tables() RETURNS TABLE(name STRING) AS
 SELECT value FROM json_each(_table_names());
 
--- The expander does the work of this one.
+-- For lists. The expander does its work, and dialect/macro.c describes it.
 CREATE PERFETTO MACRO _each() RETURNS Expr AS NULL;

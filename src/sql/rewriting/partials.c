@@ -37,6 +37,7 @@ static bool fill(cursor *self, vv_error *error) {
     if (self->is_drained) break;
     if (!vv_folder_add(&self->folder)) return vv_fail(error, "integer overflow");
   }
+  vv_folder_finish(&self->folder);
   return true;
 }
 

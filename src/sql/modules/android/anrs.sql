@@ -4,8 +4,8 @@
 --
 -- From Android 15 the timer that ran out also leaves a slice: expired(TIMER,PID,UID,KIND,MS).
 
--- The first pattern that fits a subject gives its type. The first group of `component` finds what
--- did not respond.
+-- The first pattern that fits a subject gives its type. `component` is a regular expression, whose
+-- group finds what did not respond.
 CREATE PERFETTO TABLE _anr_types AS
 SELECT column1 AS rank, column2 AS type, column3 AS default_ms, column4 AS pattern,
   column5 AS component

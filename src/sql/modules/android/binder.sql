@@ -5,6 +5,7 @@ INCLUDE PERFETTO MODULE sched._states;
 
 CREATE NATIVE TABLE android_binder_txns;
 
+-- How many binder slices of each name the processes of each name have.
 CREATE VIEW android_binder_metrics_by_process AS
 SELECT p.name AS process_name, pid, s.name AS slice_name, count(*) AS event_count
 FROM slice AS s

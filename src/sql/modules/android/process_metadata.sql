@@ -4,13 +4,15 @@ CREATE NATIVE TABLE _process_package;
 
 CREATE PERFETTO TABLE android_process_metadata AS
 SELECT p.upid, p.pid,
+  -- The kernel cuts a name to 15 bytes.
   iif(
     length(p.name) = 15 AND p.cmdline IN ('zygote', 'zygote64', '<pre-initialized>'),
     p.cmdline, full_name
   ) AS process_name,
   p.android_appid AS uid,
   (
-    -- An app's cache and its SDK sandbox have ids of their own, 10,000 and 20,000 higher.
+    -- Whether a second package has the id. An app's cache and its SDK sandbox have ids of their
+    -- own, 10,000 and 20,000 higher.
     SELECT 1 FROM package_list
     WHERE uid = iif(p.android_appid / 20000 = 1, p.android_appid % 10000 + 10000, p.android_appid)
     LIMIT 1 OFFSET 1

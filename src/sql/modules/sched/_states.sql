@@ -8,6 +8,7 @@ SELECT max(ts, $from_ts), min(ts + dur, $to_ts) - max(ts, $from_ts), state, io_w
   blocked_function
 FROM thread_state
 WHERE utid = $utid AND dur >= 0 AND ts < $to_ts AND (ts >= $from_ts OR ts + dur > $from_ts)
+  -- A thread has one state at a time, so only the last that began earlier can reach here.
   AND ts >= coalesce(
     (SELECT max(ts) FROM thread_state WHERE utid = $utid AND ts < $from_ts), $from_ts
   );

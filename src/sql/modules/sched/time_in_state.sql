@@ -13,6 +13,7 @@ SELECT utid, sum(spent) OVER whole AS total_runtime, state, spent AS time_in_sta
 FROM _time_by_state
 WINDOW whole AS (PARTITION BY utid);
 
+-- `other` is every state of one letter but R, S and D.
 CREATE PERFETTO TABLE sched_percentage_of_time_in_state AS
 SELECT utid,
   sum(percentage_in_state) FILTER (WHERE state = 'Running') AS running,

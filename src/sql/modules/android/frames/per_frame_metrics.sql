@@ -3,7 +3,7 @@
 INCLUDE PERFETTO MODULE android.frames.timeline;
 INCLUDE PERFETTO MODULE time.conversion;
 
--- When the first slice of each vsync ends.
+-- When the first slice of each vsync ends. `min(id)` makes SQLite take that slice's row.
 CREATE PERFETTO MACRO _vsync_ends(timeline TableOrSubquery) RETURNS TableOrSubquery AS (
   SELECT CAST(name AS INT) AS frame_id, min(id), ts + dur AS ts_end FROM $timeline GROUP BY 1
 );

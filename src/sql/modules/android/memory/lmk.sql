@@ -19,6 +19,7 @@ SELECT 3, ts, CAST(value AS INT), NULL, (
 FROM counters AS kill
 WHERE name = 'kill_one_process' AND value > 0;
 
+-- A reason is a place in the list of names, or from 1000 to 1999 a vendor's own.
 CREATE PERFETTO TABLE android_lmk_events AS
 SELECT ts, upid, kill.pid, name AS process_name, score AS oom_score_adj,
   coalesce(

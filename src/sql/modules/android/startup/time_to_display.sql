@@ -13,6 +13,7 @@ FROM android_startups
 JOIN process ON name = package
 WHERE startup_id NOT IN (SELECT startup_id FROM android_startup_processes);
 
+-- The ids of each launch's first DrawFrame and first reportFullyDrawn.
 CREATE PERFETTO TABLE _display_slices AS
 SELECT startup_id, launch.ts,
   (

@@ -23,9 +23,11 @@ FROM (
   WHERE ts < $ts + $dur AND ts + max(dur, 1) > $ts
 );
 
--- The columns for a group of those, on either side of `awake_runtime`.
+-- For a group of those: millicycles, megacycles and runtime.
 CREATE PERFETTO MACRO _run_totals() RETURNS Expr AS
 sum(cycles), sum(cycles) / 1000000000, sum(dur);
+
+-- For the same: min_freq, max_freq and avg_freq.
 CREATE PERFETTO MACRO _run_frequencies() RETURNS Expr AS
 min(khz), max(khz), sum(cycles) / (sum(dur) FILTER (WHERE khz NOTNULL) / 1000);
 
@@ -39,7 +41,8 @@ round(
 ),
 round(100.0 * awake_runtime / (to_monotonic($ts + $dur) - to_monotonic($ts)), $digits);
 
--- A run counts in the period in which it begins, up to the end of that. 1 is all CPUs, or one.
+-- Each period's start, and its load as a share of all CPUs and of one. A run counts only in the
+-- period in which it begins, up to the end of that.
 CREATE PERFETTO MACRO _load_per_period(period Expr, filter Expr) RETURNS TableOrSubquery AS (
   SELECT start, busy / (1.0 * $period * (SELECT max(cpu) + 1 FROM sched)), busy / (1.0 * $period)
   FROM (

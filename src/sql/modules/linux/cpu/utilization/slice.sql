@@ -28,5 +28,6 @@ FROM (
     FROM thread_slice
     WHERE utid > 0 AND dur > 0 AND ts < $ts + $dur AND ts + dur > $ts
   ) AS part
-  LIMIT -1
+  -- With an offset SQLite does not merge the two SELECTs, which would work out `cycles` twice.
+  LIMIT -1 OFFSET 0
 );
