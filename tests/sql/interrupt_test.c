@@ -5,11 +5,13 @@
 #include "sql/answers.h"
 
 static const char SET_UP[] =
+    "INCLUDE PERFETTO MODULE intervals.overlap;"
     "CREATE VIEW endless AS WITH n(ts) AS (SELECT started() UNION ALL SELECT ts + 1 FROM n)"
     "  SELECT ts, 1 AS dur FROM n;"
     "CREATE PERFETTO TABLE many AS WITH n(ts) AS (SELECT 0 UNION ALL SELECT ts + 1 FROM n LIMIT "
     "500)"
     "  SELECT ts, 1 AS dur FROM n;"
+    "CREATE VIEW matched AS SELECT m.* FROM endless e CROSS JOIN many m ON m.ts = e.ts;"
     "CREATE VIRTUAL TABLE joined USING SPAN_JOIN(many, endless);"
     "CREATE PERFETTO FUNCTION twice(n LONG) RETURNS LONG AS"
     "  SELECT iif($n, twice($n - 1) + twice($n - 1), started());";
@@ -31,6 +33,7 @@ static void set_up(fixture *self) {
   self->trace = vv_trace_new();
   self->sql = vv_sql_open(self->trace, &error);
   sqlite3_create_function(self->sql->db, "started", 0, SQLITE_UTF8, self, started, NULL, NULL);
+  self->sql->least_rows_to_fold = 0;
   hash_answer(self->sql, SET_UP, false);
 }
 
@@ -60,6 +63,8 @@ TEST(endless_queries_stop_when_interrupted) {
       "SELECT lead(ts) OVER (ORDER BY dur) FROM endless",
       "SELECT DISTINCT dur FROM endless",
       "SELECT * FROM (SELECT ts % 2, count(*) FROM endless GROUP BY 1)",
+      "SELECT count(*), sum(m.dur) FROM endless CROSS JOIN many m",
+      "SELECT * FROM intervals_overlap_count!(matched, ts, dur)",
   };
   fixture self = {0};
   set_up(&self);
