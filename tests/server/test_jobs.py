@@ -34,7 +34,7 @@ def test_workers_in_other_processes_judge_each_package_once(server):
     server.restart("--workers", 0)
     ids = [server.upload(package(number)) for number in range(30)]
     assert server.metrics()["vivace_queued_packages"] == 30
-    for worker in [Process(server, "work", "--workers", 2).launch() for _ in range(2)]:
+    for worker in [Process(server, "work").launch() for _ in range(2)]:
         worker.await_ready()
     server.drain()
     assert states(server) == dict.fromkeys(ids, ("analysed", None))

@@ -105,6 +105,8 @@ class Process:
     def launch(self):
         server = self.server
         command = [server.build / "vivace", "server", self.command, "--data", server.data]
+        # The default grows with the cores, and would use up PostgreSQL's connections on many.
+        command += ["--workers", 2]
         if self.command == "run":
             command += ["--listen", f"127.0.0.1:{self.port}", *UNLIMITED]
         with self.log.open("a") as log:
@@ -147,7 +149,7 @@ class Server:
         self.folder, self.build, self.processes = folder, build, []
         self.data, self.resources = data or folder / "data", contextlib.ExitStack()
         self.backend = backend or Local(self.data)
-        self.process = Process(self, "run", "--workers", 2, *options)
+        self.process = Process(self, "run", *options)
         if starts:
             with contextlib.ExitStack() as unless_it_starts:
                 unless_it_starts.push(self)
@@ -176,7 +178,7 @@ class Server:
 
     def restart(self, *options):
         self.process.stop()
-        self.process.options = ("--workers", 2, *options)
+        self.process.options = options
         self.process.start()
 
     def command(self, *arguments, **expected):
