@@ -1,4 +1,4 @@
-"""What an armed recorder costs the player, and how long a package takes."""
+"""What an armed recorder costs the player, and the time and memory that a package takes."""
 
 import json
 import os
@@ -14,10 +14,13 @@ from measure import BUILD, ROOT, Options, print_header, print_row, verdict
 
 FRAMES = 300
 TARGET = 0.01
+CONFIG = ROOT / "examples/player/jank.pbtxt"
+RING_KB = 32 * 1024
+MEMORY_TARGET = 1.5  # times the ring
 
 
-def write_policy(folder: Path, sampling_rate: float) -> Path:
-    preset = {"config": str(ROOT / "examples/player/jank.pbtxt"), "sampling_rate": sampling_rate}
+def write_policy(folder: Path, sampling_rate: float, config: Path = CONFIG) -> Path:
+    preset = {"config": str(config), "sampling_rate": sampling_rate}
     policy = {
         "folder": "state",
         "callers": [{"package_name": "com.example.app"}],
@@ -68,6 +71,17 @@ def seconds_to_package(env: dict[str, str], folder: Path) -> float:
     return seconds
 
 
+def memory_to_package(env: dict[str, str], folder: Path) -> float:
+    """What packaging a full ring adds to the app's peak memory, as a multiple of the ring."""
+    config = folder / "large.pbtxt"
+    config.write_text(CONFIG.read_text().replace("size_kb: 1024", f"size_kb: {RING_KB}"))
+    command = [BUILD / "bench-bin/field-packaging", write_policy(folder, 1, config)]
+    package, added_kb = subprocess.check_output(command, env=env, text=True).splitlines()
+    if Path(package, "trace.perfetto-trace").stat().st_size < RING_KB * 1024 * 0.75:
+        raise SystemExit("the package holds too little of the ring")
+    return int(added_kb) / RING_KB
+
+
 def run(options: Options) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -88,6 +102,7 @@ def run(options: Options) -> bool:
                     await_line(broker, "armed ui_jank")
                     seconds["broker"].append(cpu_of_player(env, "sampled_out"))
         packaging = seconds_to_package(env, folder)
+        memory = memory_to_package(env, folder)
 
     base = statistics.median(seconds.pop("not armed"))
     costs = {route: statistics.median(runs) / base - 1 for route, runs in seconds.items()}
@@ -95,4 +110,7 @@ def run(options: Options) -> bool:
     for route, cost in costs.items():
         print_row(route, f"{cost:.2%}", f"{TARGET:.0%}", verdict(cost < TARGET))
     print(f"\nFrom a decision to its package, with 20 ms of window left: {packaging * 1e3:.0f} ms")
-    return max(costs.values()) < TARGET
+    print_header("Packaging", "Memory added, in rings", "Target", "")
+    fits = memory < MEMORY_TARGET
+    print_row(f"in-process, {RING_KB // 1024} MB", f"{memory:.2f}", MEMORY_TARGET, verdict(fits))
+    return max(costs.values()) < TARGET and fits

@@ -20,5 +20,6 @@ typedef struct {
   int64_t whole_from;        // as vv_whole_from would say, if the ring has wrapped
 } vv_trim_result;
 
-// Whatever is not an event stays.
+// Whatever is not an event stays, but for what vv_redact would drop: the config and the kernel's
+// version.
 bool vv_trim(const vv_trim_request *request, vv_trim_result *result, vv_error *error);

@@ -15,5 +15,5 @@ typedef bool vv_window_writer(const vv_capture *capture, int recording, vv_trace
 
 // For a service's recording, which can hold any process and the kernel.
 vv_window_writer vv_write_system_window;
-// For a recording by the app itself, which has nothing to redact.
+// For a recording by the app itself, which holds no other process.
 vv_window_writer vv_write_own_window;

@@ -95,7 +95,10 @@ static void obey(const char *verb, char **words) {
   if (!strcmp(verb, "brief")) vv_detector_end(detector, last_brief = vv_detector_begin(detector));
   if (!strcmp(verb, "end_again")) vv_detector_end(detector, last_brief);
   if (!strcmp(verb, "event")) VV_INSTANT(player, "Event", VV_STR("text", words[0]));
-  if (!strcmp(verb, "open")) VV_BEGIN(player, "Stuck");
+  if (!strcmp(verb, "open")) VV_BEGIN(player, "Stuck", VV_FLOW(1));
+  if (!strcmp(verb, "hop")) {
+    VV_SCOPE(player, "Hop", VV_FLOW(number(words[0])));
+  }
   if (!strcmp(verb, "idle_thread")) start_idle_thread();
   if (!strcmp(verb, "log")) vv_field_log(words[0], 'W', words[1]);
   if (!strcmp(verb, "trigger")) vv_trigger(words[0]);

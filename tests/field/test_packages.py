@@ -114,6 +114,23 @@ def test_the_window_is_cut(device):
     assert (texts_in(package), assert_whole(package)["history_shortfall_ns"]) == (["late"], 0)
 
 
+def test_a_flow_keeps_its_hops_between_the_slices_that_stay(any_route):
+    any_route.set_preset(before_ms=50, after_ms=WHOLE_TEST_MS)
+    app = any_route.armed_app()
+    app.do("open")
+    app.do("hop", 1)
+    app.do("hop", 2)
+    trigger = boot_time() + 60 * 10**6
+    time.sleep(0.06)
+    app.do("hop", 1)
+    app.decide(TRIGGER, "slow", trigger)
+    any_route.finish(app)
+    (package,) = any_route.packages().values()
+    trace = package / "trace.perfetto-trace"
+    assert query(trace, "SELECT COUNT(*) FROM flow") == [(2,)]
+    assert query(trace, "SELECT COUNT(*) FROM slice WHERE name = 'Hop' AND dur >= 0") == [(2,)]
+
+
 def test_what_follows_the_window_is_cut(any_route):
     app = any_route.armed_app()
     app.do("event", "inside")
@@ -135,7 +152,12 @@ def test_an_apps_own_window_holds_what_a_whole_recording_shows_there(device):
     trace, metadata = package / "trace.perfetto-trace", assert_whole(package)
     start = metadata["window_start_elapsed_realtime_ns"]
     slices = f"SELECT ts, dur, name FROM slice WHERE name != '{TRIGGER}'"
-    assert sorted(query(trace, slices)) == sorted(query(whole, f"{slices} AND ts + dur >= {start}"))
+    part = device.new_file()
+    device.vivace("cut", whole, "--from", str(start), "-o", part)
+    flows = """SELECT a.ts, b.ts FROM flow
+        JOIN slice a ON a.id = slice_out JOIN slice b ON b.id = slice_in"""
+    for rows in slices, flows:
+        assert sorted(query(trace, rows)) == sorted(query(part, rows)) != []
     values = f"""SELECT ts, value FROM counter
         WHERE ts >= (SELECT MAX(ts) FROM counter WHERE ts < {start}) ORDER BY ts"""
     assert query(trace, values) == query(whole, values) != []
@@ -194,6 +216,16 @@ def test_other_processes_are_left_out_unless_the_policy_says_otherwise(brokered)
         content = b"".join(path.read_bytes() for path in package.iterdir())
         assert (b"balance" in content, b"a.bank" in content) == (not redacts, not redacts)
         brokered.finish(app)
+
+
+def test_a_trace_holds_neither_its_config_nor_the_kernels_build(any_route):
+    source = 'data_sources { config { name: "private.source" } }\n'
+    any_route.set_preset(source + CONFIG)
+    (package_id,) = any_route.capture()
+    trace = (any_route.packages()[package_id] / "trace.perfetto-trace").read_bytes()
+    assert os.uname().release.encode() in trace
+    for private in "private.source", os.uname().version, str(any_route.folder):
+        assert private.encode() not in trace
 
 
 def test_scheduling_is_kept_without_names(brokered):
