@@ -18,6 +18,31 @@ void vv_survey_trace(vv_analyzer *self) {
   self->rounding_ns = type && type->text == vv_trace_find(trace, "systrace");
 }
 
+typedef VV_VEC(int64_t) time_list;
+
+// By process.
+static void find_last_times(vv_trace *trace, void *derived) {
+  time_list *times = derived;
+  (void)vv_vec_ensure(times, trace->processes.count);
+  for (uint32_t slice = 0; slice < trace->slices.count; slice++) {
+    uint32_t upid = vv_slice_upid(trace, slice);
+    int64_t end = trace->slices.ts[slice] + VV_MAX(trace->slices.dur[slice], 0);
+    if (upid != VV_NONE) times->items[upid] = VV_MAX(times->items[upid], end);
+  }
+}
+
+static void release_times(void *derived) { vv_vec_free((time_list *)derived); }
+
+// Without the kernel's events, a process that falls silent may have exited or stopped recording.
+int64_t vv_watched_until(vv_analyzer *self, uint32_t utid) {
+  static const vv_derivation LAST_TIMES = {sizeof(time_list), find_last_times, release_times};
+  const vv_thread *thread = &self->trace->threads.items[utid];
+  if (thread->end_ts != VV_NO_TIME) return VV_MIN(thread->end_ts, self->last_activity);
+  if (self->trace->sched.count || thread->upid == VV_NONE) return self->last_activity;
+  const time_list *times = vv_trace_derive(self->trace, &LAST_TIMES);
+  return VV_MIN(times->items[thread->upid], self->last_activity);
+}
+
 static bool check_evidence(vv_analyzer *self, vv_error *error) {
   vv_check_options options = VV_CHECK_DEFAULTS;
   options.dictionary = self->options.dictionary;

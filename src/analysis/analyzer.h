@@ -31,6 +31,8 @@ static inline vv_trace *vv_analyzed_trace(const vv_analysis *analysis) {
 
 bool vv_select_processes(vv_analyzer *self, vv_error *error);
 void vv_survey_trace(vv_analyzer *self);
+// Until when the trace shows that a slice which the thread left open had not ended.
+int64_t vv_watched_until(vv_analyzer *self, uint32_t utid);
 void vv_analyze_startups(vv_analyzer *self);
 void vv_analyze_methods(vv_analyzer *self);
 void vv_analyze_probe_cost(vv_analyzer *self);

@@ -149,12 +149,14 @@ static void explain_hang(vv_finder *self) {
   const vv_open_slices *open_slices = vv_trace_open_slices(trace);
   VV_EACH (open, open_slices) {
     uint32_t utid = vv_slice_utid(trace, open->slice);
-    int64_t time = analyzer->last_activity - trace->slices.ts[open->slice];
+    int64_t start = trace->slices.ts[open->slice];
     bool is_silent = open->limit == INT64_MAX && open->open_child == VV_NONE && !open->finished_ns;
-    if (!is_silent || time < least || !vv_is_main_thread(trace, utid) ||
+    if (!is_silent || !vv_is_main_thread(trace, utid) ||
         !vv_is_selected(analyzer, vv_thread_upid(trace, utid))) {
       continue;
     }
+    int64_t time = vv_watched_until(analyzer, utid) - start;
+    if (time < least || trace->threads.items[utid].end_ts != VV_NO_TIME) continue;
     const vv_actor where = vv_thread_actor(trace, utid);
     vv_say_whose_thread(self, &where);
     vv_say(self->out, " was still in {slice} when the trace ended, at least {time} later",

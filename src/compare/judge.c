@@ -156,6 +156,16 @@ static void estimate_methods(vv_comparer *self, vv_measure measure, reading *rea
   }
 }
 
+// Among many methods, a spike or two doubles the mean of some.
+static bool has_doubled(const vv_comparer *self, const vv_change *change) {
+  if (!change->base || change->delta < change->base) return false;
+  size_t runs = 0;
+  for (size_t run = 0; run < self->result.used[VV_TEST]; run++) {
+    runs += change->samples[VV_TEST][run] / 2 >= change->base;
+  }
+  return runs >= VV_FEWEST_RUNS;
+}
+
 static vv_trend trend_by(const vv_comparer *self, const vv_subject *subject, vv_measure measure) {
   const vv_change *change = &subject->difference->changes[measure];
   if (change->delta == VV_NOT_KNOWN ||
@@ -164,9 +174,8 @@ static vv_trend trend_by(const vv_comparer *self, const vv_subject *subject, vv_
   }
   double chance = self->result.by_thresholds ? subject->chances[measure] : change->p_value;
   if (chance <= VV_FALSE_ALARM_RATE) return change->delta > 0 ? VV_SLOWER : VV_FASTER;
-  bool has_doubled = change->base && change->delta >= change->base;
-  return (chance <= SUSPECT_RATE && change->delta > 0) || has_doubled ? VV_MAYBE_SLOWER
-                                                                      : VV_UNCHANGED;
+  bool is_likely = chance <= SUSPECT_RATE && change->delta > 0;
+  return is_likely || has_doubled(self, change) ? VV_MAYBE_SLOWER : VV_UNCHANGED;
 }
 
 // On a busy machine, CPU time can prove what the wait for a CPU hides in self time.

@@ -130,8 +130,9 @@ static bool is_open_wait(const reader *self, uint32_t slice) {
 
 static void keep_open_call(reader *self, const vv_open_slice *open) {
   vv_trace *trace = self->trace;
-  const int64_t *starts = trace->slices.ts, end = self->analyzer->last_activity;
   uint32_t utid = vv_slice_utid(trace, open->slice), child = open->open_child;
+  const int64_t *starts = trace->slices.ts;
+  int64_t end = VV_MAX(vv_watched_until(self->analyzer, utid), starts[open->slice]);
   const char *name = vv_method_name(self->analyzer, open->slice);
   int64_t until = child == VV_NONE || is_open_wait(self, child) ? end : starts[child];
   size_t earlier = self->open_methods.keys.count;

@@ -145,17 +145,24 @@ static void add_finished(builder *self, const vv_method_sample *sample, uint32_t
   }
 }
 
-// What is left open on both sides is a loop, and so is a background call that no run finishes.
-// After a loss, a call may only lack its end.
+// What is left open on both sides is a loop. So is a call that no run finishes, if it is in the
+// background or goes on making calls.
+static bool is_loop(const builder *self, const presence *method, const vv_method_sample *open) {
+  if (method->open.runs[VV_BASE] && method->open.runs[VV_TEST]) return true;
+  if (is_regular(self, &method->finished)) return false;
+  return !open->on_main_thread || !is_regular(self, &method->open) ||
+         open->values[VV_MEASURE_SELF] < open->values[VV_MEASURE_WALL] / 2;
+}
+
+// After a loss, a call may only lack its end. And any trace may end inside one of many calls, so
+// only one that outlasts the others of its run is stuck.
 static void add_open(builder *self, const vv_method_sample *sample, uint32_t run) {
   presence *method = presence_of(self, sample);
-  const occurrence *open = &method->open;
-  bool can_hang =
-      is_regular(self, &method->finished) || (sample->on_main_thread && is_regular(self, open));
-  bool is_loop = !can_hang || (open->runs[VV_BASE] && open->runs[VV_TEST]);
-  if (is_loop || self->comparer->used.items[run]->has_loss) return;
-  add_sample(self->comparer, method, sample, run)->stopped_ending =
-      is_usual_on(self, open, VV_TEST);
+  if (is_loop(self, method, sample) || self->comparer->used.items[run]->has_loss) return;
+  vv_subject *subject = add_sample(self->comparer, method, sample, run);
+  int64_t all_calls = subject->difference->changes[VV_MEASURE_WALL].samples[VV_BASE][run];
+  subject->stopped_ending |=
+      is_usual_on(self, &method->open, VV_TEST) && sample->values[VV_MEASURE_WALL] >= all_calls / 2;
 }
 
 static void visit_samples(builder *self, sample_visitor *finished, sample_visitor *open) {

@@ -207,6 +207,12 @@ def test_a_main_thread_that_hangs_to_the_end_is_the_first_finding():
     assert "was still in 'hang'" in first["text"]
 
 
+def test_a_process_whose_recording_ends_early_has_not_hung():
+    events = [dict(ph="B", name="stop", ts=0, pid=1, tid=1)]
+    events.append(dict(ph="X", name="work", ts=0, dur=9 * 10**6, pid=2, tid=2))
+    assert [found["kind"] for found in result(chrome(*events))["findings"]].count("unfinished") == 0
+
+
 def test_processes_of_one_name_are_told_apart_by_their_pids():
     events = [dict(ph="M", name="process_name", pid=pid, args=dict(name="w")) for pid in (7, 8)]
     events += [dict(ph="X", name="a", ts=0, dur=50_000, pid=pid, tid=pid) for pid in (7, 8)]

@@ -201,6 +201,13 @@ def test_an_unproven_doubling_is_a_suspect(tmp_path):
     assert names(result(tmp_path, "no_regression")["suspects"]) == ["parse"]
 
 
+def test_one_spike_in_three_runs_is_no_suspect(tmp_path):
+    write_runs(tmp_path / "base", app(), count=3)
+    write_runs(tmp_path / "test", app(), count=2)
+    write_runs(tmp_path / "test", app(parse=200), count=1)
+    assert result(tmp_path, "no_regression")["suspects"] == []
+
+
 def test_names_that_vary_are_compared_together(tmp_path):
     rng = random.Random(1)
     for side, time in ("base", 20), ("test", 120):
@@ -244,6 +251,22 @@ def test_a_loop_is_no_hang(tmp_path, in_base, tid):
     write(tmp_path / "base", left_open(app(), in_base, 1000, tid))
     write(tmp_path / "test", left_open(app(), ["loop"], 9000, tid))
     assert "loop" not in names(result(tmp_path, "no_regression")["methods"])
+
+
+def test_a_new_loop_around_the_same_work_is_no_hang(tmp_path):
+    rng, loop = random.Random(1), dict(ph="B", name="loop", pid=1, tid=1, ts=-1)
+    end = dict(ph="i", name="end", pid=1, tid=3, ts=1_200_000)
+    for side, more in ("base", [end]), ("test", [loop, end]):
+        runs = [json.loads(trace_of(app(("frame", 700)), rng))["traceEvents"] for _ in range(8)]
+        write(tmp_path / side, [json.dumps(more + events) for events in runs])
+    assert "loop" not in names(result(tmp_path, "no_regression")["methods"])
+
+
+def test_a_trace_that_ends_inside_one_of_many_calls_raises_no_suspicion(tmp_path):
+    calls = app() + [("frame", 10)] * 20
+    write_runs(tmp_path / "base", calls)
+    write(tmp_path / "test", left_open(calls, ["frame"], 2))
+    assert result(tmp_path, "no_regression")["suspects"] == []
 
 
 def simulated_culprits(folder, count, slower, **noise):
