@@ -19,7 +19,7 @@ static const char USAGE[] =
     "  -o, --output FOLDER  for traces, logs and reports (vivace-out, beside FILE)\n"
     "  --runs N             runs of each side, whatever FILE says\n"
     "  --resume             keep the builds and runs that are in the folder, and add the rest\n"
-    "  --check              only check FILE and the directories that it names\n"
+    "  --check              only read FILE\n"
     "  --format FORMAT      of standard output: text, json, markdown, junit, csv or html\n"
     "\n"
     "The smallest FILE:\n"
@@ -135,9 +135,7 @@ static vv_exit_code load_and_run(vv_plan *plan, const char *path, const request 
   vv_put_text(&plan->identity, VV_SETTING_config, vv_proto_written(&config));
   free(config.data);
   if (!is_valid) return VV_EXIT_USAGE;
-  if (asked->check) {
-    return vv_plan_check_directories(plan, &error) ? VV_EXIT_OK : vv_cli_fail("%s", error.message);
-  }
+  if (asked->check) return VV_EXIT_OK;
   int lock = vv_workspace_open(plan, asked->resume, &error);
   if (lock < 0) return vv_cli_fail("%s", error.message);
   vv_exit_code code = run(plan, asked);

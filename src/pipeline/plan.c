@@ -1,6 +1,5 @@
 #include "pipeline/plan.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -265,17 +264,6 @@ bool vv_plan_load(vv_plan *plan, const char *path, const char *output, vv_error 
   return (load(plan, vv_plan_format(plan, "%s", folder), fields, error) ||
           vv_fail(error, "%s: %s", path, error->message)) &&
          vv_criteria_add_settings(&plan->criteria, file, path, error);
-}
-
-bool vv_plan_check_directories(const vv_plan *plan, vv_error *error) {
-  for (vv_side side = 0; side < VV_SIDE_COUNT; side++) {
-    const vv_variant *variant = &plan->variants[side];
-    if (vv_text_starts(vv_text_of(variant->directory), variant->work)) continue;
-    DIR *directory = opendir(variant->directory);
-    if (!directory) return vv_fail(error, "%s: %s", variant->directory, strerror(errno));
-    closedir(directory);
-  }
-  return true;
 }
 
 void vv_plan_free(vv_plan *plan) {

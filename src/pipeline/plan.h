@@ -42,8 +42,5 @@ enum { VV_MOST_RUNS = 1000 };
 bool vv_plan_load(vv_plan *plan, const char *path, const char *output, vv_error *error);
 void vv_plan_free(vv_plan *plan);
 
-// Whether each side's directory exists, unless it is one that a run would make.
-bool vv_plan_check_directories(const vv_plan *plan, vv_error *error);
-
 // A string that lives as long as the plan.
 const char *vv_plan_format(vv_plan *plan, const char *format, ...) VV_PRINTF(2);

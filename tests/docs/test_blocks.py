@@ -2,7 +2,6 @@
 
 import ast
 import json
-import re
 import shutil
 
 import pytest
@@ -100,8 +99,6 @@ def test_json(block, saved, tmp_path):
 @each("pbtxt")
 def test_protobuf_text(block, saved, samples):
     if "pipeline" in block.words:
-        for checkout in re.findall(r'directory: "(.*?)"', block.text):
-            (saved.parent / checkout).mkdir(exist_ok=True)
         vivace("pipeline", saved, "--check")
     elif "budgets" in block.words:
         sides = ["--base", samples / "base", "--test", samples / "test"]

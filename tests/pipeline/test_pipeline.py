@@ -180,15 +180,6 @@ def test_a_bad_file(tmp_path, text, message):
     assert message in vivace("pipeline", tmp_path / "pipeline", status=2).stderr
 
 
-@pytest.mark.parametrize(
-    "directory, status", [(".", 0), ("$VIVACE_WORK", 0), ("nowhere", 2), ("pipeline", 2)]
-)
-def test_a_check_looks_for_the_directories(tmp_path, directory, status):
-    (tmp_path / "pipeline").write_text(f"run: 'a' test {{ directory: '{directory}' }}")
-    checked = vivace("pipeline", tmp_path / "pipeline", "--check", status=status)
-    assert (f"/{directory}: No" in checked.stderr) == bool(status)
-
-
 def test_through_adb_each_install_is_followed_by_a_warm_up_and_cold_starts(tmp_path):
     # The scripted phone records the trace that was installed as its APK.
     for side, parse in ("base", 20), ("test", 40):
