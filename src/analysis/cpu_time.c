@@ -139,8 +139,7 @@ const vv_cpu_index *vv_trace_cpu_index(vv_trace *trace) {
   return vv_trace_derive(trace, &INDEX);
 }
 
-// How many spans begin before `ts`, given that `passed` do. It gallops, as the answer is near.
-VV_INLINE uint32_t spans_before(spans list, uint32_t passed, int64_t ts) {
+VV_NOINLINE static uint32_t gallop(spans list, uint32_t passed, int64_t ts) {
   size_t low = passed, high = passed;
   for (size_t step = 1; high < list.count && list.items[high].ts < ts; step *= 2) {
     low = high + 1;
@@ -156,6 +155,17 @@ VV_INLINE uint32_t spans_before(spans list, uint32_t passed, int64_t ts) {
     }
   }
   return (uint32_t)low;
+}
+
+// How many spans begin before `ts`, given that `passed` do. The answer is mostly among the next
+// few, and counting those takes no branch that could be mispredicted.
+VV_INLINE uint32_t spans_before(spans list, uint32_t passed, int64_t ts) {
+  enum { FEW = 8 };
+  if (passed + FEW >= list.count || list.items[passed + FEW].ts < ts)
+    return gallop(list, passed, ts);
+  uint32_t before = passed;
+  for (uint32_t i = 0; i < FEW; i++) before += list.items[passed + i].ts < ts;
+  return before;
 }
 
 VV_INLINE int64_t total_until(spans list, uint32_t before, int64_t ts) {

@@ -26,7 +26,7 @@ static void compare_arguments(vv_buffer *out, const versions *both, const vv_pha
 
 static void compare_requirements(vv_buffer *out, const vv_phase_entry *was,
                                  const vv_phase_entry *is) {
-  VV_EACH_NAME(name, is->required_arguments) {
+  VV_EACH_NAME (name, is->required_arguments) {
     if (!vv_json_lists(was->optional_arguments, name)) continue;
     vv_say(out, "the argument {text} of {text} became required\n", name, was->event_name);
   }
@@ -48,7 +48,7 @@ static void compare_events(vv_buffer *out, const versions *both) {
 }
 
 static bool is_same_set(json_t *a, json_t *b) {
-  VV_EACH_NAME(name, a) {
+  VV_EACH_NAME (name, a) {
     if (!vv_json_lists(b, name)) return false;
   }
   return json_array_size(a) == json_array_size(b);

@@ -51,7 +51,7 @@ static void put_required(vv_buffer *out, const vv_dictionary *self, const vv_pha
                          bool as_values) {
   json_t *lists[] = {vv_identity_of(self, phase), phase->required_arguments};
   for (size_t list = 0; list < VV_LENGTH(lists); list++) {
-    VV_EACH_NAME(name, lists[list]) {
+    VV_EACH_NAME (name, lists[list]) {
       if (list && vv_json_lists(lists[0], name)) continue;
       if (as_values) {
         vv_say(out, ", \\\n    ");

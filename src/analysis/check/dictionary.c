@@ -146,7 +146,7 @@ static bool check_declared(const vv_dictionary *dictionary, const char *user, co
 
 static bool check_all_declared(const vv_dictionary *dictionary, const char *user, json_t *names,
                                vv_error *error) {
-  VV_EACH_NAME(name, names) {
+  VV_EACH_NAME (name, names) {
     if (!check_declared(dictionary, user, name, error)) return false;
     for (size_t earlier = 0; earlier < name_at; earlier++) {
       if (json_equal(json_array_get(names, earlier), json_array_get(names, name_at)))
@@ -212,7 +212,7 @@ static bool read_event(vv_dictionary *dictionary, size_t index, vv_error *error)
 
 static bool check_required_phases(const vv_dictionary *dictionary, vv_error *error) {
   VV_EACH (scope, &dictionary->scopes) {
-    VV_EACH_NAME(name, scope->required_phases) {
+    VV_EACH_NAME (name, scope->required_phases) {
       const vv_phase_entry *phase = vv_find_phase(dictionary, name);
       if (phase && phase->scope == scope - dictionary->scopes.items) continue;
       return vv_fail(error,
