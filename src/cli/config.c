@@ -55,7 +55,7 @@ vv_exit_code vv_command_config(int argc, char **argv) {
     }
   }
   if (optind != argc - 1) return vv_cli_fail("config needs one FILE; see 'vivace config --help'");
-  if (output && strcmp(output, "-") && !vv_cli_check_report_path("output", output, argv)) {
+  if (output && strcmp(output, "-") != 0 && !vv_cli_check_report_path("output", output, argv)) {
     return VV_EXIT_USAGE;
   }
   vv_proto_writer binary = {0};
