@@ -6,7 +6,7 @@ from harness import query, vivace
 from native import build, record
 from traces import BEGIN, COUNTER, END, packet, thread_track, track_event
 
-from jvm import AGENT, java, javac
+from jvm import AGENT, NOT_BY_CHANCE, java, javac
 
 COST = 40
 
@@ -167,5 +167,6 @@ def test_one_file_serves_the_native_hooks_and_the_jvm(tmp_path):
         hot = [name for name, count in counts if count >= 1000]
         retimed = [calls(name, start=(i + 1) * 10**6) for i, name in enumerate(hot)]
         exclusions(process(10, COST) + b"".join(retimed), rules)
-    names = [name for each in record_both() for (name,) in query(each, "select name from slice")]
+    sql = f"select name from slice where {NOT_BY_CHANCE}"
+    names = [name for each in record_both() for (name,) in query(each, sql)]
     assert names == ["main", "step(long)", "app.Hot.main", "app.Hot.step$once"]

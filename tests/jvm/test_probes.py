@@ -6,7 +6,7 @@ import shutil
 import pytest
 from harness import query
 
-from jvm import (
+from jvm import NOT_BY_CHANCE, (
     ASM,
     PROGRAMS,
     RUNTIME,
@@ -92,13 +92,14 @@ def test_begin_and_end_lie_outside_the_handlers_range(probed):
 def test_a_stack_overflow_leaves_nothing_open(record, trace):
     record("-Xss256k", "app.Depths", "overflow")
     assert_balanced(trace)
-    shallow = query(trace, "SELECT name FROM slice WHERE depth = 1 ORDER BY ts")
+    shallow = query(trace, f"SELECT name FROM slice WHERE depth = 1 AND {NOT_BY_CHANCE} ORDER BY ts")
     assert shallow == [("app.Depths.overflow",)] * 3 + [("app.Exits.after",)]
 
 
 def test_recursion_deeper_than_perfetto_reads(record, trace):
     record("app.Depths", "2000")
-    assert query(trace, "SELECT max(depth), count(*) FROM slice") == [(2000, 2002)]
+    sql = f"SELECT max(depth), count(*) FROM slice WHERE {NOT_BY_CHANCE}"
+    assert query(trace, sql) == [(2000, 2002)]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_depth_limit(options, env, record, trace):
 def test_minimum_duration_keeps_long_calls_whole(record, trace):
     record("app.Depths", "durations", env={"VIVACE_MIN_DURATION": "300ms"})
     assert {"Depths.main", " Depths.outer", "  Depths.slow"} <= set(call_tree(trace))
-    assert query(trace, "SELECT name FROM slice WHERE dur < 3e8") == []
+    assert query(trace, f"SELECT name FROM slice WHERE dur < 3e8 AND {NOT_BY_CHANCE}") == []
     assert query(trace, "SELECT dur > 3.99e8 FROM slice WHERE name GLOB '*.slow'") == [(1,)]
 
 

@@ -11,6 +11,8 @@ AGENT = RELEASE / "jvm/vivace-agent.jar"
 RUNTIME = RELEASE / "jvm/vivace-runtime.jar"
 ASM = Path("/usr/share/java/asm.jar")
 PROGRAMS = ROOT / "tests/jvm/programs"
+# The JVM's own threads can contend for a monitor in any program.
+NOT_BY_CHANCE = "category != 'jvm.lock'"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
@@ -101,6 +103,6 @@ def call_tree(trace, thread="main"):
         trace,
         f"""INCLUDE PERFETTO MODULE slices.with_context;
             SELECT depth, name FROM thread_slice
-            WHERE thread_name = '{thread}' AND category != 'jvm.lock' ORDER BY ts, depth, id""",
+            WHERE thread_name = '{thread}' AND {NOT_BY_CHANCE} ORDER BY ts, depth, id""",
     )
     return [" " * depth + name.removeprefix("app.") for depth, name in rows]

@@ -60,14 +60,12 @@ static void add_owner(vv_jvm_label *label, jvmtiEnv *jvmti, jthread owner) {
 }
 
 // A null monitor is not asked for its owner.
-static void describe(vv_jvm_label *label, jvmtiEnv *jvmti, jobject monitor) {
+static void describe(vv_jvm_label *label, jvmtiEnv *jvmti, jobject monitor, jvmtiFrameInfo frame) {
   jvmtiMonitorUsage usage = {0};
-  jvmtiFrameInfo frame = {0};
   if (monitor) (*jvmti)->GetObjectMonitorUsage(jvmti, monitor, &usage);
   add_owner(label, jvmti, usage.owner);
   // HotSpot's count includes this thread, and ART's does not.
   vv_jvm_label_add(label, " waiters=%d blocking from ", VV_MAX(usage.waiter_count - 1, 0));
-  (*jvmti)->GetFrameLocation(jvmti, NULL, 0, &frame.method, &frame.location);
   vv_jvm_label_add_frame(label, jvmti, frame);
   vv_jvm_free(jvmti, usage.waiters);
   vv_jvm_free(jvmti, usage.notify_waiters);
@@ -75,7 +73,11 @@ static void describe(vv_jvm_label *label, jvmtiEnv *jvmti, jobject monitor) {
 
 void JNICALL vv_jvm_on_blocked(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, jobject monitor) {
   const vv_category *category = &vv_jvm_categories[VV_JVM_LOCK];
-  if (!__atomic_load_n(&category->sessions, __ATOMIC_RELAXED) || vv_jvm_is_virtual(env, thread) ||
+  if (!__atomic_load_n(&category->sessions, __ATOMIC_RELAXED) || vv_jvm_is_virtual(env, thread))
+    return;
+  // A thread with no frame is only being started or ended by the JVM.
+  jvmtiFrameInfo frame;
+  if ((*jvmti)->GetFrameLocation(jvmti, NULL, 0, &frame.method, &frame.location) ||
       (*env)->PushLocalFrame(env, 4 * MAX_FRAMES)) {
     return;
   }
@@ -84,7 +86,7 @@ void JNICALL vv_jvm_on_blocked(jvmtiEnv *jvmti, JNIEnv *env, jthread thread, job
   bool takes_turn = start >= rest && atomic_compare_exchange_strong(&rest_until, &rest, UINT64_MAX);
   vv_jvm_label label;
   label.size = 0;
-  describe(&label, jvmti, takes_turn || vv_jvm_is_main(env, thread) ? monitor : NULL);
+  describe(&label, jvmti, takes_turn || vv_jvm_is_main(env, thread) ? monitor : NULL, frame);
   vv_jvm_make_utf8(label.text);
   (*env)->PopLocalFrame(env, NULL);
   if (takes_turn) rest_until = start + VV_MIN((vv_now() - start) * REST_FACTOR, MAX_REST_NS);
