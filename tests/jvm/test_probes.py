@@ -6,8 +6,9 @@ import shutil
 import pytest
 from harness import query
 
-from jvm import NOT_BY_CHANCE, (
+from jvm import (
     ASM,
+    NOT_BY_CHANCE,
     PROGRAMS,
     RUNTIME,
     assert_balanced,
@@ -92,7 +93,9 @@ def test_begin_and_end_lie_outside_the_handlers_range(probed):
 def test_a_stack_overflow_leaves_nothing_open(record, trace):
     record("-Xss256k", "app.Depths", "overflow")
     assert_balanced(trace)
-    shallow = query(trace, f"SELECT name FROM slice WHERE depth = 1 AND {NOT_BY_CHANCE} ORDER BY ts")
+    shallow = query(
+        trace, f"SELECT name FROM slice WHERE depth = 1 AND {NOT_BY_CHANCE} ORDER BY ts"
+    )
     assert shallow == [("app.Depths.overflow",)] * 3 + [("app.Exits.after",)]
 
 
