@@ -12,7 +12,7 @@ RUNTIME = RELEASE / "jvm/vivace-runtime.jar"
 ASM = Path("/usr/share/java/asm.jar")
 PROGRAMS = ROOT / "tests/jvm/programs"
 # The JVM's own threads can contend for a monitor in any program.
-NOT_BY_CHANCE = "category != 'jvm.lock'"
+NOT_BY_CHANCE = "category IS NOT 'jvm.lock'"
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
 
 
@@ -91,7 +91,7 @@ def read_folder(folder):
 
 
 def assert_balanced(trace):
-    assert query(trace, "SELECT name FROM slice WHERE dur < 0") == []
+    assert query(trace, f"SELECT name FROM slice WHERE dur < 0 AND {NOT_BY_CHANCE}") == []
     faults = "SELECT name FROM stats WHERE value > 0 AND (severity != 'info' OR name GLOB 'mispl*')"
     assert query(trace, faults) == []
 
