@@ -87,11 +87,12 @@ bool vv_criteria_add_settings(vv_criteria *criteria, vv_text message, const char
   for (vv_proto_field field; vv_proto_next(&reader, &field);) {
     if (field.number == VV_SETTING_min_effect &&
         !vv_criteria_set_min_effect(criteria, field.bytes, error)) {
-      return vv_fail(error, "%s: min_effect: %s", origin, error->message);
+      vv_fail(error, "min_effect: %s", error->message);
+      return vv_settings_fail(origin, error);
     }
     if ((field.number == VV_SETTING_budget || field.number == VV_SETTING_startup_budget) &&
         !add_message(criteria, &field, error)) {
-      return vv_fail(error, "%s: %s", origin, error->message);
+      return vv_settings_fail(origin, error);
     }
   }
   return true;

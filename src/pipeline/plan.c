@@ -262,7 +262,7 @@ bool vv_plan_load(vv_plan *plan, const char *path, const char *output, vv_error 
   plan->output = output ? below(plan, here, output)
                         : below(plan, folder, own_output ? own_output : "vivace-out");
   return (load(plan, vv_plan_format(plan, "%s", folder), fields, error) ||
-          vv_fail(error, "%s: %s", path, error->message)) &&
+          vv_settings_fail(path, error)) &&
          vv_criteria_add_settings(&plan->criteria, file, path, error);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/unicode.h"
 #include "vivace/compare.h"
 #include "wire/config_text.h"
 
@@ -66,4 +67,12 @@ bool vv_settings_load(const char *path, const char *root, vv_proto_writer *binar
                                         binary, error);
   free(text);
   return parsed;
+}
+
+bool vv_settings_fail(const char *path, vv_error *error) {
+  vv_buffer cause = {0};
+  vv_append_printable(&cause, vv_text_of(error->message));
+  vv_fail(error, "%s: %s", path, vv_buffer_string(&cause));
+  vv_vec_free(&cause);
+  return false;
 }

@@ -41,3 +41,6 @@ typedef enum {
 
 // Appends the file in binary. `root` is "Pipeline" or "Budgets".
 bool vv_settings_load(const char *path, const char *root, vv_proto_writer *binary, vv_error *error);
+
+// Puts the file's name before the error, and keeps what that quotes of the file on one line.
+bool vv_settings_fail(const char *path, vv_error *error);

@@ -171,6 +171,7 @@ def test_other_files_are_never_removed(setup, tmp_path):
         ("run: 'a' adb { package: 'p' }", "base needs an apk"),
         ("run: 'a' budget { method: 'm' }", "needs max or max_increase"),
         ("run: 'a' directory: 'nowhere' build: 'true'", "nowhere: No such file"),
+        ("run: 'a' budget { method: 'm\\nn' }", "the budget of m\\x0an: "),
         ("run: 'a' config: 'nowhere'", "nowhere: No such file"),
         ("run: 'a\\0b'", "NUL"),
     ],
